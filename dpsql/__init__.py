@@ -1,0 +1,1 @@
+"""Differentially private graphs and maps from DuckDB tables."""

@@ -1,0 +1,17 @@
+"""Errors that users are meant to read. Each message names the cause and the fix."""
+
+
+class DpsqlError(Exception):
+    """The request could not be carried out. The command line exits with status 1."""
+
+
+class UsageError(DpsqlError, ValueError):
+    """The request itself is wrong. The command line exits with status 2."""
+
+
+class BudgetError(DpsqlError):
+    """The release would pass the database's limit on epsilon."""
+
+
+class FileError(DpsqlError):
+    """A file cannot be read as it stands, or could be read in more than one way."""

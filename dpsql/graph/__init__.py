@@ -1,0 +1,1 @@
+"""Graph releases: measure behind the door, then estimate and synthesise in public."""

@@ -1,0 +1,1 @@
+"""From noisy statistics to consistent ones."""

@@ -1,0 +1,1 @@
+"""The private side of a graph release. Everything that it returns is noisy."""

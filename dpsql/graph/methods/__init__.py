@@ -1,0 +1,1 @@
+"""Each graph method, as the list of its steps."""

@@ -1,0 +1,1 @@
+"""From consistent statistics to a graph."""

@@ -1,0 +1,12 @@
+"""What a graph method returns."""
+
+from dataclasses import dataclass, field
+
+from dpsql.arrays import Ints
+
+
+@dataclass(frozen=True)
+class SyntheticGraph:
+    edges: Ints  # shape (m, 2): a simple undirected graph on non-negative integers
+    parameters: dict[str, object] = field(default_factory=dict)  # public or noisy; go into `about`
+    notes: tuple[str, ...] = ()  # sentences for the summary

@@ -1,0 +1,1 @@
+"""Noise, budget, ledger, and the one door to raw data."""
