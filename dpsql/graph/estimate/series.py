@@ -1,0 +1,68 @@
+"""From noisy cells to a dK-2 series of whole, non-negative counts."""
+
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from dpsql.arrays import Floats, Ints
+from dpsql.readings import Reading
+from dpsql.udf import post_process
+
+# Noise alone passes 20 scales in one release of a billion. A count below that may be all noise,
+# of any size, so it is believed only up to a graph that takes about a second to build.
+CERTAIN_SCALES = 20
+MOST_UNCERTAIN_EDGES = 100_000
+
+
+@dataclass(frozen=True)
+class Series:
+    """The occupied cells of a dK-2 series: `edges` edges join degrees `degree_a` ≤ `degree_b`."""
+
+    degree_a: Ints
+    degree_b: Ints
+    edges: Ints
+
+    def stubs_by_degree(self) -> Ints:
+        """The number of edge ends at each degree, from 0."""
+        stubs = np.zeros(self.degree_b.max(initial=0) + 1, dtype=np.int64)
+        np.add.at(stubs, self.degree_a, self.edges)
+        np.add.at(stubs, self.degree_b, self.edges)
+        return stubs
+
+
+def believable_total(edge_count: Reading) -> int:
+    """The noisy edge count, limited so that noise cannot call for a huge graph."""
+    total = max(int(edge_count.values[0]), 0)
+    is_certain = total > CERTAIN_SCALES * edge_count.scales[0]
+    return total if is_certain else min(total, MOST_UNCERTAIN_EDGES)
+
+
+def consistent_series(cells: Reading, total: int) -> Series:
+    """The series nearest the noisy cells that has no negative count and at most `total` edges."""
+    counts = post_process(
+        partial(remove_excess, total=total), counts=cells.values, variances=cells.variances
+    )
+    # Rounding the running sum keeps the total, which rounding each cell would not.
+    edges = np.diff(np.floor(np.cumsum(counts) + 0.5), prepend=0).astype(np.int64)
+    occupied = edges > 0
+    degree_a, degree_b = (key[occupied].astype(np.int64) for key in cells.keys)
+    return Series(degree_a, degree_b, edges[occupied])
+
+
+def remove_excess(counts: Floats, variances: Floats, total: int) -> Floats:
+    """Set negative counts to zero, and take what then exceeds `total` from the positive ones.
+
+    Each cell gives in proportion to its variance until it is empty, which is the weighted
+    least-squares fit. A shortfall is left alone: those edges may lie above the degree cap.
+    """
+    fitted = np.zeros(len(counts))
+    positive = np.flatnonzero(counts > 0)
+    while len(positive):
+        kept, weights = counts[positive], variances[positive]
+        kept = kept - max(kept.sum() - total, 0) * (weights / weights.sum())
+        if kept.min() > 0:
+            fitted[positive] = kept
+            break
+        positive = positive[kept > 0]
+    return fitted
