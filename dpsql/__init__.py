@@ -1,1 +1,17 @@
 """Differentially private graphs and maps from DuckDB tables."""
+
+from dpsql.database import Database, connect
+from dpsql.errors import BudgetError, DpsqlError, FileError, UsageError
+from dpsql.release import Release
+from dpsql.version import __version__
+
+__all__ = [
+    "BudgetError",
+    "Database",
+    "DpsqlError",
+    "FileError",
+    "Release",
+    "UsageError",
+    "__version__",
+    "connect",
+]

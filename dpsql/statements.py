@@ -24,6 +24,11 @@ def identifier(*parts: str) -> str:
     return ".".join('"' + part.replace('"', '""') + '"' for part in parts)
 
 
+def readable(name: str) -> str:
+    """A name for a person to paste into SQL: quoted only if its characters need it."""
+    return name if name.isidentifier() else identifier(name)
+
+
 def literal(text: str) -> str:
     """A quoted string."""
     return "'" + text.replace("'", "''") + "'"

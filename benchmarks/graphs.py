@@ -1,0 +1,102 @@
+"""Graph accuracy and speed on the yardstick: python -m benchmarks.graphs YARDSTICK
+
+The lead is the best published method's error over ours, so above 1 is better than every peer.
+"""
+
+import argparse
+import time
+from collections import Counter, defaultdict
+from pathlib import Path
+from statistics import fmean, geometric_mean
+from tempfile import TemporaryDirectory
+from types import ModuleType
+
+import networkx as nx
+import numpy as np
+
+import dpsql
+from benchmarks.support import print_table, run_dpsql, scorer
+from dpsql.graph.request import METHODS
+
+EPSILONS = (0.5, 1.0, 2.0, 4.0)
+TIMED_GRAPH = "hepph"
+
+Leads = dict[tuple[str, float, str], float]  # by graph, epsilon and metric
+
+
+def leads_of(score: ModuleType, file: Path, method: str, releases: int) -> Leads:
+    real = score.profile(score.load(file.stem, file.parent))
+    leads: Leads = {}
+    with dpsql.connect(":memory:") as db:
+        table = db.load(file).table
+        for epsilon in EPSILONS:
+            errors = []
+            for _ in range(releases):
+                release = db.release_graph(table, epsilon, method=method, replace=True)
+                edges = np.column_stack(list(release.table("edges").fetchnumpy().values()))
+                errors.append(score.errors(real, score.profile(edges), ids_kept=False))
+            mean = {metric: fmean(error[metric] for error in errors) for metric in errors[0]}
+            found = score.lead(score.best_peer(file.stem, epsilon), mean)
+            leads |= {(file.stem, epsilon, metric): lead for metric, lead in found.items()}
+    return leads
+
+
+def print_leads(title: str, leads: Leads) -> None:
+    graphs, _, metrics = (list(dict.fromkeys(keys)) for keys in zip(*leads, strict=True))
+
+    def mean(graph: str, metric: str) -> float:
+        return geometric_mean(
+            lead
+            for (g, _, m), lead in leads.items()
+            if graph in (g, "all") and metric in (m, "all")
+        )
+
+    columns = [*graphs, "all"]
+    rows = [[metric, *(mean(graph, metric) for graph in columns)] for metric in [*metrics, "all"]]
+    print_table([title, *columns], rows)
+
+
+def joint_degree_seconds(edges: np.ndarray) -> float:
+    """The time that networkx takes to build a graph from the true dK-2 series."""
+    degrees = np.bincount(edges.ravel())[edges].tolist()
+    series: dict[int, Counter[int]] = defaultdict(Counter)
+    for a, b in degrees:
+        series[a][b] += 1
+        series[b][a] += 1
+    started = time.perf_counter()
+    nx.joint_degree_graph(series, seed=0)
+    return time.perf_counter() - started
+
+
+def print_speed(score: ModuleType, file: Path) -> None:
+    edges = score.load(file.stem, file.parent)
+    with TemporaryDirectory() as name:
+        folder = Path(name)
+        np.savetxt(folder / "graph.txt", edges, fmt="%d")
+        command = ["release", "graph", "graph.txt", "--epsilon", 1, "--out", "out.txt", "--replace"]
+        ours = min(run_dpsql(*command, folder=folder) for _ in range(4))
+    baseline = min(joint_degree_seconds(edges) for _ in range(3))
+    print_table(
+        [file.stem, "dpsql, s", "joint_degree_graph, s", "ratio", "peak MB"],
+        [["whole command", ours.seconds, baseline, ours.seconds / baseline, round(ours.megabytes)]],
+    )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("yardstick", type=Path)
+    parser.add_argument("--methods", nargs="*", choices=METHODS, default=list(METHODS))
+    parser.add_argument("--releases", type=int, default=3)
+    options = parser.parse_args()
+    score = scorer(options.yardstick, "graph_score")
+    files = sorted((options.yardstick / "graphs").glob("*.parquet"))
+    for method in options.methods:
+        leads: Leads = {}
+        for file in files:
+            leads |= leads_of(score, file, method, options.releases)
+        print_leads(method, leads)
+    print_speed(score, options.yardstick / "graphs" / f"{TIMED_GRAPH}.parquet")
+
+
+if __name__ == "__main__":
+    main()

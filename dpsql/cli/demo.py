@@ -1,0 +1,42 @@
+"""`dpsql demo`: the whole job on invented data."""
+
+from pathlib import Path
+
+import numpy as np
+
+from dpsql.cli.output import print_table
+from dpsql.database import Database, connect
+from dpsql.errors import DpsqlError
+from dpsql.samples import friendships
+
+_MARKER = ".dpsql-demo"
+
+
+def run_demo(folder: Path, db: str | None) -> None:
+    _claim(folder)
+    with connect(db or folder / "demo.duckdb") as database:
+        _graph_story(database, folder)
+    print(f"\nEverything is in {folder}. Next: dpsql list --db {db or folder / 'demo.duckdb'}")
+
+
+def _claim(folder: Path) -> None:
+    """The demo replaces its own files when it is run again, so it must not meet anyone else's."""
+    folder.mkdir(parents=True, exist_ok=True)
+    if not (folder / _MARKER).exists() and any(folder.iterdir()):
+        raise DpsqlError(f"{folder} is not empty. Give the demo a new or empty folder.")
+    (folder / _MARKER).touch()
+
+
+def _graph_story(database: Database, folder: Path) -> None:
+    source, out = folder / "friends.txt", folder / "synthetic.txt"
+    np.savetxt(source, friendships(), fmt="%d")
+    print(f"$ dpsql release graph {source} --epsilon 1 --out {out}")
+    print(database.release_graph(source, 1, out=out, replace=True))
+    _query(database, "SELECT count(*) AS people, avg(degree) AS friends FROM friends_dp.nodes")
+    _query(database, "SELECT * FROM friends_dp.nodes ORDER BY degree DESC LIMIT 3")
+
+
+def _query(database: Database, query: str) -> None:
+    print(f'\n$ dpsql sql "{query}"')
+    result = database.sql(query)
+    print_table(result.columns, result.fetchall())

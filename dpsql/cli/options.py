@@ -1,0 +1,20 @@
+"""Options that several commands share."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+from dpsql.database import DEFAULT_PATH, Database, connect
+
+Db = Annotated[str, Option("--db", metavar="FILE", envvar="DPSQL_DB", help="The working database.")]
+Json = Annotated[bool, Option("--json", help="Print JSON.")]
+Name = Annotated[str, Argument(metavar="NAME", help="A release, as `dpsql list` names it.")]
+
+
+def for_reading(path: str) -> Database:
+    """Read-only, so that other readers are not locked out and no empty file is left behind."""
+    path = path or DEFAULT_PATH
+    return (
+        connect(path, read_only=True) if Path(path).expanduser().exists() else connect(":memory:")
+    )

@@ -1,0 +1,44 @@
+"""Tables, JSON and progress on the terminal."""
+
+import json
+import logging
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+from dpsql.progress import logger
+
+
+def print_json(value: object) -> None:
+    print(json.dumps(value, indent=2, default=str))
+
+
+def print_table(header: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
+    """Every row and every character, in aligned columns."""
+    lines = [list(header), *([_text(value) for value in row] for row in rows)]
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    for line in lines:
+        print("  ".join(map(str.ljust, line, widths)).rstrip())
+
+
+def print_records(records: Sequence[dict[str, Any]], *keys: str) -> None:
+    rows = [[record[key] for key in keys] for record in records]
+    print_table(keys, [[f"{v:.6g}" if isinstance(v, float) else v for v in row] for row in rows])
+
+
+def _text(value: object) -> str:
+    text = "NULL" if value is None else str(value)
+    return text if text.isprintable() else repr(text)  # data must not steer the terminal
+
+
+@contextmanager
+def showing_progress() -> Iterator[None]:
+    handler = logging.StreamHandler(sys.stderr)
+    handler.setFormatter(logging.Formatter("%(message)s..."))
+    logger.setLevel(logging.INFO if sys.stderr.isatty() else logging.WARNING)
+    logger.addHandler(handler)
+    try:
+        yield
+    finally:
+        logger.removeHandler(handler)

@@ -1,0 +1,59 @@
+"""Smooth degree bins: a degree shares its weight between the two knots around it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from dpsql.arrays import Floats, Ints
+
+WHOLE = 2**24  # a weight of 1 in fixed point
+HIGHEST_KNOT = 2**20  # well under WHOLE, so that rounded weights still move in small steps
+
+
+@dataclass(frozen=True)
+class Knots:
+    """Public degrees, ascending from 1. A degree above the last one counts as the last."""
+
+    degrees: Ints
+
+    @classmethod
+    def spanning(cls, largest_degree: int, ratio: float) -> "Knots":
+        """Knots about `ratio` apart. The last gap is stretched to end on `largest_degree`."""
+        top = min(max(largest_degree, int(np.ceil(ratio))), HIGHEST_KNOT)
+        inner = ratio ** np.arange(max(1, int(np.log(top) / np.log(ratio) + 1e-9)))
+        return cls(np.unique(np.append(np.rint(inner), top)).astype(np.int64))
+
+    def __len__(self) -> int:
+        return len(self.degrees)
+
+    def places(self, degrees: Ints | Floats) -> Ints:
+        """Where each degree lies, linearly in its logarithm: knot i is at i·WHOLE."""
+        place = np.interp(np.log(degrees), np.log(self.degrees), np.arange(len(self)))
+        return np.rint(place * WHOLE).astype(np.int64)
+
+    def split(self, degrees: Ints | Floats) -> tuple[tuple[Ints, Ints], tuple[Ints, Ints]]:
+        """(knot, weight) below and above each degree. The two weights sum to exactly WHOLE."""
+        place = self.places(degrees)
+        below = np.minimum(place // WHOLE, len(self) - 2)
+        weight_above = place - below * WHOLE
+        return (below, WHOLE - weight_above), (below + 1, weight_above)
+
+    def weights(self, degrees: Ints | Floats) -> Floats:
+        """One row per degree and one column per knot. Rows sum to 1."""
+        return np.maximum(0, 1 - np.abs(self.places(degrees)[:, None] / WHOLE - range(len(self))))
+
+    def drift(self) -> int:
+        """The most that d × (the L1 change of the weights from d to d + 1) can be, in 1/WHOLE."""
+        degrees = np.arange(1, self.degrees[-1] + 1)
+        return int((2 * degrees[:-1] * np.abs(np.diff(self.places(degrees)))).max())
+
+    def cells(self) -> tuple[Ints, Ints]:
+        """The unordered pairs of knots, as (lower, higher) indices."""
+        lower, higher = np.triu_indices(len(self))
+        return lower, higher
+
+    def cell_weights(self, first: Floats, second: Floats) -> Floats:
+        """What each pair of degrees adds to each cell: one row per pair."""
+        lower, higher = self.cells()
+        a, b = self.weights(first), self.weights(second)
+        return a[:, lower] * b[:, higher] + (lower != higher) * a[:, higher] * b[:, lower]

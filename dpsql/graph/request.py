@@ -1,0 +1,58 @@
+"""A request for a graph release: its options, and the steps that carry it out."""
+
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Self
+
+import numpy as np
+
+from dpsql.columns import EDGE_PAIRS, choose_pair
+from dpsql.errors import UsageError
+from dpsql.graph.measure.raw import RawGraph
+from dpsql.graph.methods.series import dk_grouped, dk_pa
+from dpsql.graph.methods.smooth import smooth_dk
+from dpsql.graph.tables import write_graph
+from dpsql.privacy.meter import Meter
+from dpsql.privacy.snapshot import Snapshot
+from dpsql.source import Source
+from dpsql.store import Contents
+
+METHODS = {"smooth-dk": smooth_dk, "dk-grouped": dk_grouped, "dk-pa": dk_pa}
+
+_NOTES = (
+    "This hides each relationship, not a person with all of their relationships.",
+    "Direction, weights, repeated pairs, self-loops and rows with a missing id are dropped.",
+    "Node ids are fresh integers, which do not join to real ones.",
+)
+
+
+@dataclass(frozen=True)
+class GraphRequest:
+    method: str
+    src: str | None
+    dst: str | None
+
+    kind = "graph"
+    protected_unit = "one pair of nodes, with all its rows"
+
+    def __post_init__(self) -> None:
+        if self.method not in METHODS:
+            raise UsageError(f"--method must be one of {', '.join(METHODS)}, not {self.method!r}.")
+
+    def with_columns(self, source: Source) -> Self:
+        flags = ("--src", "--dst")
+        src, dst = choose_pair(list(source.types), self.src, self.dst, EDGE_PAIRS, flags)
+        return replace(self, src=src, dst=dst)
+
+    def run(
+        self, snapshot: Snapshot, source: Source, meter: Meter, generator: np.random.Generator
+    ) -> Contents:
+        assert self.src is not None and self.dst is not None
+        raw = RawGraph(snapshot, meter, source, self.src, self.dst)
+        graph = METHODS[self.method](raw, generator)
+        return Contents(
+            write_tables=partial(write_graph, graph, meter.readings),
+            parameters=graph.parameters,
+            notes=_NOTES + graph.notes,
+            count_unit="synthetic nodes and edges",
+        )

@@ -1,0 +1,119 @@
+"""The persistent record of every epsilon spent in a database."""
+
+import threading
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass
+from datetime import datetime
+from fractions import Fraction
+from typing import Any
+
+from dpsql import catalog
+from dpsql.catalog import LEDGER_SCHEMA, Connection
+from dpsql.errors import BudgetError
+from dpsql.statements import statement
+from dpsql.version import FORMAT_VERSION, check_format
+
+# DuckDB's file lock keeps other processes out. This keeps other threads out.
+_LOCK = threading.Lock()
+
+
+@dataclass(frozen=True)
+class Charge:
+    charged_at: datetime
+    release: str
+    source: str
+    protected_unit: str
+    method: str
+    epsilon: Fraction
+
+
+@dataclass(frozen=True)
+class Ledger:
+    """The ledger as it stood when it was read."""
+
+    limit: Fraction | None = None
+    charges: tuple[Charge, ...] = ()
+
+    @property
+    def spent(self) -> Fraction:
+        return sum((charge.epsilon for charge in self.charges), Fraction(0))
+
+    @property
+    def remaining(self) -> Fraction | None:
+        return None if self.limit is None else max(self.limit - self.spent, Fraction(0))
+
+    def check(self, epsilon: Fraction) -> None:
+        if self.limit is not None and self.spent + epsilon > self.limit:
+            raise BudgetError(
+                f"This release needs epsilon {float(epsilon):g}, but only "
+                f"{float(self.remaining or 0):g} of the database's budget limit of "
+                f"{float(self.limit):g} remains. Nothing was spent. "
+                "Ask for less, or raise the limit with `dpsql budget --limit`."
+            )
+
+    def receipt(self) -> tuple[str, ...]:
+        """The latest charge and the total, in sentences."""
+        limit = "no limit is set" if self.limit is None else f"the limit is {float(self.limit):g}"
+        spent = (
+            f"Epsilon spent: {float(self.charges[-1].epsilon):g} now, "
+            f"{float(self.spent):g} in total in this database; {limit}."
+        )
+        started = "A new ledger was started: it knows nothing of releases from other databases."
+        return (spent, started) if len(self.charges) == 1 else (spent,)
+
+    def as_dict(self) -> dict[str, Any]:
+        totals: dict[tuple[str, str], Fraction] = defaultdict(Fraction)
+        for charge in self.charges:
+            totals[charge.source, charge.protected_unit] += charge.epsilon
+        return {
+            "spent": float(self.spent),
+            "limit": None if self.limit is None else float(self.limit),
+            "remaining": None if self.remaining is None else float(self.remaining),
+            "sources": [
+                {"source": source, "protected_unit": unit, "spent": float(total)}
+                for (source, unit), total in totals.items()
+            ],
+            "charges": [asdict(item) | {"epsilon": float(item.epsilon)} for item in self.charges],
+        }
+
+
+def read(cursor: Connection) -> Ledger:
+    if not catalog.has_schema(cursor, LEDGER_SCHEMA):
+        return Ledger()
+    ledger = catalog.qualified(cursor, LEDGER_SCHEMA)
+    check_format(catalog.scalar(cursor, f"SELECT format_version FROM {ledger}.settings"), "ledger")
+    limit = catalog.scalar(cursor, f"SELECT epsilon_limit FROM {ledger}.settings")
+    rows = catalog.records(cursor, f"SELECT * EXCLUDE (id) FROM {ledger}.charges ORDER BY id")
+    charges = (Charge(epsilon=Fraction(row.pop("epsilon")), **row) for row in rows)
+    return Ledger(None if limit is None else Fraction(limit), tuple(charges))
+
+
+def pay(connection: Connection, charge: Charge) -> Ledger:
+    """Check the limit and commit the charge. Returns the ledger with that charge in it."""
+    with _editing(connection) as (cursor, ledger):
+        read(cursor).check(charge.epsilon)
+        cursor.execute(
+            f"INSERT INTO {ledger}.charges "
+            f"SELECT coalesce(max(id), 0) + 1, ?, ?, ?, ?, ?, ? FROM {ledger}.charges",
+            [str(value) for value in asdict(charge).values()],
+        )
+        return read(cursor)
+
+
+def set_limit(connection: Connection, limit: Fraction | None) -> None:
+    with _editing(connection) as (cursor, ledger):
+        read(cursor)  # refuses a newer format
+        text = None if limit is None else str(limit)
+        cursor.execute(f"UPDATE {ledger}.settings SET epsilon_limit = ?", [text])
+
+
+@contextmanager
+def _editing(connection: Connection) -> Iterator[tuple[Connection, str]]:
+    """A transaction on the ledger's own cursor, which no caller's rollback can undo."""
+    with _LOCK, catalog.own_cursor(connection) as cursor, catalog.transaction(cursor):
+        ledger = catalog.qualified(cursor, LEDGER_SCHEMA)
+        if not catalog.has_schema(cursor, LEDGER_SCHEMA):
+            cursor.execute(statement("ledger/create", ledger=ledger, format_version=FORMAT_VERSION))
+        yield cursor, ledger

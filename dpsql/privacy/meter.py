@@ -1,0 +1,53 @@
+"""One release's budget, and the only way that an exact figure becomes public."""
+
+from fractions import Fraction
+
+import numpy as np
+
+from dpsql.arrays import Floats, Ints
+from dpsql.privacy import noise
+from dpsql.privacy.coins import ONE
+from dpsql.readings import Reading, Spending
+
+
+class Meter:
+    """Hands out noisy values until the epsilon that the ledger charged is used up."""
+
+    def __init__(self, epsilon: Fraction) -> None:
+        self.epsilon = epsilon
+        self.spending: list[Spending] = []
+        self.readings: list[Reading] = []
+
+    @property
+    def remaining(self) -> Fraction:
+        return self.epsilon - sum(step.epsilon for step in self.spending)
+
+    def spend(self, step: str, epsilon: Fraction, sensitivity: float) -> None:
+        """Take a step's share. Every mechanism calls this before it draws."""
+        if not isinstance(epsilon, Fraction) or not 0 < epsilon <= self.remaining:
+            raise AssertionError(f"{step!r} asks for {epsilon!r}, and {self.remaining} is left")
+        self.spending.append(Spending(step, epsilon, sensitivity))
+
+    def laplace(
+        self,
+        step: str,
+        exact: Ints,
+        epsilon: Fraction,
+        sensitivity: int | Ints,
+        *,
+        unit: int = 1,
+        keys: tuple[Ints | Floats, ...] = (),
+    ) -> Reading:
+        """The Laplace mechanism on every cell of a public domain.
+
+        The caller's claim: between neighbours, Σ |change in cell i| / sensitivity[i] ≤ 1.
+        `exact` and `sensitivity` count multiples of 1/unit; the reading is scaled back.
+        """
+        self.spend(step, epsilon, int(np.max(sensitivity, initial=1)) / unit)
+        distinct, which = np.unique(sensitivity, return_inverse=True)
+        choices = [noise.fixed_point_rate(epsilon / int(bound)) for bound in distinct]
+        rates = np.broadcast_to(np.array(choices, np.int64)[which], len(exact))
+        noisy = noise.add_noise(np.asarray(exact).astype(np.int64, casting="safe"), rates)
+        reading = Reading(step, noisy / unit, ONE / rates / unit, 1 / unit, keys)
+        self.readings.append(reading)
+        return reading

@@ -1,0 +1,78 @@
+"""Exact discrete Laplace noise (Canonne, Kamath and Steinke 2020, algorithm 2), as a DuckDB UDF."""
+
+from fractions import Fraction
+
+import numpy as np
+import pyarrow as pa
+from duckdb.func import ARROW
+from numba import njit
+
+from dpsql.arrays import Ints
+from dpsql.errors import DpsqlError
+from dpsql.privacy.coins import ONE, Pool, coin, draw_all, exponential_coin, uniform_fraction
+from dpsql.statements import statement
+from dpsql.udf import arrow_array, arrow_table, numpy_array, workbench
+
+# Results are clipped to ±LARGEST_VALUE. Noise stops growing at twice that, where the clipped
+# result no longer depends on it: nothing overflows, and the distribution stays exact.
+LARGEST_VALUE = 1 << 60
+_LARGEST_RATE = 1024 * ONE
+
+
+def fixed_point_rate(rate: Fraction) -> int:
+    """The rate in units of 1/ONE, rounded towards more noise."""
+    if rate * ONE < 1:
+        raise DpsqlError("Epsilon is too small to share among this release's steps. Raise it.")
+    return min(int(rate * ONE), _LARGEST_RATE)
+
+
+def add_noise(exact: Ints, rates: Ints) -> Ints:
+    """Each value plus noise with P(k) ∝ exp(-|k|·rate/ONE), drawn once by the UDF.
+
+    The UDF lives on a private in-memory connection, which no user's query can reach.
+    """
+    with workbench() as connection:
+        connection.create_function(
+            "with_noise", _udf, ["BIGINT", "BIGINT"], "BIGINT", type=ARROW, side_effects=True
+        )
+        connection.register("cells", arrow_table({"exact": exact, "rate": rates}))
+        connection.execute(statement("noise/draw"))
+        return connection.table("noisy").fetchnumpy()["value"]
+
+
+def _udf(exact: pa.ChunkedArray, rates: pa.ChunkedArray) -> pa.Array:
+    values = np.clip(numpy_array(exact), -LARGEST_VALUE, LARGEST_VALUE)
+    noisy = values + discrete_laplace(numpy_array(rates))
+    return arrow_array(np.clip(noisy, -LARGEST_VALUE, LARGEST_VALUE))
+
+
+def discrete_laplace(rates: Ints) -> Ints:
+    """One draw for each fixed-point rate."""
+    rates = np.array(rates, np.int64)
+    noise = np.empty(len(rates), np.int64)
+    draw_all(len(rates), lambda pool, done: _fill(noise, rates, pool, done))
+    return noise
+
+
+@njit(cache=True, nogil=True)
+def _fill(noise: Ints, rates: Ints, pool: Pool, done: int) -> tuple[int, int]:
+    cursor = np.zeros(1, np.int64)
+    used = 0
+    while done < len(rates):
+        fraction = uniform_fraction(pool, cursor)
+        accepted = exponential_coin(fraction, pool, cursor)
+        if accepted:
+            # floor((fraction + ONE·wholes) / rate), with `wholes` geometric, added one at a time.
+            size, remainder = divmod(fraction, rates[done])
+            while exponential_coin(ONE, pool, cursor):
+                more, remainder = divmod(remainder + ONE, rates[done])
+                size = min(size + more, 2 * LARGEST_VALUE)
+            negative = coin(1, 2, pool, cursor)
+            noise[done] = -size if negative else size
+            accepted = size > 0 or not negative
+        if cursor[0] > len(pool):
+            break
+        used = cursor[0]
+        if accepted:
+            done += 1
+    return done, used

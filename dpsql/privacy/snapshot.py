@@ -1,0 +1,71 @@
+"""The one door to raw rows: every step of a release reads the same ones."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import duckdb
+
+from dpsql import catalog
+from dpsql.arrays import Columns
+from dpsql.catalog import Connection
+from dpsql.errors import DpsqlError
+from dpsql.source import Source
+from dpsql.statements import identifier
+
+_CAUSES: dict[type, str] = {
+    duckdb.OutOfMemoryException: (
+        "DuckDB ran out of memory. Raise its memory_limit, or free some disk for it to spill to."
+    ),
+    duckdb.IOException: (
+        "A file could not be read or written. Check the source's files and the free disk space."
+    ),
+}
+_UNKNOWN_CAUSE = (
+    "Reading the source failed. DuckDB's message is withheld, since it may quote a value: "
+    "to see it, select from the source with `dpsql sql`."
+)
+
+
+class Snapshot:
+    """Exact answers about a source, for `measure` modules only.
+
+    A view may give other rows each time it is read, so read `rows` once, into a `keep`.
+    """
+
+    def __init__(self, cursor: Connection) -> None:
+        self._cursor = cursor
+
+    def rows(self, source: Source) -> str:
+        """The source's name in this snapshot's SQL."""
+        if source.owner is None:
+            return source.relation
+        # Temporary tables and uncommitted rows are visible to the caller's connection alone.
+        name = f"borrowed {source.name}"
+        with _errors_withheld():
+            self._cursor.register(name, source.owner.sql(f"FROM {source.relation}").arrow())
+        return identifier(name)
+
+    def keep(self, name: str, query: str) -> None:
+        """Hold a query's rows under a name. Temporary tables leave no bytes in the database."""
+        with _errors_withheld():
+            self._cursor.execute(f"CREATE TEMPORARY TABLE {name} AS {query}")
+
+    def fetch(self, query: str) -> Columns:
+        with _errors_withheld():
+            return self._cursor.execute(query).fetchnumpy()
+
+
+@contextmanager
+def open_snapshot(connection: Connection) -> Iterator[Snapshot]:
+    with catalog.own_cursor(connection) as cursor:
+        cursor.begin()  # closing the cursor discards it
+        yield Snapshot(cursor)
+
+
+@contextmanager
+def _errors_withheld() -> Iterator[None]:
+    """The engine's own message may quote a value or a size."""
+    try:
+        yield
+    except duckdb.Error as error:
+        raise DpsqlError(_CAUSES.get(type(error), _UNKNOWN_CAUSE)) from None

@@ -1,0 +1,92 @@
+"""The order of every release: check, pay, measure, store."""
+
+import json
+from datetime import UTC, datetime
+from fractions import Fraction
+from typing import Protocol, Self
+
+import duckdb
+import numpy as np
+
+from dpsql import catalog, store
+from dpsql.catalog import Connection
+from dpsql.errors import DpsqlError
+from dpsql.privacy import ledger, randomness
+from dpsql.privacy.meter import Meter
+from dpsql.privacy.snapshot import Snapshot, open_snapshot
+from dpsql.progress import announce
+from dpsql.source import Source
+from dpsql.version import FORMAT_VERSION, __version__
+
+
+class Request(Protocol):
+    """One kind of release, with its options."""
+
+    @property
+    def kind(self) -> str: ...
+
+    @property
+    def method(self) -> str: ...
+
+    @property
+    def protected_unit(self) -> str: ...
+
+    def with_columns(self, source: Source) -> Self:
+        """The request with its columns found in the source. Reads no row."""
+
+    def run(
+        self, snapshot: Snapshot, source: Source, meter: Meter, generator: np.random.Generator
+    ) -> store.Contents:
+        """Spend the whole meter, and return what to store."""
+
+
+def publish(
+    connection: Connection,
+    request: Request,
+    source: Source,
+    epsilon: Fraction,
+    name: str,
+    replace: bool,
+) -> ledger.Ledger:
+    """Make and store a release. Returns the ledger with its charge."""
+    request = request.with_columns(source)
+    # Taken before any row is read, since the running time depends on the data.
+    started = datetime.now(UTC).replace(tzinfo=None, microsecond=0)
+    unit = request.protected_unit
+    charge = ledger.Charge(started, name, source.label, unit, request.method, epsilon)
+    paid = ledger.pay(connection, charge)
+    try:
+        announce("Measuring")
+        meter = Meter(epsilon)
+        with open_snapshot(connection) as snapshot:
+            contents = request.run(snapshot, source, meter, randomness.public_generator())
+        assert meter.remaining == 0, "`spending` must sum to epsilon"
+        announce("Writing the release")
+        with catalog.own_cursor(connection) as cursor:
+            about = _about(request, charge, contents)
+            store.write(cursor, name, about, meter.spending, contents, replace)
+    except (DpsqlError, duckdb.Error, MemoryError) as error:
+        # NumPy's message gives the size of the array, which may be an exact figure.
+        cause = "There is not enough memory." if isinstance(error, MemoryError) else error
+        raise DpsqlError(
+            f"{cause} No release was stored, and its epsilon of {float(epsilon):g} stays charged."
+        ) from None
+    return paid
+
+
+def _about(request: Request, charge: ledger.Charge, contents: store.Contents) -> dict[str, object]:
+    """No column name, path or URL belongs here: a file's first row can pass for column names."""
+    return {
+        "kind": request.kind,
+        "method": request.method,
+        "epsilon": float(charge.epsilon),
+        "epsilon_exact": str(charge.epsilon),
+        "protected_unit": request.protected_unit,
+        "parameters": json.dumps(contents.parameters),
+        "area_unit": contents.area_unit,
+        "count_unit": contents.count_unit,
+        "notes": "\n".join(contents.notes),
+        "format_version": FORMAT_VERSION,
+        "dpsql_version": __version__,
+        "created_at": charge.charged_at,
+    }

@@ -1,0 +1,96 @@
+"""Finding what SOURCE names: a table, a view or a file. No row is read here."""
+
+import csv
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+import duckdb
+
+from dpsql import catalog
+from dpsql.catalog import Connection
+from dpsql.errors import DpsqlError, UsageError
+from dpsql.files.load.origins import holds_typed_text, loaded_files
+from dpsql.statements import identifier, statement
+
+SourceName = str | os.PathLike[str]
+
+
+@dataclass(frozen=True)
+class Source:
+    name: str  # the table's own name
+    label: str  # for the ledger
+    relation: str  # quoted and qualified
+    types: dict[str, str]  # by column
+    typed_text: bool = False  # `load` chose its types by looking at text
+    owner: Connection | None = None  # set if only that connection sees the rows
+
+
+def as_file(connection: Connection, source: SourceName) -> Path | None:
+    """The file that SOURCE names, or None if it names a table."""
+    if not isinstance(source, str | os.PathLike):
+        raise UsageError(
+            f"The source must be a table's name or a file's path, not a {type(source).__name__}. "
+            "Pass it to `load` first, with a table name."
+        )
+    path = Path(source).expanduser()
+    if not isinstance(source, str):
+        return path
+    if not os.path.exists(path):  # noqa: PTH110 - Path.exists raises on an overlong name
+        return None
+    if _locate(connection, source) is None:
+        return path
+    if path.is_dir():
+        return None
+    if loaded_files(connection).get(source) == path.resolve():
+        return path
+    raise UsageError(
+        f"{source!r} names both a file and a table. "
+        f"Write ./{source} for the file, or main.{source} for the table."
+    )
+
+
+def find_table(connection: Connection, name: str) -> Source:
+    parts = _locate(connection, name)
+    if parts is None:
+        raise DpsqlError(
+            f"There is no file, table or view named {name!r}. "
+            'Check the path and --db; `dpsql sql "SHOW TABLES"` lists the tables.'
+        )
+    database, schema, table = parts
+    relation = identifier(*parts)
+    try:
+        described = connection.sql(f"FROM {relation}")
+    except duckdb.Error as error:
+        raise DpsqlError(f"{name!r} cannot be read: {error}") from None
+    hidden = database == "temp" or _in_transaction(connection)
+    return Source(
+        name=table,
+        label=table if schema == "main" else f"{schema}.{table}",
+        relation=relation,
+        types=dict(zip(described.columns, map(str, described.types), strict=True)),
+        typed_text=schema == "main" and holds_typed_text(connection, table),
+        owner=connection if hidden else None,
+    )
+
+
+def _locate(connection: Connection, name: str) -> tuple[str, str, str] | None:
+    """(database, schema, table) for a name as it stands, or else for its dotted parts."""
+    known = connection.execute(statement("release/relations")).fetchall()
+    dotted = next(csv.reader([name.replace("\n", " ").replace("\r", " ")[:1000]], delimiter="."))
+    for wanted in ([name], dotted):
+        for database, schema, table, on_path in known:
+            spellings = [[database, schema, table], [schema, table]]
+            spellings += [[database, table]] * (schema == "main") + [[table]] * on_path
+            if _folded(wanted) in map(_folded, spellings):
+                return database, schema, table
+    return None
+
+
+def _folded(parts: list[str]) -> list[str]:
+    return [part.lower() for part in parts]
+
+
+def _in_transaction(connection: Connection) -> bool:
+    first, second = (catalog.scalar(connection, "SELECT txid_current()") for _ in range(2))
+    return first == second

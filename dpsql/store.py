@@ -1,0 +1,137 @@
+"""Releases as schemas: naming, writing and dropping them."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from dpsql import catalog
+from dpsql.catalog import LEDGER_SCHEMA, Connection
+from dpsql.errors import DpsqlError, UsageError
+from dpsql.statements import identifier, literal, statement
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+    from dpsql.readings import Spending
+
+# The comment on `about` is what tells a release from a user's own schema.
+_MARK = "A dpsql release: how it was made, and the privacy that it promises."
+_RESERVED = {"main", "information_schema", "pg_catalog", LEDGER_SCHEMA}
+_LONGEST_NAME = 200
+
+OBJECTS = {
+    "graph": (
+        "about",
+        "spending",
+        "edges",
+        "nodes",
+        "degree_counts",
+        "joint_degrees",
+        "measurements",
+    ),
+}
+
+
+@dataclass(frozen=True)
+class Contents:
+    """What one kind of release adds to `about` and `spending`."""
+
+    write_tables: Callable[[Connection, str], None]  # given a cursor and the quoted schema
+    parameters: dict[str, object]
+    notes: tuple[str, ...]
+    count_unit: str
+    area_unit: str | None = None
+
+
+def names(cursor: Connection) -> list[str]:
+    rows = cursor.execute(
+        "SELECT schema_name FROM duckdb_tables() WHERE database_name = current_database() "
+        f"AND table_name = 'about' AND comment = {literal(_MARK)} ORDER BY 1"
+    )
+    return [name for (name,) in rows.fetchall()]
+
+
+def find(cursor: Connection, name: str) -> str:
+    """The release's name as it is stored."""
+    stored = _stored_name(cursor, name)
+    if stored is None:
+        known = ", ".join(names(cursor)) or "none"
+        raise DpsqlError(f"There is no release named {name!r}. This database has: {known}.")
+    return stored
+
+
+def _stored_name(cursor: Connection, name: str) -> str | None:
+    spellings = sorted(names(cursor), key=lambda stored: stored != name)
+    return next((stored for stored in spellings if stored.lower() == name.lower()), None)
+
+
+def check_name(cursor: Connection, name: str, replace: bool) -> None:
+    """Refuse a name that the release could not be stored under."""
+    if not name.strip() or not name.isprintable() or len(name) > _LONGEST_NAME:
+        raise UsageError(f"--name must be 1 to {_LONGEST_NAME} printable characters.")
+    databases = cursor.execute("SELECT lower(database_name) FROM duckdb_databases()").fetchall()
+    if name.lower() in _RESERVED or (name.lower(),) in databases:
+        raise UsageError(
+            f"{name!r} is the name of a database or a built-in schema, so queries on the release "
+            f"would be ambiguous. Choose another, such as --name {name}_release."
+        )
+    if not catalog.has_schema(cursor, name):
+        return
+    if _stored_name(cursor, name) is None:
+        raise DpsqlError(f"The schema {name!r} was not made by dpsql. Choose another --name.")
+    if not replace:
+        raise DpsqlError(
+            f"A release named {name!r} already exists. "
+            "Choose another --name, or pass --replace to pay for a new one in its place."
+        )
+    _check_only_ours(cursor, name)
+
+
+def _check_only_ours(cursor: Connection, name: str) -> None:
+    kind = catalog.scalar(cursor, f"SELECT kind FROM {catalog.qualified(cursor, name)}.about")
+    found = cursor.execute(statement("release/schema_objects", in_schema=catalog.in_schema(name)))
+    others = [item for (item,) in found.fetchall() if item not in OBJECTS[kind]]
+    if others:
+        raise DpsqlError(
+            f"The release {name!r} also holds {', '.join(others)}, which dpsql did not create "
+            "and will not delete. Move or drop that first."
+        )
+
+
+def write(
+    cursor: Connection,
+    name: str,
+    about: dict[str, Any],
+    spending: "list[Spending]",
+    contents: Contents,
+    replace: bool,
+) -> None:
+    """Store a release whole or not at all. One that it replaces goes in the same transaction."""
+    schema = catalog.qualified(cursor, name)
+    with catalog.transaction(cursor):
+        check_name(cursor, name, replace)
+        cursor.execute(f"DROP SCHEMA IF EXISTS {schema} CASCADE")
+        cursor.execute(
+            statement("release/common_tables", schema=schema, about_comment=literal(_MARK))
+        )
+        columns = ", ".join(f"${column} AS {column}" for column in about)
+        cursor.execute(f"INSERT INTO {schema}.about BY NAME SELECT {columns}", about)
+        cursor.executemany(
+            f"INSERT INTO {schema}.spending VALUES (?, ?, ?)",
+            [(step.step, float(step.epsilon), step.sensitivity) for step in spending],
+        )
+        contents.write_tables(cursor, schema)
+
+
+def insert(cursor: Connection, table: str, rows: "pa.Table", select: str = "*") -> None:
+    """Append rows to a quoted table, matching columns by name."""
+    cursor.register("new rows", rows)
+    cursor.execute(f"INSERT INTO {table} BY NAME SELECT {select} FROM {identifier('new rows')}")
+    cursor.unregister("new rows")
+
+
+def drop(cursor: Connection, name: str) -> None:
+    with catalog.transaction(cursor):
+        name = find(cursor, name)
+        _check_only_ours(cursor, name)
+        cursor.execute(f"DROP SCHEMA {catalog.qualified(cursor, name)} CASCADE")

@@ -1,0 +1,4 @@
+SELECT degree, count(*) AS nodes
+FROM {nodes}
+GROUP BY degree
+ORDER BY degree

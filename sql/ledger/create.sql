@@ -1,0 +1,21 @@
+CREATE SCHEMA {ledger};
+
+CREATE TABLE {ledger}.settings (
+    format_version INTEGER NOT NULL,
+    epsilon_limit VARCHAR
+);
+INSERT INTO {ledger}.settings VALUES ({format_version}, NULL);
+COMMENT ON TABLE {ledger}.settings IS
+    'One row. epsilon_limit is an exact fraction that covers the whole database; NULL is no limit.';
+
+CREATE TABLE {ledger}.charges (
+    id BIGINT PRIMARY KEY,
+    charged_at TIMESTAMP NOT NULL,
+    release VARCHAR NOT NULL,
+    source VARCHAR NOT NULL,
+    protected_unit VARCHAR NOT NULL,
+    method VARCHAR NOT NULL,
+    epsilon VARCHAR NOT NULL
+);
+COMMENT ON TABLE {ledger}.charges IS
+    'Every epsilon ever spent here, as an exact fraction. Deleting a row does not undo its cost.';

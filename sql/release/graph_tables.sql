@@ -1,0 +1,38 @@
+CREATE TABLE {schema}.edges (src BIGINT, dst BIGINT);
+COMMENT ON TABLE {schema}.edges IS
+    'A synthetic graph, simple and undirected. No edge stands for a real relationship.';
+COMMENT ON COLUMN {schema}.edges.src IS 'One end: an id in nodes.';
+COMMENT ON COLUMN {schema}.edges.dst IS 'The other end. Each pair appears once.';
+
+CREATE TABLE {schema}.nodes (id BIGINT, degree BIGINT);
+COMMENT ON TABLE {schema}.nodes IS 'The nodes of the synthetic graph.';
+COMMENT ON COLUMN {schema}.nodes.id IS 'A fresh id, which does not join to real ones.';
+COMMENT ON COLUMN {schema}.nodes.degree IS 'The node''s number of synthetic edges.';
+
+CREATE TABLE {schema}.degree_counts (degree BIGINT, nodes BIGINT);
+COMMENT ON TABLE {schema}.degree_counts IS 'The degree distribution of the synthetic graph.';
+COMMENT ON COLUMN {schema}.degree_counts.degree IS 'A number of edges at a node.';
+COMMENT ON COLUMN {schema}.degree_counts.nodes IS 'How many nodes have that degree.';
+
+CREATE TABLE {schema}.joint_degrees (degree_a BIGINT, degree_b BIGINT, edges BIGINT);
+COMMENT ON TABLE {schema}.joint_degrees IS 'The dK-2 series of the synthetic graph.';
+COMMENT ON COLUMN {schema}.joint_degrees.degree_a IS 'The lower degree of an edge''s two ends.';
+COMMENT ON COLUMN {schema}.joint_degrees.degree_b IS 'The higher degree.';
+COMMENT ON COLUMN {schema}.joint_degrees.edges IS 'How many edges join those two degrees.';
+
+CREATE TABLE {schema}.measurements (
+    statistic VARCHAR,
+    cell BIGINT,
+    key_a DOUBLE,
+    key_b DOUBLE,
+    value DOUBLE,
+    noise_scale DOUBLE
+);
+COMMENT ON TABLE {schema}.measurements IS
+    'The noisy statistics that the graph was built from, before any smoothing.';
+COMMENT ON COLUMN {schema}.measurements.statistic IS 'The step in spending that paid for it.';
+COMMENT ON COLUMN {schema}.measurements.cell IS 'The position within the statistic, from 0.';
+COMMENT ON COLUMN {schema}.measurements.key_a IS 'What the cell is about, usually a degree.';
+COMMENT ON COLUMN {schema}.measurements.key_b IS 'The second key, for statistics about pairs.';
+COMMENT ON COLUMN {schema}.measurements.value IS 'The true value plus noise. May be negative.';
+COMMENT ON COLUMN {schema}.measurements.noise_scale IS 'The scale of its discrete Laplace noise.';

@@ -1,0 +1,91 @@
+import json
+from pathlib import Path
+
+import networkx as nx
+import pytest
+
+
+@pytest.fixture
+def friends(cli):
+    Path("wiki-Vote.txt").write_text("# votes\n1 2\n2\t3\n3 4\n4 5\n4 6\n")
+
+
+def test_pairs_in_pairs_out(cli, friends):
+    done = cli("release graph wiki-Vote.txt --epsilon 1e9 --out synthetic.txt")
+    assert done.status == 0
+    for phrase in ("wiki_vote_dp", "not a person", "in total", "do not join", "new ledger", "Try"):
+        assert phrase in done.out
+    assert nx.read_edgelist("synthetic.txt").number_of_edges() == 5
+    assert json.loads(Path("synthetic.txt.about.json").read_text())["epsilon"] == 1e9
+
+
+def test_a_file_is_read_afresh(cli, friends):
+    cli("release graph wiki-Vote.txt --epsilon 1")
+    Path("wiki-Vote.txt").write_text("1 2\n")
+    cli("release graph wiki-Vote.txt --epsilon 1e9 --replace")
+    assert cli("sql 'SELECT count(*) AS n FROM wiki_vote_dp.edges'").out.split() == ["n", "1"]
+
+
+def test_a_file_never_replaces_a_users_table(cli, friends):
+    cli("sql 'CREATE TABLE wiki_vote AS SELECT 42 AS mine'")
+    assert cli("release graph wiki-Vote.txt --epsilon 1 --replace").status != 0
+    assert "42" in cli("sql 'FROM wiki_vote'").out
+
+
+def test_list_show_budget_and_drop(cli, friends):
+    assert cli("load wiki-Vote.txt --table votes").out.startswith("Loaded 5 rows into votes")
+    cli("budget --limit 2")
+    cli("release graph votes --epsilon 1/2 --method dk-pa")
+    assert [row["name"] for row in json.loads(cli("list --json").out)] == ["votes_dp"]
+    assert json.loads(cli("show votes_dp --json").out)["epsilon_exact"] == "1/2"
+    assert "maximum degree" in cli("show votes_dp").out
+    assert "dk-pa" in cli("list").out
+    assert cli("drop votes_dp").status == 0
+    assert json.loads(cli("list --json").out) == []
+    assert "0.5 of 2" in cli("budget").out
+
+
+def test_the_database_comes_from_the_environment(cli, monkeypatch):
+    monkeypatch.setenv("DPSQL_DB", "other.duckdb")
+    assert cli("list").status == 0
+    assert not list(Path().iterdir())
+    cli("budget --limit 1")
+    assert [path.name for path in Path().iterdir()] == ["other.duckdb"]
+
+
+@pytest.mark.parametrize(
+    ("line", "status", "message"),
+    [
+        ("release graph wiki-Vote.txt", 2, "--epsilon"),
+        ("release graph wiki-Vote.txt --epsilon -1", 2, "positive"),
+        ("release graph wiki-Vote.txt --epsilon 1 --src who", 2, "src, dst"),
+        ("release graph nothing.txt --epsilon 1", 1, "nothing.txt"),
+        ("release graph wiki-Vote.txt --epsilon 1 --out wiki-Vote.txt --replace", 1, "source"),
+        ("show nothing", 1, "no release"),
+        ("sql SELEC", 1, "syntax"),
+        ("list --db wiki-Vote.txt", 1, "database"),
+    ],
+)
+def test_errors_have_a_status_and_cost_nothing(cli, friends, line, status, message):
+    failed = cli(line)
+    assert (failed.status, failed.out) == (status, "")
+    assert message in failed.err
+    assert json.loads(cli("budget --json").out)["spent"] == 0
+
+
+def test_a_failed_out_gives_the_free_export_command(cli, friends, monkeypatch):
+    def full_disk(*arguments, **options):
+        raise OSError("No space left on device")
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Path, "replace", full_disk)
+        failed = cli("release graph wiki-Vote.txt --epsilon 1 --out out.txt")
+    assert failed.status == 1 and not Path("out.txt").exists()
+    assert cli(failed.err.rpartition("dpsql ")[2]).status == 0
+    assert Path("out.txt").exists()
+
+
+def test_the_demo_runs_twice_and_spares_other_folders(cli, friends):
+    assert cli("demo").status == cli("demo").status == 0
+    assert nx.read_edgelist("dpsql-demo/synthetic.txt").number_of_edges() > 10_000
+    assert "not empty" in cli("demo .").err
