@@ -1,0 +1,101 @@
+"""Files and in-memory data into tables, with no row lost or changed silently."""
+
+from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
+
+import duckdb
+from duckdb import DuckDBPyConnection
+
+from dpsql.errors import DpsqlError, FileError, UsageError
+from dpsql.files.load.formats import reader_for, stem_and_suffix
+from dpsql.files.load.objects import read_object
+from dpsql.files.load.origins import Origin, mark_loaded, table_comments
+from dpsql.files.load.rows import Rows, discard_staged
+from dpsql.statements import identifier, plain_name, statement
+
+
+@dataclass(frozen=True)
+class Loaded:
+    """What `load` made. The figures are exact, so they are for the custodian only."""
+
+    table: str
+    rows: int
+    columns: dict[str, str]  # name -> type
+    notes: tuple[str, ...]  # what was skipped, converted or assumed
+
+
+def load(
+    connection: DuckDBPyConnection,
+    data: object,
+    *,
+    table: str | None = None,
+    format: str | None = None,
+    replace: bool = False,
+) -> Loaded:
+    """Copy a file, DataFrame, Arrow table or networkx graph into a table, whole or not at all."""
+    path = _existing_file(data) if isinstance(data, str | PathLike) else None
+    if path is None and format is not None:
+        raise UsageError("A format applies to files only. Leave it out.")
+    table = _table_name(table, path)
+    _check_name_is_free(connection, table, replace)
+    try:
+        # Readers make temporary objects only, so they can run before the transaction.
+        rows = reader_for(path, format)(connection, path) if path else read_object(connection, data)
+        connection.begin()
+        try:
+            _check_name_is_free(connection, table, replace)  # It may have been taken meanwhile.
+            loaded = _store(connection, rows, table, path)
+        except BaseException:
+            connection.rollback()
+            raise
+        connection.commit()
+    except (duckdb.Error, OSError) as error:
+        kind = FileError if path else DpsqlError
+        cause = str(error).partition("\n")[0]
+        raise kind(f"Cannot load {path or 'the data'}: {cause}") from error
+    finally:
+        discard_staged(connection)
+    return loaded
+
+
+def _existing_file(name: str | PathLike[str]) -> Path:
+    if "://" in str(name):
+        raise FileError("dpsql reads local files only. Download the file, then load it.")
+    path = Path(name).expanduser().absolute()
+    if not path.is_file():
+        problem = "is not a regular file" if path.exists() else "does not exist"
+        raise FileError(f"{path} {problem}. Give the path of one saved file.")
+    return path
+
+
+def _table_name(table: str | None, path: Path | None) -> str:
+    if table is None and path is not None:
+        return plain_name(stem_and_suffix(path)[0])
+    if table is None or not table.strip():
+        raise UsageError("The table needs a name. Give one with --table (table= in Python).")
+    return table
+
+
+def _check_name_is_free(connection: DuckDBPyConnection, table: str, replace: bool) -> None:
+    for name, comment in table_comments(connection, table).items():
+        if Origin.from_comment(comment) is None:
+            raise UsageError(
+                f"{name!r} is a table or view that dpsql did not load, so it is never replaced. "
+                "Load the data under another name with `dpsql load --table NAME`."
+            )
+        if not replace:
+            raise UsageError(
+                f"Table {name!r} already exists. Pass --replace, or another name with --table."
+            )
+
+
+def _store(connection: DuckDBPyConnection, rows: Rows, table: str, path: Path | None) -> Loaded:
+    # In full, because a temporary table of the same name would be found first.
+    [(database, schema)] = connection.sql("SELECT current_database(), current_schema()").fetchall()
+    target = identifier(database, schema, table)
+    creation = statement("load/create_table", table=target, query=rows.query)
+    [(count,)] = connection.execute(creation).fetchall()
+    mark_loaded(connection, target, Origin(str(path.resolve()) if path else None, rows.typed_text))
+    described = connection.execute(f"DESCRIBE {target}").fetchall()
+    return Loaded(table, count, {name: kind for name, kind, *_ in described}, rows.notes)

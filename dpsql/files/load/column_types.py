@@ -1,0 +1,62 @@
+"""Staged text into numbers, where that keeps every value's identity.
+
+Each rewriting of a value depends on that value and the file's separator alone. A column's type
+depends on all its rows, so a type is given only if the text can be had back from it.
+"""
+
+from duckdb import DuckDBPyConnection
+
+from dpsql.columns import POINT_PAIRS
+from dpsql.errors import FileError
+from dpsql.files.load.rows import STAGED, counted
+from dpsql.files.load.staging import find_staged
+from dpsql.statements import literal, statement
+
+_COORDINATE_NAMES = {name for pair in POINT_PAIRS for name in pair}
+_DECIMAL_COMMA = r"[-+]?[0-9]*,[0-9]+([eE][-+]?[0-9]+)?"
+_NUMBER_WITH_COMMA = r"[-+]?[0-9][0-9.,' ]*,[0-9.,]*[0-9]"
+
+
+def settle_column(
+    connection: DuckDBPyConnection, column: str, name: str, *, decimal_commas: bool
+) -> tuple[str, list[str]]:
+    """Tidy a staged column, and return its type with notes on what changed."""
+    is_coordinate = name.lower() in _COORDINATE_NAMES
+    if not is_coordinate and _prints_back(connection, column, "BIGINT"):
+        return "BIGINT", []
+    connection.execute(statement("load/trim_values", staged=STAGED, column=column))
+    notes = _convert_decimal_commas(connection, column, name) if decimal_commas else []
+    if is_coordinate:
+        return _coordinate_type(connection, column, name, notes)
+    exact = (kind for kind in ("BIGINT", "DOUBLE") if _prints_back(connection, column, kind))
+    return next(exact, "VARCHAR"), notes
+
+
+def _prints_back(connection: DuckDBPyConnection, column: str, kind: str) -> bool:
+    changed = f"TRY_CAST({column} AS {kind})::VARCHAR IS DISTINCT FROM {column}"
+    if kind == "DOUBLE":  # These print back, but compare equal to another spelling.
+        changed += f" OR {column} IN ('-0.0', '-nan')"
+    return find_staged(connection, column, changed) is None
+
+
+def _convert_decimal_commas(connection: DuckDBPyConnection, column: str, name: str) -> list[str]:
+    update = statement(
+        "load/convert_decimal_commas", staged=STAGED, column=column, pattern=literal(_DECIMAL_COMMA)
+    )
+    [(count,)] = connection.execute(update).fetchall()
+    return [f"Read {counted(count, 'comma')} in {name} as a decimal point."] if count else []
+
+
+def _coordinate_type(
+    connection: DuckDBPyConnection, column: str, name: str, notes: list[str]
+) -> tuple[str, list[str]]:
+    unreadable = f"{column} IS NOT NULL AND TRY_CAST({column} AS DOUBLE) IS NULL"
+    if find_staged(connection, column, unreadable) is None:
+        return "DOUBLE", notes
+    with_comma = f"regexp_full_match({column}, {literal(_NUMBER_WITH_COMMA)})"
+    if value := find_staged(connection, column, with_comma):
+        raise FileError(
+            f"Column {name} holds {value!r}, whose comma could mark decimals or thousands. Write "
+            "numbers as 1234.5, or save the file with semicolons and no thousands separators."
+        )
+    return "VARCHAR", [*notes, f"Column {name} stays text, as some of its values are not numbers."]

@@ -1,0 +1,55 @@
+"""Where a loaded table came from. The record is its comment, so it goes when the table does."""
+
+import json
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+from duckdb import DuckDBPyConnection
+
+from dpsql.statements import literal, statement
+
+_MARK = "Loaded by dpsql: "
+
+
+@dataclass(frozen=True)
+class Origin:
+    path: str | None  # None for data that was in memory
+    typed_text: bool
+
+    @staticmethod
+    def from_comment(comment: str | None) -> "Origin | None":
+        """The origin that a comment records; None if it is not a comment that `load` wrote."""
+        if comment is None or not comment.startswith(_MARK):
+            return None
+        try:
+            return Origin(**json.loads(comment.removeprefix(_MARK)))
+        except (ValueError, TypeError):
+            return None
+
+
+def mark_loaded(connection: DuckDBPyConnection, quoted_table: str, origin: Origin) -> None:
+    comment = literal(_MARK + json.dumps(asdict(origin)))
+    connection.execute(f"COMMENT ON TABLE {quoted_table} IS {comment}")
+
+
+def loaded_files(connection: DuckDBPyConnection) -> dict[str, Path]:
+    """Each table that was loaded from a file, with that file's absolute path."""
+    return {
+        table: Path(origin.path)
+        for table, comment in table_comments(connection).items()
+        if (origin := Origin.from_comment(comment)) and origin.path
+    }
+
+
+def holds_typed_text(connection: DuckDBPyConnection, table: str) -> bool:
+    """Whether the table's column types were inferred from text, and so depend on its rows."""
+    origins = map(Origin.from_comment, table_comments(connection, table).values())
+    return any(origin and origin.typed_text for origin in origins)
+
+
+def table_comments(
+    connection: DuckDBPyConnection, name: str | None = None
+) -> dict[str, str | None]:
+    """The current schema's tables and views, or the one called `name`, with their comments."""
+    wanted = "NULL" if name is None else literal(name)
+    return dict(connection.execute(statement("load/table_comments", name=wanted)).fetchall())

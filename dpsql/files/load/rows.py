@@ -1,0 +1,41 @@
+"""What every reader hands to `load`, and the little they share."""
+
+import glob
+from dataclasses import dataclass
+from pathlib import Path
+
+from duckdb import DuckDBPyConnection
+
+from dpsql.errors import FileError
+from dpsql.statements import literal
+
+# Temporary, so that text which is later converted or refused never reaches the database file.
+STAGED = "temp.main.dpsql_staged_text"
+REGISTERED = "dpsql_registered_object"
+
+
+@dataclass(frozen=True)
+class Rows:
+    """A query that gives the table's content."""
+
+    query: str
+    notes: tuple[str, ...] = ()
+    typed_text: bool = False
+
+
+def discard_staged(connection: DuckDBPyConnection) -> None:
+    connection.execute(f"DROP TABLE IF EXISTS {STAGED}")
+    connection.unregister(REGISTERED)
+
+
+def one_file(path: Path) -> str:
+    """The path as an SQL string that DuckDB, which expands wildcards, takes for this file only."""
+    name = path.as_posix()
+    pattern = glob.escape(name)
+    if "\\" in name and pattern != name:  # In a pattern, DuckDB takes a backslash for a slash.
+        raise FileError(f"{path} has both a backslash and one of * ? [ in its name. Rename it.")
+    return literal(pattern)
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -1,0 +1,80 @@
+"""A text file, plain or gzipped, as Python reads it: for its head, and to explain a failure."""
+
+import gzip
+import re
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cached_property
+from pathlib import Path
+
+from dpsql.errors import FileError
+
+MAX_LINE_BYTES = 2_000_000  # DuckDB's default, well inside its read buffer
+HEAD_LINES = 200  # with content; enough to outvote any title
+
+_NOT_TEXT = re.compile("[\0\udc80-\udcff]")  # NUL, or a byte that UTF-8 could not decode
+
+
+def starts_with(path: Path, signature: bytes) -> bool:
+    with path.open("rb") as stream:
+        return stream.read(len(signature)) == signature
+
+
+def is_comment(line: str) -> bool:
+    return line.lstrip(" \t").startswith(("#", "%"))
+
+
+class TextFile:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.gzipped = starts_with(path, b"\x1f\x8b")
+
+    def error(self, line: int, problem: str) -> FileError:
+        return FileError(f"{self.path.name}, line {line}: {problem}")
+
+    @cached_property
+    def head(self) -> list[str]:
+        """The first lines, without their endings: all leading comments and some content."""
+        lines: list[str] = []
+        with_content = 0
+        for line in self.lines():
+            lines.append(line.rstrip("\n"))
+            with_content += bool(line.strip(" \t\n,;")) and not is_comment(line)
+            if with_content == HEAD_LINES:
+                break
+        return lines
+
+    def lines(self) -> Iterator[str]:
+        """Every line; one that is too long or not UTF-8 raises."""
+        opener = gzip.open if self.gzipped else open
+        with (
+            self._reporting_damage(),
+            opener(self.path, "rt", encoding="utf-8-sig", errors="surrogateescape") as stream,
+        ):
+            for number, line in enumerate(iter(lambda: stream.readline(MAX_LINE_BYTES), ""), 1):
+                if _NOT_TEXT.search(line):
+                    raise self.error(number, "this is not UTF-8 text. Save the file as UTF-8.")
+                if len(line.encode()) >= MAX_LINE_BYTES:
+                    raise self.error(
+                        number,
+                        f"the line reaches the limit of {MAX_LINE_BYTES:,} bytes. "
+                        "Put each row on a line of its own, and leave out very long values.",
+                    )
+                yield line
+
+    def check_complete(self) -> None:
+        """DuckDB 1.5 reads a cut-off gzip file as if it were whole."""
+        if self.gzipped:
+            with self._reporting_damage(), gzip.open(self.path) as stream:
+                while stream.read(MAX_LINE_BYTES):
+                    pass
+
+    @contextmanager
+    def _reporting_damage(self) -> Iterator[None]:
+        try:
+            yield
+        except (EOFError, gzip.BadGzipFile, zlib.error) as error:
+            raise FileError(
+                f"{self.path.name} is a damaged or cut-off gzip file. Copy or compress it again."
+            ) from error

@@ -1,0 +1,3 @@
+-- The caller has checked that any table of this name is one that dpsql loaded.
+CREATE OR REPLACE TABLE {table} AS
+{query}
