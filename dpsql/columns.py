@@ -7,6 +7,7 @@ from dpsql.errors import UsageError
 EDGE_PAIRS = (("src", "dst"), ("source", "target"))
 LONLAT_PAIRS = (("lon", "lat"), ("lng", "lat"), ("longitude", "latitude"))
 POINT_PAIRS = (("x", "y"), *LONLAT_PAIRS)
+COORDINATE_NAMES = frozenset(name for pair in POINT_PAIRS for name in pair)
 
 
 def find_column(columns: list[str], name: str, flag: str) -> str:

@@ -1,6 +1,5 @@
 -- Every value of an edge list as text. Each line is split on its own, whatever the others hold.
--- `width` is 0 for a blank line and NULL for a comment.
-CREATE TEMPORARY TABLE {staged} AS
+CREATE OR REPLACE TEMPORARY TABLE {staged} AS
 WITH lines AS (
     SELECT coalesce(line, '') AS line
     FROM read_csv(
@@ -8,7 +7,7 @@ WITH lines AS (
         auto_detect = false, hive_partitioning = false, header = false,
         compression = {compression}, skip = {skip}, max_line_size = {max_line_size},
         delim = '', quote = '', escape = '', columns = { line: 'VARCHAR' },
-        strict_mode = false  -- allows mixed line endings
+        strict_mode = true
     )
 ),
 split AS (
@@ -36,5 +35,10 @@ split AS (
     END AS fields
     FROM lines
 )
-SELECT len(fields)::INTEGER AS width, {columns}
+SELECT
+    CASE
+        WHEN len(fields) NOT IN (0, {width}) THEN error('a row has another number of values')
+        ELSE fields IS NULL
+    END AS is_comment,
+    {columns}
 FROM split

@@ -66,6 +66,10 @@ def read(tmp_path_factory):
         ("a.csv", "name\nA B\nC D\n", "name", [("A B",), ("C D",)]),
         ("a.csv", "a,b,,\n1,2,,\n,,,\n2,3\n", "a b", EDGES),
         ("a.csv", "a,b\r\n1,2\n  \n2,3\r\n# end\n", "a b", EDGES),
+        ("a.csv", "# about\r\na,b\n1,2\n2,3\n", "a b", EDGES),
+        ("a.csv", "a,b\r\r\n1,2\r\r\n2,3\r\r\n", "a b", EDGES),
+        ("a.txt", "#\n#\r\nsrc dst\r\n1 2\n2 3\n", "src dst", EDGES),
+        ("a.csv", '# a,"b\na,b\n1,2\n2,3\n', "a b", EDGES),
         ("a.csv", "src,dst\n1,2\nsrc,dst\n2,3\n", "src dst", EDGES),
         ("a.csv", "Calls,\n,\na,b\n1,2\n2,3\n", "a b", EDGES),
         ("a.csv", "Calls, 2024\n\nsrc,dst\n1,2\n2,3\n", "src dst", EDGES),
@@ -80,6 +84,8 @@ def read(tmp_path_factory):
         ("a.csv", "\ufeffLon;Lat\r\n13,4;52,5\r\n-0,1;51\r\n", "Lon Lat", POINTS),
         ("a.csv", "13,4;52,5\n-0,1;51,0\n", "src dst", POINTS),
         ("a.csv", "x,y\n1.50,NA\n", "x y", [(1.5, "NA")]),
+        ("a.csv", "x;y\n13,4;52,5\n−0,1;51\n", "x y", POINTS),
+        ("a.csv", "Calls, 2024\n\nfrom,to\nalice,bob\nbob,carol\n", "from to", NAMED),
         ("a.tsv", "a\tb\tc\nA B\t\t1\n", "a b c", [("A B", None, 1)]),
         ("a.txt.gz", gzip.compress(b"1 2\n") + gzip.compress(b"2 3\n"), "src dst", EDGES),
         ("a.csv", gzip.compress(b"a,b\n1,2\n2,3\n"), "a b", EDGES),
@@ -98,9 +104,8 @@ REFUSED = [
     ("a.csv", MANY + "1,2,3\n", "line 60001: 3 values"),
     ("a.csv", "7,8,9\n1,5;2,5\n3,5;4,5\n", "line [12]"),
     ("a.csv", 'a,b\n1,"c\n2,d\n', "line 2: a quoted value"),
-    ("a.csv", '# a,"b\na,b\n1,2\n', "line 1: a quote"),
-    ("a.csv", 'x,y\n"13,4","52,5"\n', "decimals or thousands"),
-    ("a.csv", "x;y\n1.234,5;2\n", "decimals or thousands"),
+    ("a.csv", 'x,y\n"13,4","52,5"\n', "plain numbers"),
+    ("a.csv", "x;y\n1.234,5;2\n", "plain numbers"),
     ("a.csv", "a,b\n1,2\n".encode("utf-16"), "line 1: this is not UTF-8"),
     ("a.csv", "a,b\n1,2\n".encode("utf-16-be"), "line 1: this is not UTF-8"),
     ("a.csv", MANY.encode() + b"1,\xe9\n", "line 60001: this is not UTF-8"),
@@ -111,6 +116,10 @@ REFUSED = [
     ("a.csv.gz", gzip.compress(MANY.encode())[:-5000], "cut-off"),
     ("a.mtx", MATRIX + "3 3 2\n1 2\n", "line 3: .* given as 2"),
     ("a.mtx", "%%MatrixMarket matrix array real general\n1 1\n5\n", "dense"),
+    ("a.csv", "x,y\n(1.5),2\n", "plain numbers"),
+    ("a.csv", "x,y\n1.5 W,2\n", "plain numbers"),
+    ("a.csv", "Calls,,May\na,b,c\nd,e,1\n", "line 1: .* title"),
+    ("a.csv", "Calls, May\n\na,b\n1,2\n", "line 1: .* title"),
     ("a.json", "[[1, 2]]", "does not read .json"),
     ("a.parquet", "1 2\n", "Cannot load"),
 ]
@@ -126,6 +135,7 @@ def test_refuses(read, name, content, message):
     ("name", "content", "format", "rows"),
     [
         ("a.csv", "alice,bob\nbob,carol\n", "csv-no-header", NAMED),
+        ("a.csv", 'a,b\n1,"c\n2,5"\n', "csv-header", [(1, "c\n2,5")]),
         ("a.txt", "left right\n1 2\n2 3\n", "edges-header", EDGES),
         ("a.txt", "x y\ny z\n", "edges-no-header", [("x", "y"), ("y", "z")]),
         ("out.a", "% bip\n1 2\n2 1\n", "bipartite", [("L1", "R2"), ("L2", "R1")]),
@@ -184,3 +194,13 @@ def test_python_and_sql_split_a_line_alike(read, rest):
     _, [row] = read("a.txt", line, "edges-no-header")
     expected = [value.strip(" ").replace(",", ".") for value in split(line, BLANKS)]
     assert [("" if v is None else str(v)).replace(",", ".") for v in row] == expected
+
+
+@pytest.mark.parametrize("separator", [",", " "])
+@pytest.mark.parametrize("usual", ["\n", "\r\n", "\r"])
+@pytest.mark.parametrize("odd", ["\n", "\r\n", "\r", "\r\r\n"])
+def test_an_odd_line_ending_changes_no_value(read, separator, usual, odd):
+    rows = [(n, n) for n in range(10, 310)]
+    for position in (0, 250):
+        lines = [f"{a}{separator}{b}{odd if a - 10 == position else usual}" for a, b in rows]
+        assert read("a.txt", f"# about{usual}" + "".join(lines))[1] == rows

@@ -2,29 +2,39 @@
 
 Each rewriting of a value depends on that value and the file's separator alone. A column's type
 depends on all its rows, so a type is given only if the text can be had back from it.
+Coordinates are the exception: releases read them as numbers whichever type they have.
 """
 
 from duckdb import DuckDBPyConnection
 
-from dpsql.columns import POINT_PAIRS
+from dpsql.columns import COORDINATE_NAMES
 from dpsql.errors import FileError
 from dpsql.files.load.rows import STAGED, counted
 from dpsql.files.load.staging import find_staged
 from dpsql.statements import literal, statement
 
-_COORDINATE_NAMES = {name for pair in POINT_PAIRS for name in pair}
 _DECIMAL_COMMA = r"[-+]?[0-9]*,[0-9]+([eE][-+]?[0-9]+)?"
-_NUMBER_WITH_COMMA = r"[-+]?[0-9][0-9.,' ]*,[0-9.,]*[0-9]"
+# Left as text, these would be left out of a release, and with them perhaps a whole hemisphere.
+_FORMATTED_NUMBER = "|".join(
+    (
+        r"[-+]?[0-9][0-9.]*([,'’\pZ][0-9.]+)+",  # 1,234 or 1 234.5
+        r"\([0-9.,]+\)|[0-9.,]+-",  # an accountant's negatives
+        r"[-+]?[0-9.,]+ ?(°.*|[NSEW])",
+        r"[-－]?[０-９][０-９．]*",
+    )
+)
 
 
 def settle_column(
     connection: DuckDBPyConnection, column: str, name: str, *, decimal_commas: bool
 ) -> tuple[str, list[str]]:
     """Tidy a staged column, and return its type with notes on what changed."""
-    is_coordinate = name.lower() in _COORDINATE_NAMES
+    is_coordinate = name.lower() in COORDINATE_NAMES
     if not is_coordinate and _prints_back(connection, column, "BIGINT"):
         return "BIGINT", []
     connection.execute(statement("load/trim_values", staged=STAGED, column=column))
+    if is_coordinate:
+        connection.execute(statement("load/convert_minus_signs", staged=STAGED, column=column))
     notes = _convert_decimal_commas(connection, column, name) if decimal_commas else []
     if is_coordinate:
         return _coordinate_type(connection, column, name, notes)
@@ -53,10 +63,11 @@ def _coordinate_type(
     unreadable = f"{column} IS NOT NULL AND TRY_CAST({column} AS DOUBLE) IS NULL"
     if find_staged(connection, column, unreadable) is None:
         return "DOUBLE", notes
-    with_comma = f"regexp_full_match({column}, {literal(_NUMBER_WITH_COMMA)})"
-    if value := find_staged(connection, column, with_comma):
+    formatted = f"regexp_full_match({column}, {literal(_FORMATTED_NUMBER)})"
+    if value := find_staged(connection, column, formatted):
         raise FileError(
-            f"Column {name} holds {value!r}, whose comma could mark decimals or thousands. Write "
-            "numbers as 1234.5, or save the file with semicolons and no thousands separators."
+            f"Column {name} holds {value!r}. Write coordinates as plain numbers, such as -1234.5. "
+            "A comma is read as a decimal point only if it is the number's one mark and the file "
+            "is not comma-separated."
         )
     return "VARCHAR", [*notes, f"Column {name} stays text, as some of its values are not numbers."]

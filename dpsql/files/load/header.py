@@ -19,6 +19,10 @@ def has_known_pair(values: list[str]) -> bool:
     return bool(known_pairs(values, EDGE_PAIRS + POINT_PAIRS))
 
 
+def has_usual_names(values: list[str]) -> bool:
+    return has_known_pair(values) or all(map(_COLUMN_NAME.fullmatch, filled(values)))
+
+
 def looks_like_data(values: list[str]) -> bool:
     return any(is_number(value) or _DATA.fullmatch(value) for value in values)
 
@@ -29,7 +33,7 @@ def is_header(values: list[str], *, spreadsheet: bool) -> bool:
         return not (is_number(values[-1]) and not spreadsheet)  # `x y 3` is a weighted edge
     if looks_like_data(values):
         return False
-    return spreadsheet or all(map(_COLUMN_NAME.fullmatch, filled(values)))
+    return spreadsheet or has_usual_names(values)
 
 
 def column_names(header: list[str]) -> list[str]:

@@ -6,7 +6,7 @@ from itertools import takewhile
 
 from dpsql.errors import FileError
 from dpsql.files.load.fields import BLANKS, filled, is_number, records, split
-from dpsql.files.load.header import has_known_pair, is_header, looks_like_data
+from dpsql.files.load.header import has_known_pair, has_usual_names, is_header, looks_like_data
 from dpsql.files.load.rows import counted
 from dpsql.files.load.separators import find_separator
 from dpsql.files.load.text_file import TextFile, is_comment
@@ -62,6 +62,8 @@ def find_layout(file: TextFile, family: str | None, header: bool | None) -> Layo
         layout = _layout(file, lines, BLANKS, header, spreadsheet=False)
     if header is None and layout.header is None:
         _check_first_row_is_data(file, layout)
+    if header is None and layout.header is not None:
+        _check_header_is_no_title(file, layout, layout.header)
     return layout
 
 
@@ -104,7 +106,8 @@ def _table_start(rows: dict[int, list[str]]) -> int:
     texts = takewhile(lambda index: not _ONLY_NUMBERS.fullmatch("".join(rows[index])), indexes)
     candidates = indexes[: min(len(list(texts)), MAX_TITLE_LINES) + 1]
     for position, index in enumerate(candidates):
-        if has_known_pair(rows[index]) and len(rows[index]) <= len(rows[indexes[-1]]) + 1:
+        fits = widths[index] > 1 and len(rows[index]) <= len(rows[indexes[-1]]) + 1
+        if fits and has_usual_names(rows[index]):
             alike = sum(widths[above] == widths[index] for above in indexes[:position])
             if alike == 0 or (alike == 1 and index - 1 not in rows):
                 return index
@@ -130,9 +133,24 @@ def _names_in_comment(preamble: list[str], layout: Layout) -> list[str] | None:
 
 def _check_first_row_is_data(file: TextFile, layout: Layout) -> None:
     """Other rows may only refuse the first row's reading. To change it would be to leak."""
-    rows = [split(line, layout.separator) for line in file.head[layout.start :]]
+    if _starts_with_text_over_numbers(file, layout):
+        raise layout.unclear_first_row(file, "it has text where the next rows have numbers")
+
+
+def _check_header_is_no_title(file: TextFile, layout: Layout, header: list[str]) -> None:
+    following = "".join(file.head[layout.skipped : layout.skipped + 1])
+    has_gaps = "" in header[1:] or not filled(split(following, layout.separator))
+    if has_gaps and not has_usual_names(header) and _starts_with_text_over_numbers(file, layout):
+        raise file.error(
+            layout.start + 1,
+            "this could be the column names, or a title above them. Start a title with #, "
+            f"or confirm the names with --format {layout.family}-header.",
+        )
+
+
+def _starts_with_text_over_numbers(file: TextFile, layout: Layout) -> bool:
+    rows = [split(line, layout.separator) for line in file.head[layout.skipped :]]
     rows = [row for row in rows if len(row) == layout.width and filled(row)]
     if len(rows) < 2 or looks_like_data(rows[0]):
-        return
-    if any(all(map(is_number, column)) for column in zip(*rows[1:], strict=True)):
-        raise layout.unclear_first_row(file, "it has text where the next rows have numbers")
+        return False
+    return any(top and all(map(is_number, below)) for top, *below in zip(*rows, strict=True))

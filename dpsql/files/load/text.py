@@ -12,7 +12,7 @@ from dpsql.files.load.fields import BLANKS, split
 from dpsql.files.load.header import column_names, default_names, has_known_pair
 from dpsql.files.load.layout import Layout, find_layout
 from dpsql.files.load.rows import STAGED, Rows, counted
-from dpsql.files.load.staging import delete_staged, find_staged, stage, staged_columns
+from dpsql.files.load.staging import count_staged, delete_staged, find_staged, stage, staged_columns
 from dpsql.files.load.text_file import TextFile
 from dpsql.statements import identifier, literal, statement
 
@@ -29,6 +29,7 @@ def read_text(
     layout = find_layout(file, family, header)
     notes = stage(connection, file, layout)
     if header is None:
+        _check_no_row_is_quoted_away(connection, file, layout)
         notes += _confirm_header(connection, file, layout)
     if bipartite:
         notes += _separate_sides(connection, layout)
@@ -53,7 +54,7 @@ def read_matrix_market(
     skipped = (f"Skipped the comments and the matrix's size, up to line {size_line}.",)
     layout = Layout(BLANKS, max(2, len(rows[1][1])) if rows[1:] else 2, size_line, notes=skipped)
     notes = stage(connection, file, layout)
-    [(found,)] = connection.execute(f"SELECT count(*) FROM {STAGED}").fetchall()
+    found = count_staged(connection)
     if found != entries:
         raise file.error(
             size_line,
@@ -67,10 +68,30 @@ def read_matrix_market(
     return _typed_rows(connection, layout, notes)
 
 
+def _check_no_row_is_quoted_away(
+    connection: DuckDBPyConnection, file: TextFile, layout: Layout
+) -> None:
+    """Two stray quotes make one valid value of the rows between them.
+
+    If those rows are whole, that value holds a line break and a full row's separators.
+    """
+    for column in staged_columns(layout) if layout.separator != BLANKS else []:
+        spans_lines = f"(contains({column}, chr(10)) OR contains({column}, chr(13)))"
+        pieces = f"len(string_split({column}, {literal(layout.separator)}))"
+        holds_a_row = f"CASE WHEN {spans_lines} THEN {pieces} >= {layout.width} END"
+        if value := find_staged(connection, f"left({column}, 40)", holds_a_row):
+            ending = "header" if layout.header else "no-header"
+            raise FileError(
+                f"In {file.path.name}, the quoted value that starts {value!r} could be several "
+                f"rows. Mend its quotes, or confirm it with --format {layout.family}-{ending}."
+            )
+
+
 def _confirm_header(connection: DuckDBPyConnection, file: TextFile, layout: Layout) -> list[str]:
     """Refuse a presumed header that the rows contradict, and say what was presumed."""
     header, columns = layout.header, staged_columns(layout)
     if header is None:
+        _check_no_row_is_quoted_away(connection, file, layout)
         return []
     notes = []
     if has_known_pair(header):  # Files joined end to end repeat their header.

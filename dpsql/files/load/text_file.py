@@ -36,11 +36,20 @@ class TextFile:
     @cached_property
     def head(self) -> list[str]:
         """The first lines, without their endings: all leading comments and some content."""
+        return [line.rstrip("\r\n") for line in self._head_as_written]
+
+    @property
+    def head_mixes_line_endings(self) -> bool:
+        pairs = zip(self._head_as_written, self.head, strict=True)
+        return len({written[len(bare) :] for written, bare in pairs} - {""}) > 1
+
+    @cached_property
+    def _head_as_written(self) -> list[str]:
         lines: list[str] = []
         with_content = 0
         for line in self.lines():
-            lines.append(line.rstrip("\n"))
-            with_content += bool(line.strip(" \t\n,;")) and not is_comment(line)
+            lines.append(line)
+            with_content += bool(line.strip(" \t\r\n,;")) and not is_comment(line)
             if with_content == HEAD_LINES:
                 break
         return lines
@@ -50,11 +59,16 @@ class TextFile:
         opener = gzip.open if self.gzipped else open
         with (
             self._reporting_damage(),
-            opener(self.path, "rt", encoding="utf-8-sig", errors="surrogateescape") as stream,
+            opener(
+                self.path, "rt", encoding="utf-8-sig", errors="surrogateescape", newline=""
+            ) as stream,
         ):
             for number, line in enumerate(iter(lambda: stream.readline(MAX_LINE_BYTES), ""), 1):
                 if _NOT_TEXT.search(line):
-                    raise self.error(number, "this is not UTF-8 text. Save the file as UTF-8.")
+                    raise self.error(
+                        number,
+                        "this is not UTF-8 text, or it holds a NUL byte. Save the file as UTF-8.",
+                    )
                 if len(line.encode()) >= MAX_LINE_BYTES:
                     raise self.error(
                         number,
