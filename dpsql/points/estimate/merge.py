@@ -1,0 +1,123 @@
+"""S2, logical merging: cells into regions, regions into logical grids, grids into domains."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numba import njit
+
+from dpsql.arrays import Floats, Ints
+from dpsql.points.estimate.merge_neighbours import adjacent_pairs
+
+
+@dataclass(frozen=True)
+class Regions:
+    """Noisy counts over disjoint parts of the unit square."""
+
+    counts: Floats
+    variances: Floats
+    areas: Floats
+
+    def merged(self, labels: Ints) -> "Regions":
+        columns = self.counts, self.variances, self.areas
+        return Regions(*(sum_by(labels, column) for column in columns))
+
+    def density_ranges(self, threshold: float | None) -> tuple[Floats, Floats]:
+        """Two regions are alike when their ranges meet.
+
+        Their densities then differ by at most `threshold`, or without one, by about one standard
+        deviation of the noise in that difference.
+        """
+        densities = self.counts / self.areas
+        reach = np.sqrt(self.variances / 2) / self.areas if threshold is None else threshold / 2
+        return densities - reach, densities + reach
+
+
+def group_cells(boxes: Floats, counts: Floats, deviations: Floats) -> tuple[Ints, Ints]:
+    """The logical grid of each cell and the domain of each grid, by the density rules."""
+    cells = Regions(counts, np.square(deviations), box_areas(boxes))
+    grid_of_cell = merge_by_density(cells, adjacent_pairs(boxes))
+    return grid_of_cell, group_into_domains(cells.merged(grid_of_cell))
+
+
+def merge_by_squared_error(counts: Floats, pairs: Ints, threshold: float) -> Ints:
+    """S2.1.1: join pairs, closest counts first, while a region's Σ(count - mean)² ≤ threshold."""
+    order = np.argsort(np.abs(counts[pairs[:, 0]] - counts[pairs[:, 1]]), kind="stable")
+    return _renumber(_join_within_error(pairs[order], counts.astype(np.float64), float(threshold)))
+
+
+def merge_by_density(regions: Regions, pairs: Ints, threshold: float | None = None) -> Ints:
+    """S2.1.2: join pairs while every two members are alike, so a gentle slope cannot chain up."""
+    return _renumber(_join_while_ranges_meet(pairs, *regions.density_ranges(threshold)))
+
+
+def group_into_domains(grids: Regions, threshold: float | None = None) -> Ints:
+    """S2.2: the fewest groups in which every two grids are alike, wherever they lie."""
+    low, high = grids.density_ranges(threshold)
+    order = np.argsort(high)
+    levels = _piercing_levels(low[order], high[order])
+    # Any level within a grid's range would do; the nearest keeps noisy grids among their like.
+    return _renumber(np.searchsorted((levels[:-1] + levels[1:]) / 2, (low + high) / 2))
+
+
+def box_areas(boxes: Floats) -> Floats:
+    return (boxes[:, 2] - boxes[:, 0]) * (boxes[:, 3] - boxes[:, 1])
+
+
+def sum_by(labels: Ints, values: Floats) -> Floats:
+    return np.asarray(np.bincount(labels, values), np.float64)
+
+
+def _renumber(labels: Ints) -> Ints:
+    return (np.cumsum(np.bincount(labels) > 0) - 1)[labels]
+
+
+@njit(cache=True)
+def _root(parents: Ints, member: int) -> int:
+    while parents[member] != member:
+        parents[member] = parents[parents[member]]
+        member = parents[member]
+    return member
+
+
+@njit(cache=True)
+def _roots(parents: Ints) -> Ints:
+    for member in range(len(parents)):
+        parents[member] = _root(parents, member)
+    return parents
+
+
+@njit(cache=True)
+def _join_within_error(pairs: Ints, means: Floats, threshold: float) -> Ints:
+    parents = np.arange(len(means))
+    sizes, errors = np.ones(len(means)), np.zeros(len(means))
+    for pair in range(len(pairs)):
+        a, b = _root(parents, pairs[pair, 0]), _root(parents, pairs[pair, 1])
+        size, gap = sizes[a] + sizes[b], means[b] - means[a]
+        error = errors[a] + errors[b] + gap * gap * sizes[a] * sizes[b] / size
+        if a != b and error <= threshold:
+            means[a] += gap * sizes[b] / size
+            parents[b], sizes[a], errors[a] = a, size, error
+    return _roots(parents)
+
+
+@njit(cache=True)
+def _join_while_ranges_meet(pairs: Ints, low: Floats, high: Floats) -> Ints:
+    parents = np.arange(len(low))
+    for pair in range(len(pairs)):
+        a, b = _root(parents, pairs[pair, 0]), _root(parents, pairs[pair, 1])
+        shared_low, shared_high = max(low[a], low[b]), min(high[a], high[b])
+        if shared_low <= shared_high:
+            parents[b], low[a], high[a] = a, shared_low, shared_high
+    return _roots(parents)
+
+
+@njit(cache=True)
+def _piercing_levels(low: Floats, high: Floats) -> Floats:
+    """The fewest values such that each range holds one. The ranges are sorted by `high`."""
+    levels = np.empty(len(low))
+    found = 0
+    for i in range(len(low)):
+        if found == 0 or low[i] > levels[found - 1]:
+            levels[found] = high[i]
+            found += 1
+    return levels[:found]
