@@ -9,6 +9,7 @@ import duckdb
 
 from dpsql import catalog
 from dpsql.catalog import Connection
+from dpsql.columns import COORDINATE_NAMES
 from dpsql.errors import DpsqlError, UsageError
 from dpsql.files.load.origins import holds_typed_text, loaded_files
 from dpsql.statements import identifier, statement
@@ -24,6 +25,18 @@ class Source:
     types: dict[str, str]  # by column
     typed_text: bool = False  # `load` chose its types by looking at text
     owner: Connection | None = None  # set if only that connection sees the rows
+
+    def check_ids(self, column: str) -> None:
+        """`load` reads coordinates as numbers unless one is text, so a row can respell the rest."""
+        if (
+            self.typed_text
+            and self.types[column] == "DOUBLE"
+            and column.lower() in COORDINATE_NAMES
+        ):
+            raise UsageError(
+                f"The column {column!r} was loaded as a coordinate, so 7 and 007 may have become "
+                "one value. If it holds ids, give it another name in the file."
+            )
 
 
 def as_file(connection: Connection, source: SourceName) -> Path | None:

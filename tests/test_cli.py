@@ -32,6 +32,23 @@ def test_a_file_never_replaces_a_users_table(cli, friends):
     assert "42" in cli("sql 'FROM wiki_vote'").out
 
 
+def test_coordinates_are_not_taken_for_node_ids(cli):
+    Path("pairs.csv").write_text("x,y\n7,007\n")
+    assert "as a coordinate" in cli("release graph pairs.csv --epsilon 1").err
+
+
+def test_a_presumed_header_is_mentioned_but_not_quoted(cli):
+    Path("pairs.csv").write_text("ann,bob\ncy,di\n")
+    summary = cli("release graph pairs.csv --epsilon 1").out
+    assert "first row was taken for column names" in summary and "ann" not in summary
+
+
+def test_one_more_row_cannot_change_the_separator(cli):
+    rows = [f"n{i}@a.b,n{i + 1}@a.b,2020-01-01;2020-01-02\n" for i in range(50)]
+    Path("mail.csv").write_text("".join([*rows, "p@a.b,q@a.b,2020-01-01\n"]))
+    assert "line 51" in cli("load mail.csv").err.lower()
+
+
 def test_list_show_budget_and_drop(cli, friends):
     assert cli("load wiki-Vote.txt --table votes").out.startswith("Loaded 5 rows into votes")
     cli("budget --limit 2")

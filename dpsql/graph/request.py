@@ -42,6 +42,8 @@ class GraphRequest:
     def with_columns(self, source: Source) -> Self:
         flags = ("--src", "--dst")
         src, dst = choose_pair(list(source.types), self.src, self.dst, EDGE_PAIRS, flags)
+        for column in (src, dst):
+            source.check_ids(column)
         return replace(self, src=src, dst=dst)
 
     def run(

@@ -1,5 +1,7 @@
 -- The simple undirected graph. All rows of one unordered pair, the protected unit, become one
--- edge. The comparison also leaves out NULLs.
-SELECT DISTINCT least(src, dst) AS src, greatest(src, dst) AS dst
+-- edge. `<>` also leaves out NULLs. least() and greatest() would ignore a column's collation.
+SELECT DISTINCT
+    CASE WHEN src < dst THEN src ELSE dst END AS src,
+    CASE WHEN src < dst THEN dst ELSE src END AS dst
 FROM (SELECT {src} AS src, {dst} AS dst FROM {source}) AS pairs
 WHERE src <> dst

@@ -49,6 +49,8 @@ def test_tiny_inputs_give_a_release(db, method, edges, epsilon):
         ("a::UBIGINT", "b::TINYINT"),
         ("a", "b::VARCHAR"),
         ("a", "coalesce(b::DOUBLE, 'NaN')"),
+        ("a::VARCHAR", "b::FLOAT"),
+        ("chr(64 + a) COLLATE NOCASE", "chr(96 + b) COLLATE NOCASE"),
         ("a::DECIMAL(9, 2)", "b"),
         ("md5(a::VARCHAR)::UUID", "md5(b::VARCHAR)::UUID"),
     ],

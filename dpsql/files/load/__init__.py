@@ -11,7 +11,7 @@ from dpsql.errors import DpsqlError, FileError, UsageError
 from dpsql.files.load.formats import reader_for, stem_and_suffix
 from dpsql.files.load.objects import read_object
 from dpsql.files.load.origins import Origin, mark_loaded, table_comments
-from dpsql.files.load.rows import Rows, discard_staged
+from dpsql.files.load.rows import PRESUMED_HEADER, Rows, discard_staged
 from dpsql.statements import identifier, plain_name, statement
 
 
@@ -23,6 +23,16 @@ class Loaded:
     rows: int
     columns: dict[str, str]  # name -> type
     notes: tuple[str, ...]  # what was skipped, converted or assumed
+
+    @property
+    def caveats(self) -> tuple[str, ...]:
+        """What a release's summary should say of the notes, without their exact figures."""
+        if not any(PRESUMED_HEADER in note for note in self.notes):
+            return ()
+        return (
+            "The file's first row was taken for column names. If it is data, use `dpsql load` "
+            "with a -no-header format, and release the table.",
+        )
 
 
 def load(

@@ -30,7 +30,7 @@ def settle_column(
 ) -> tuple[str, list[str]]:
     """Tidy a staged column, and return its type with notes on what changed."""
     is_coordinate = name.lower() in COORDINATE_NAMES
-    if not is_coordinate and _prints_back(connection, column, "BIGINT"):
+    if _prints_back(connection, column, "BIGINT"):
         return "BIGINT", []
     connection.execute(statement("load/trim_values", staged=STAGED, column=column))
     if is_coordinate:

@@ -11,6 +11,7 @@ from dpsql.statements import literal
 
 # Temporary, so that text which is later converted or refused never reaches the database file.
 STAGED = "temp.main.dpsql_staged_text"
+PRESUMED_HEADER = "for column names"
 REGISTERED = "dpsql_registered_object"
 
 

@@ -22,10 +22,10 @@ def find_separator(lines: list[str], *, spreadsheet: bool) -> str:
     counts = {each: sum(each in line for line in bare) for each in _SEPARATORS}
     common = [each for each in _SEPARATORS if 2 * counts[each] >= len(lines)]
     for separator in common:
-        # Names over `ann,red;blue` show that the semicolons belong to the values.
-        if counts[separator] == len(lines) and (
-            separator == common[0] or not any(map(is_number, split(lines[0], separator)))
-        ):
+        # Names over `ann,red;blue` show that the semicolons belong to the values. No later row
+        # may show it: that one row would change how all the others are read.
+        named = common[0] not in bare[0] and not any(map(is_number, split(lines[0], separator)))
+        if counts[separator] == len(lines) and named:
             return separator
     if common:
         return common[0]

@@ -11,7 +11,7 @@ from dpsql.files.load.column_types import settle_column
 from dpsql.files.load.fields import BLANKS, split
 from dpsql.files.load.header import column_names, default_names, has_known_pair
 from dpsql.files.load.layout import Layout, find_layout
-from dpsql.files.load.rows import STAGED, Rows, counted
+from dpsql.files.load.rows import PRESUMED_HEADER, STAGED, Rows, counted
 from dpsql.files.load.staging import count_staged, delete_staged, find_staged, stage, staged_columns
 from dpsql.files.load.text_file import TextFile
 from dpsql.statements import identifier, literal, statement
@@ -106,7 +106,7 @@ def _confirm_header(connection: DuckDBPyConnection, file: TextFile, layout: Layo
             raise layout.unclear_first_row(file, f"{name!r} is also a value further down")
     if not has_known_pair(header) or layout.separator == BLANKS:
         notes.append(
-            f"Took line {layout.start + 1} for column names. "
+            f"Took line {layout.start + 1} {PRESUMED_HEADER}. "
             f"If it is data, load the file with --format {layout.family}-no-header."
         )
     return notes
