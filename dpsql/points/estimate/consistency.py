@@ -1,0 +1,91 @@
+"""S1.3 and S4.2: non-negative counts that add up, from noisy readings of nested levels."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from dpsql.arrays import Floats, Ints
+from dpsql.points.estimate.merge import sum_by
+from dpsql.readings import Reading
+from dpsql.udf import post_process
+
+
+def consistent_counts(
+    total: Reading,
+    levels: Sequence[Reading],
+    parents: Sequence[Ints],
+    blocks: Sequence[Ints] | None = None,
+) -> Floats:
+    """The last level's counts. `levels` run from coarse to fine, and `parents` link them.
+
+    Negative counts are cancelled within `blocks`, another tree over the last level, if given.
+    """
+    readings = [total, *levels]
+    links = [np.zeros(len(levels[0].values), np.int64), *parents]
+
+    def reconcile(values: Floats, variances: Floats) -> Floats:
+        return cancel_negatives(least_squares(links, values, variances), blocks or links)
+
+    return post_process(
+        reconcile,
+        values=np.concatenate([reading.values for reading in readings]),
+        variances=np.concatenate([reading.variances for reading in readings]),
+    )
+
+
+def least_squares(links: Sequence[Ints], values: Floats, variances: Floats) -> Floats:
+    """The leaf counts that best fit readings of a whole tree, listed by level from its root."""
+    starts = np.cumsum([1, *map(len, links[:-1])])
+    levels = list(zip(np.split(values, starts), np.split(variances, starts), strict=True))
+    for depth in reversed(range(len(links))):
+        children_sums = (sum_by(links[depth], column) for column in levels[depth + 1])
+        levels[depth] = _pool(*levels[depth], *children_sums)
+    counts = levels[0][0]
+    for parent, level in zip(links, levels[1:], strict=True):
+        counts = _shift_to_totals(counts, parent, *level)
+    return counts
+
+
+def cancel_negatives(counts: Floats, links: Sequence[Ints]) -> Floats:
+    """Non-negative counts with the same total, or zeros if that is negative.
+
+    Clamping would invent mass wherever the data is sparse. Here, what lifts a count to zero is
+    taken from its closest relatives in the tree, so sums over larger parts barely move.
+    """
+    sums = [counts]
+    for parent in reversed(links):
+        sums.append(sum_by(parent, sums[-1]))
+    counts = np.maximum(sums.pop(), 0)
+    for parent in links:
+        counts = _share_out(counts, parent, sums.pop())
+    return counts
+
+
+def spread_by_area(leaf_counts: Floats, leaf_of_cell: Ints, areas: Floats) -> Floats:
+    """Each cell's count, with every leaf at one even density."""
+    return (leaf_counts / sum_by(leaf_of_cell, areas))[leaf_of_cell] * areas
+
+
+def _pool(
+    own: Floats, own_variances: Floats, other: Floats, other_variances: Floats
+) -> tuple[Floats, Floats]:
+    """Two independent estimates as one, by inverse variance."""
+    weights = own_variances / (own_variances + other_variances)
+    return own + weights * (other - own), weights * other_variances
+
+
+def _shift_to_totals(totals: Floats, parent: Ints, values: Floats, weights: Floats) -> Floats:
+    """Close the gap between each parent and its children, in proportion to their weights."""
+    room, gaps = sum_by(parent, weights), totals - sum_by(parent, values)
+    shifts = np.divide(gaps, room, out=np.zeros_like(gaps), where=room > 0)
+    return values + weights * shifts[parent]
+
+
+def _share_out(totals: Floats, parent: Ints, values: Floats) -> Floats:
+    """The non-negative counts nearest to `values` that add up to each parent's total."""
+    kept = np.ones(len(values))
+    while True:
+        counts = _shift_to_totals(totals, parent, values * kept, kept)
+        if not np.any(counts < 0):
+            return counts
+        kept[counts < 0] = 0

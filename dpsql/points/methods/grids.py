@@ -1,0 +1,92 @@
+"""`logical-grid`, after patent CN112784297B, and `adaptive-grid`, which is its first step."""
+
+from fractions import Fraction
+
+import numpy as np
+
+from dpsql.arrays import Floats, Ints
+from dpsql.points.estimate import bands, merge
+from dpsql.points.estimate.consistency import consistent_counts, spread_by_area
+from dpsql.points.estimate.grids import TwoLevelGrid, coarse_side, fine_sides
+from dpsql.points.estimate.merge_neighbours import adjacent_pairs
+from dpsql.points.hierarchy import Hierarchy
+from dpsql.points.measure.grids import cell_counts, level_counts
+from dpsql.points.measure.raw import RawPoints
+from dpsql.readings import Reading
+
+
+def adaptive_grid(raw: RawPoints, total: Reading) -> Hierarchy:
+    """S1 on the whole budget. Each cell is a leaf, and the upper levels only label them."""
+    grid, cells = _divide_adaptively(raw, total, raw.meter.remaining / 2)
+    labels = merge.group_cells(grid.boxes, cells.counts, np.sqrt(cells.variances))
+    leaves = np.arange(len(cells.counts))
+    return Hierarchy(grid.boxes, cells.counts, leaves, *labels, _describe(grid))
+
+
+def logical_grid(
+    raw: RawPoints,
+    total: Reading,
+    *,
+    sse_threshold: float | None = None,
+    density_threshold: float | None = None,
+) -> Hierarchy:
+    """S1 to S4. The thresholds are θ, in squared counts, and Φ, in points per unit square."""
+    grid, cells = _divide_adaptively(raw, total, raw.meter.remaining / 4)
+    if sse_threshold is None:
+        # Two cells reach this when they differ by one standard deviation of their difference.
+        sse_threshold = float(cells.variances.mean())
+    grid_of_cell, domain_of_grid = _merge_logically(grid, cells, sse_threshold, density_threshold)
+    rates = bands.contribution_rates(grid.boxes, grid.lattice_side)
+    leaf_of_cell, grid_of_leaf = bands.split_into_leaves(grid_of_cell, rates)
+    leaf_counts = _measure_hierarchy(raw, total, grid, leaf_of_cell, grid_of_leaf, domain_of_grid)
+    counts = spread_by_area(leaf_counts, leaf_of_cell, cells.areas)
+    parameters = _describe(grid) | {"sse_threshold": sse_threshold}
+    return Hierarchy(grid.boxes, counts, leaf_of_cell, grid_of_leaf, domain_of_grid, parameters)
+
+
+def _divide_adaptively(
+    raw: RawPoints, total: Reading, epsilon_each: Fraction
+) -> tuple[TwoLevelGrid, merge.Regions]:
+    """S1: a coarse grid, finer cells where it is dense, and consistency between the two."""
+    side = coarse_side(total.values.item(), float(epsilon_each))
+    coarse = cell_counts(raw, "coarse cells", TwoLevelGrid.uniform(side), epsilon_each)
+    grid = TwoLevelGrid(side, fine_sides(coarse.values, float(epsilon_each)))
+    fine = cell_counts(raw, "fine cells", grid, epsilon_each)
+    counts = consistent_counts(total, [coarse, fine], [grid.coarse_of_cell], grid.nested_blocks())
+    return grid, merge.Regions(counts, fine.variances, merge.box_areas(grid.boxes))
+
+
+def _merge_logically(
+    grid: TwoLevelGrid, cells: merge.Regions, sse_threshold: float, density_threshold: float | None
+) -> tuple[Ints, Ints]:
+    """S2: by squared error within coarse cells, by density across them, then into domains."""
+    pairs = adjacent_pairs(grid.boxes)
+    within = np.equal(*grid.coarse_of_cell[pairs].T)
+    region_of_cell = merge.merge_by_squared_error(cells.counts, pairs[within], sse_threshold)
+    regions, across = cells.merged(region_of_cell), region_of_cell[pairs[~within]]
+    grid_of_region = merge.merge_by_density(regions, across, density_threshold)
+    domain_of_grid = merge.group_into_domains(regions.merged(grid_of_region), density_threshold)
+    return grid_of_region[region_of_cell], domain_of_grid
+
+
+def _measure_hierarchy(
+    raw: RawPoints,
+    total: Reading,
+    grid: TwoLevelGrid,
+    leaf_of_cell: Ints,
+    grid_of_leaf: Ints,
+    domain_of_grid: Ints,
+) -> Floats:
+    """S4: fresh noise on the true counts of all three levels, then consistent leaf counts."""
+    grid_of_cell = grid_of_leaf[leaf_of_cell]
+    levels = {
+        "domains": domain_of_grid[grid_of_cell],
+        "logical grids": grid_of_cell,
+        "leaves": leaf_of_cell,
+    }
+    readings = level_counts(raw, grid, levels, raw.meter.remaining / len(levels))
+    return consistent_counts(total, readings, [domain_of_grid, grid_of_leaf])
+
+
+def _describe(grid: TwoLevelGrid) -> dict[str, object]:
+    return {"coarse_side": grid.side, "largest_fine_side": int(grid.splits.max())}
