@@ -1,0 +1,86 @@
+"""From the noisy triangle profile to the triangles that each degree class should close.
+
+A triangle belongs to its node of lowest degree, where it closes a wedge of two upward edges.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from dpsql.arrays import Floats, Ints
+from dpsql.graph.estimate.mixing import DegreeClasses
+from dpsql.graph.knots import Knots
+
+# The prior on the share of wedges closed beyond chance, as a function of two degrees.
+RELATIVE_SPREAD = 0.7  # around the graph's overall share
+LEAST_SPREAD = 0.003
+CORRELATION = 0.7  # between neighbouring knots
+OVERALL_SHARES = np.geomspace(1e-3, 1, 200)  # each as likely as the others
+
+
+@dataclass(frozen=True)
+class Closure:
+    """Counts for each degree class."""
+
+    triangles: Floats
+    wedges: Floats
+    by_chance: Floats  # the triangles that random mixing gives
+    stubs: Ints
+
+    @classmethod
+    def of(cls, triangles: Floats, classes: DegreeClasses, mixing: Floats) -> "Closure":
+        wedges, by_chance = (table.sum(axis=1) for table in _wedges(classes, mixing))
+        return cls(triangles, wedges, by_chance, classes.stubs)
+
+    @property
+    def shares(self) -> Floats:
+        """The share of wedges closed, among those that chance leaves open."""
+        return np.clip((self.triangles - self.by_chance) / (self.wedges - self.by_chance + 1), 0, 1)
+
+    @property
+    def level(self) -> float:
+        """That share for the average edge: 0 in a random graph, near 1 in one made of cliques."""
+        return float(np.average(self.shares, weights=self.stubs * (self.wedges > 0) + 1e-9))
+
+
+def fit_closure(
+    noisy: Floats, variances: Floats, classes: DegreeClasses, mixing: Floats, knots: Knots
+) -> Floats:
+    """Triangles per class: those that chance closes, plus a smooth share of the other wedges."""
+    lowest, middle = np.tril_indices(len(classes))
+    wedges, by_chance = (table[lowest, middle] for table in _wedges(classes, mixing))
+    degree = classes.mean_degrees
+    cells = knots.cell_weights(degree[lowest], degree[middle])
+    profile = cells.T / degree[middle]
+    still_open = wedges - by_chance
+    share = _smooth_share(
+        (profile * still_open) @ cells, noisy - profile @ by_chance, variances, knots
+    )
+    triangles = np.maximum(by_chance + still_open * np.minimum(cells @ share, 1.5), 0)
+    return np.bincount(lowest, triangles, len(classes))
+
+
+def _wedges(classes: DegreeClasses, mixing: Floats) -> tuple[Floats, Floats]:
+    """Upward wedges by (lowest, middle) class, and how many of them random mixing closes."""
+    upward = mixing / classes.sizes[:, None]
+    ordered = np.tril(np.ones_like(mixing), -1) + np.eye(len(classes)) / 2
+    density = mixing / np.maximum(classes.node_pairs, 1)
+    distinct = (1 - 1 / classes.mean_degrees)[:, None]  # a wedge needs two different edges
+    return (
+        distinct * mixing * (upward @ ordered.T),
+        distinct * mixing * (upward @ (ordered * density).T),
+    )
+
+
+def _smooth_share(response: Floats, excess: Floats, variances: Floats, knots: Knots) -> Floats:
+    """The posterior mean of the share at each cell, where excess ≈ response @ share."""
+    overall = response.sum(axis=1)
+    misfit = (np.outer(OVERALL_SHARES, overall) - excess) ** 2 @ (0.5 / variances)
+    mean = np.average(OVERALL_SHARES, weights=np.exp(misfit.min() - misfit))
+
+    lower, higher = knots.cells()
+    apart = np.abs(lower[:, None] - lower) + np.abs(higher[:, None] - higher)
+    prior = (RELATIVE_SPREAD * mean + LEAST_SPREAD) ** 2 * CORRELATION**apart
+    spread = response @ prior @ response.T
+    spread += np.diag(variances + 1e-4 * np.diag(spread))
+    return mean + prior @ response.T @ np.linalg.solve(spread, excess - mean * overall)

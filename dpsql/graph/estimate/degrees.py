@@ -1,0 +1,100 @@
+"""From the noisy degree hooks and edge count to a degree sequence."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from dpsql.arrays import Floats, Ints
+from dpsql.readings import Reading
+
+# A noisy edge count of a larger scale must stand out, or noise could make up a large graph.
+HARMLESS_SCALE = 100
+# A hook is kept if it explains this many noise variances (Akaike's criterion).
+HOOK_PRICE = 2.0
+# Arms are believed if they explain this many noise variances between them.
+ARMS_PRICE = 9.0
+
+
+def is_swamped(count: Reading) -> bool:
+    """Whether the edge count could be noise alone. The larger the noise, the surer it must be.
+
+    Noise passes for a graph with probability (HARMLESS_SCALE / scale)³ / 2.
+    """
+    value, scale = count.values[0], count.scales[0]
+    return bool(scale > HARMLESS_SCALE and value < 3 * scale * np.log(scale / HARMLESS_SCALE))
+
+
+def hook_length(count: Reading) -> int:
+    """How many hooks to measure: a graph of m edges has at most √(2m)."""
+    most_edges = 0 if is_swamped(count) else max(0, count.values[0] + 3 * count.scales[0])
+    return int(np.sqrt(2 * most_edges)) + 2
+
+
+def fit_hooks(noisy: Floats, variance: float) -> Floats:
+    """The nearest legs and arms that a degree sequence can have, zero where they are noise."""
+    legs, arms = noisy.reshape(2, -1)
+
+    def misfit(hooks: Floats) -> float:
+        return float(((hooks - noisy) ** 2).sum())
+
+    size = _lowest_point(
+        lambda size: misfit(_hooks(legs, arms, size)) + HOOK_PRICE * variance * size, len(legs)
+    )
+    fitted = _hooks(legs, arms, size)
+    shortest = _hooks(legs, np.zeros_like(arms), size)
+    return shortest if misfit(shortest) - misfit(fitted) < ARMS_PRICE * variance else fitted
+
+
+def degree_sequence(hooks: Floats, variance: float, count: Reading) -> Ints:
+    """Descending degrees whose sum pools the fitted hooks with the measured edge count."""
+    legs, arms = hooks.reshape(2, -1)
+    size = np.count_nonzero(legs)
+    if size == 0 or is_swamped(count):
+        return np.zeros(0, dtype=np.int64)
+    legs, arms = legs[:size], arms[:size]
+    trust = variance / (2 * size * variance + 4 * count.variances[0])
+    shift = trust * (2 * count.values[0] - hooks.sum())
+    rank = np.arange(size)
+    curve = _round_falling(np.maximum(legs + shift + rank, size))
+    largest = _round_falling(np.maximum(arms + shift + rank + 1, size))
+    rest = np.repeat(rank[::-1] + 1, np.diff(curve[::-1], prepend=size))
+    return np.minimum(np.concatenate([largest, rest]), max(curve[0] - 1, 1))
+
+
+def _lowest_point(cost: Callable[[int], float], high: int) -> int:
+    """Where in 0..high a cost with one valley is least, found on ever finer grids."""
+    low = 0
+    while high - low > 8:
+        grid = np.linspace(low, high, 9).astype(int).tolist()
+        best = grid.index(min(grid, key=cost))
+        low, high = grid[max(best - 1, 0)], grid[min(best + 1, 8)]
+    return min(range(low, high + 1), key=cost)
+
+
+def _hooks(legs: Floats, arms: Floats, size: int) -> Floats:
+    """The best fit with exactly `size` hooks: legs and arms each fall by at least 1 a step."""
+    rank = np.arange(size)
+    fitted = np.zeros((2, len(legs)))
+    fitted[0, :size] = np.maximum(_falling_fit(legs[:size] + rank), size) - rank
+    fitted[1, :size] = np.maximum(_falling_fit(arms[:size] + rank), size - 1) - rank
+    return fitted.ravel()
+
+
+def _falling_fit(values: Floats) -> Floats:
+    """Isotonic regression, by pooling adjacent violators. SciPy's would cost more to import."""
+    means: list[float] = []
+    sizes: list[int] = []
+    for mean in values.tolist():
+        size = 1
+        while means and means[-1] < mean:
+            before = sizes.pop()
+            mean = (mean * size + means.pop() * before) / (size + before)
+            size += before
+        means.append(mean)
+        sizes.append(size)
+    return np.repeat(means, sizes) if means else values
+
+
+def _round_falling(values: Floats) -> Ints:
+    """Round to a descending sequence with the same sum."""
+    return np.sort(np.diff(np.rint(np.cumsum(values)), prepend=0).astype(np.int64))[::-1]

@@ -1,0 +1,115 @@
+"""Three statistics whose sensitivity is a small constant, whatever the largest degree.
+
+Isolated nodes add nothing to any of them, so a node may appear or vanish with an edge.
+"""
+
+from dataclasses import dataclass
+from fractions import Fraction
+
+import numpy as np
+
+from dpsql.arrays import Ints
+from dpsql.graph.knots import WHOLE, Knots
+from dpsql.graph.measure.raw import RawGraph
+from dpsql.readings import Reading
+
+UNIT = 2**16  # fractional cells are integers in 1/UNIT
+GUARD = 2**64  # extra precision kept until a cell's one rounding
+# Truncating its terms costs a cell under one unit in all, and so does rounding their sum.
+ROUNDING_PER_CELL = 2
+
+
+@dataclass(frozen=True)
+class Statistic:
+    """Exact cells and their L1 sensitivity, both in integers of 1/unit."""
+
+    cells: Ints
+    sensitivity: int
+    keys: tuple[Ints, Ints]
+    unit: int = 1
+
+    def measure(self, raw: RawGraph, step: str, epsilon: Fraction) -> Reading:
+        return raw.meter.laplace(
+            step, self.cells, epsilon, self.sensitivity, unit=self.unit, keys=self.keys
+        )
+
+
+def degree_hooks(raw: RawGraph, length: int, epsilon: Fraction) -> Reading:
+    return exact_degree_hooks(raw, length).measure(raw, "degree hooks", epsilon)
+
+
+def smooth_series(raw: RawGraph, knots: Knots, epsilon: Fraction) -> Reading:
+    return exact_smooth_series(raw, knots).measure(raw, "smooth dK-2", epsilon)
+
+
+def triangle_profile(raw: RawGraph, knots: Knots, epsilon: Fraction) -> Reading:
+    return exact_triangle_profile(raw, knots).measure(raw, "triangle profile", epsilon)
+
+
+def exact_degree_hooks(raw: RawGraph, length: int) -> Statistic:
+    """The degree sequence as `length` legs, then `length` arms.
+
+    Draw each node as a row of as many boxes as its degree, longest row first, and cut the picture
+    along its diagonal. Leg k is the part of column k on or under the diagonal: the nodes of degree
+    at least k, less k − 1. Arm k is the rest of row k: the k-th largest degree, less k. So common
+    degrees are read from the degree curve and hubs one by one, and all are zero past √(2·edges).
+
+    Sensitivity 2: each end of a new edge adds one box, and a box lies in at most one cell.
+    """
+    order = np.argsort(raw.degree_counts["degree"])
+    degree, nodes = raw.degree_counts["degree"][order], raw.degree_counts["nodes"][order]
+    rank = np.arange(1, length + 1)
+    at_least = np.append(np.cumsum(nodes[::-1])[::-1], 0)
+    curve = at_least[np.searchsorted(degree, rank)]
+    largest = np.append(degree[::-1], 0)[np.searchsorted(np.cumsum(nodes[::-1]), rank)]
+    cells = np.maximum(np.concatenate([curve - rank + 1, largest - rank]), 0)
+    return Statistic(cells, 2, (np.repeat([0, 1], length), np.tile(rank, 2)))
+
+
+def exact_smooth_series(raw: RawGraph, knots: Knots) -> Statistic:
+    """Edges by the knots around the degrees of their two ends.
+
+    Sensitivity 1 + 2·drift: the new edge adds 1, and an end of degree d moves its d old edges by
+    at most drift/d each. The drift is read off the very integer weights used here.
+    """
+    series = raw.joint_degrees
+    cells = _spread(knots, series["degree_a"], series["degree_b"], series["edges"], damped=False)
+    return _fractional(cells, knots, 1 + Fraction(2 * knots.drift(), WHOLE))
+
+
+def exact_triangle_profile(raw: RawGraph, knots: Knots) -> Statistic:
+    """Triangles by the knots around their two lowest degrees, each weighing 1/(middle degree).
+
+    Sensitivity 2 + drift. New triangles number at most the smaller degree of the new edge's ends,
+    and weigh at most its inverse: 1 in all. An end of degree d is in under d²/2 old triangles, and
+    raises one of the three sorted degrees of each from d to d + 1. If that is the lowest or the
+    middle one, the triangle weighs at most 1/d, so it shifts by at most drift/d² and loses at most
+    1/d². That is (1 + drift)/2 for each end.
+    """
+    found = raw.triangles
+    cells = _spread(
+        knots, found["degree_min"], found["degree_mid"], found["triangles"], damped=True
+    )
+    return _fractional(cells, knots, 2 + Fraction(knots.drift(), WHOLE))
+
+
+def _spread(knots: Knots, first: Ints, second: Ints, counts: Ints, *, damped: bool) -> Ints:
+    """Σ count · φ(first) ⊗ φ(second), over `second` if damped, folded to a triangle of cells."""
+    degrees, row = np.unique(second, return_inverse=True)
+    by_degree = np.zeros((len(degrees), len(knots)), dtype=np.int64)  # holds 2³⁹ triangles
+    for knot, weight in knots.split(first):
+        np.add.at(by_degree, (row, knot), counts * weight)
+
+    square = np.zeros((len(knots), len(knots)), dtype=object)  # Python integers cannot overflow
+    divisor = degrees.astype(object) if damped else 1
+    for knot, weight in knots.split(degrees):
+        factor = weight.astype(object) * GUARD // divisor
+        np.add.at(square, knot, by_degree.astype(object) * factor[:, None])
+    folded = (square + np.tril(square, -1).T)[knots.cells()]
+    return (folded * UNIT // (GUARD * WHOLE**2)).astype(np.int64)
+
+
+def _fractional(cells: Ints, knots: Knots, bound: Fraction) -> Statistic:
+    lower, higher = knots.cells()
+    sensitivity = -(-bound * UNIT // 1) + ROUNDING_PER_CELL * len(cells)
+    return Statistic(cells, sensitivity, (knots.degrees[lower], knots.degrees[higher]), UNIT)

@@ -1,0 +1,48 @@
+"""Place nodes in a binary tree of blocks. A node's address is its path from the root."""
+
+import numpy as np
+
+from dpsql.arrays import Floats, Ints
+from dpsql.graph.estimate.mixing import DegreeClasses
+
+ADDRESS_BITS = 40
+
+# A circle is a group of like degree at one address: the dense cores and small cliques of real
+# networks. These four were chosen on a friendship and a co-authorship graph.
+CIRCLE_SIZE = 0.65  # a member's circle holds this share of its neighbours
+CIRCLE_EDGES = 0.8  # the share of the edges between like degrees that circles may use
+CIRCLE_BLUR = 0.22  # the spread of log degree within a circle
+LIKE_OCTAVES = 0.6  # degrees this close are alike
+
+
+def draw_addresses(
+    classes: DegreeClasses, mixing: Floats, level: float, generator: np.random.Generator
+) -> Ints:
+    """A random address for each node. Clustered graphs get more circles."""
+    degrees = classes.degrees
+    addresses = generator.integers(2**ADDRESS_BITS, size=len(degrees))
+    joining = np.repeat(level * _room_in_circles(classes, mixing), classes.sizes)
+    members = np.flatnonzero((generator.random(len(degrees)) < joining) & (degrees > 1))
+    blurred = np.log(degrees[members]) + generator.normal(0, CIRCLE_BLUR, len(members))
+    members = members[np.argsort(-blurred)]
+    addresses[members] = addresses[members[_circle_leaders(degrees[members].tolist())]]
+    return addresses
+
+
+def _room_in_circles(classes: DegreeClasses, mixing: Floats) -> Floats:
+    """The share of each class that its edges to like degrees could keep in circles."""
+    alike = ((mixing + mixing.T) * (classes.octaves_apart < LIKE_OCTAVES)).sum(axis=1)
+    return np.minimum(1, CIRCLE_EDGES * alike / classes.stubs / CIRCLE_SIZE)
+
+
+def _circle_leaders(degrees: list[int]) -> Ints:
+    """Cut roughly descending degrees into circles. Returns each one's first fellow member."""
+    leaders = np.arange(len(degrees))
+    start = 0
+    while start < len(degrees):
+        end = start + int(CIRCLE_SIZE * degrees[start]) + 1
+        if end > len(degrees) or 2 * degrees[end - 1] <= degrees[start]:
+            end = start + 1  # a hub has too few peers
+        leaders[start:end] = start
+        start = end
+    return leaders

@@ -1,0 +1,154 @@
+"""Link nodes inside nested blocks, the closest pairs first.
+
+Each node has an address, and nodes whose addresses begin alike share a small block. A pair of
+degree classes fills the blocks that are just large enough to hold its edges. Full blocks are
+cliques, so triangles and communities come from the construction and no rewiring is needed.
+"""
+
+import numpy as np
+from numba import njit
+
+from dpsql.arrays import Floats, Ints
+from dpsql.graph.estimate.mixing import DegreeClasses
+from dpsql.graph.synthesise.addresses import ADDRESS_BITS
+
+# The first round offers this share of the pairs that would be enough; each round doubles it.
+FIRST_REACH = 1 / 8
+_GOLDEN = np.uint64(0x9E3779B97F4A7C15)  # Fibonacci hashing
+
+
+class Wiring:
+    """A simple graph under construction. Nodes are in order of class, then of address."""
+
+    def __init__(
+        self, classes: DegreeClasses, degrees: Ints, addresses: Ints, generator: np.random.Generator
+    ) -> None:
+        self._classes = classes
+        self._addresses = addresses
+        self._generator = generator
+        self._free = degrees.copy()
+        self._table = np.zeros(2 ** int(degrees.sum()).bit_length(), dtype=np.int64)
+
+    def edges(self) -> Ints:
+        """Sorted rows of (node, earlier node)."""
+        keys = np.sort(self._table[self._table > 0])
+        return np.column_stack(np.divmod(keys, len(self._free)))
+
+    def link(self, edges: Floats, tightness: Floats) -> None:
+        """Add about edges[a, b] edges between classes a ≥ b.
+
+        Class a's tightness runs from 0, for one block of all nodes, to 1, for full blocks.
+        """
+        a, b = np.nonzero(edges > 1e-9)
+        budgets = np.floor(edges[a, b] + self._generator.random(len(a))).astype(np.int64)
+        density = edges[a, b] / self._classes.node_pairs[a, b]
+        full_size = density / (density + (1 - density) * tightness[a])
+        active, reach = np.flatnonzero(budgets), FIRST_REACH
+        while len(active):
+            # Tight blocks start small and full; loose ones start at full size and nearly empty.
+            growth = reach ** tightness[a[active]] if reach < 1 else reach
+            size = np.minimum(full_size[active] * growth, 1)
+            chance = np.minimum(density[active] * reach / size, 1)
+            budgets[active] = self._round(a[active], b[active], size, chance, budgets[active])
+            active = active[(budgets[active] > 0) & (size * chance < 1)]
+            reach *= 2
+
+    def _round(self, a: Ints, b: Ints, size: Floats, chance: Floats, budgets: Ints) -> Ints:
+        """Offer pairs within the largest blocks up to `size`. Returns the budgets left."""
+        depth = np.minimum(np.ceil(-np.log2(size)), ADDRESS_BITS).astype(np.int64)
+        order = np.argsort(-size * 2.0**depth, kind="stable")  # blocks most undersized go first
+        nodes = np.flatnonzero(self._free)
+        starts = np.searchsorted(nodes, self._classes.starts)
+        ranges = starts[a], starts[a + 1], starts[b], starts[b + 1]
+        jobs = np.column_stack([*ranges, ADDRESS_BITS - depth])
+        budgets[order] = _link_blocks(
+            jobs[order],
+            chance[order],
+            budgets[order],
+            nodes,
+            self._addresses[nodes],
+            self._free,
+            self._table,
+            int(self._generator.integers(2**32)),
+        )
+        return budgets
+
+
+@njit(cache=True)
+def _link_blocks(
+    jobs: Ints,
+    chances: Floats,
+    budgets: Ints,
+    nodes: Ints,
+    addresses: Ints,
+    free: Ints,
+    table: Ints,
+    seed: int,
+) -> Ints:
+    """For each job, link pairs from two ranges of `nodes` that share a block, with its chance.
+
+    A job is the two ranges and the address bits to ignore. Returns the budgets left.
+    """
+    np.random.seed(seed)
+    for job in range(len(jobs)):
+        low_start, low_end, high_start, high_end, ignored = jobs[job]
+        spacing = 0.0 if chances[job] >= 1 else -1 / np.log1p(-chances[job])
+        count = high_end - high_start
+        turn = int(np.random.random() * count)  # so that budgets do not run out in one place
+        block, first, end = -1, low_start, low_start
+        skip = _gap(spacing)
+        for step in range(count):
+            if budgets[job] == 0:
+                break
+            high = high_start + (step + turn) % count
+            if free[nodes[high]] == 0:
+                continue
+            if addresses[high] >> ignored != block:
+                onward = end if addresses[high] >> ignored > block else low_start
+                block = addresses[high] >> ignored
+                first = _seek(addresses, onward, low_end, block << ignored)
+                end = _seek(addresses, first, low_end, (block + 1) << ignored)
+            while first < end and free[nodes[first]] == 0:
+                first += 1
+            low = min(max(first, high + 1), end) + skip
+            while low < end and free[nodes[high]] > 0 and budgets[job] > 0:
+                if free[nodes[low]] > 0 and _insert(table, nodes[low] * len(free) + nodes[high]):
+                    free[nodes[low]] -= 1
+                    free[nodes[high]] -= 1
+                    budgets[job] -= 1
+                low += 1 + _gap(spacing)
+            skip = low - end if low >= end else _gap(spacing)
+    return budgets
+
+
+@njit(cache=True)
+def _gap(spacing: float) -> int:
+    """How many pairs to pass over before the next offer: a geometric variate."""
+    return int(-spacing * np.log(1 - np.random.random())) if spacing else 0
+
+
+@njit(cache=True)
+def _seek(ascending: Ints, start: int, end: int, value: int) -> int:
+    """The first index in start..end that holds at least `value`. Quick when it is near."""
+    stride = 1
+    while start + stride <= end and ascending[start + stride - 1] < value:
+        start += stride
+        stride *= 2
+    while stride > 1:
+        stride //= 2
+        if start + stride <= end and ascending[start + stride - 1] < value:
+            start += stride
+    return start
+
+
+@njit(cache=True)
+def _insert(table: Ints, key: int) -> bool:
+    """Add a positive key to an open-addressed hash set. False if it was there."""
+    mask = len(table) - 1
+    slot = np.int64((np.uint64(key) * _GOLDEN) >> np.uint64(32)) & mask
+    while table[slot] != 0:
+        if table[slot] == key:
+            return False
+        slot = (slot + 1) & mask
+    table[slot] = key
+    return True

@@ -1,0 +1,106 @@
+"""Build a graph of nested communities, with blocks just dense enough for the wanted triangles.
+
+Each class has a tightness: at 1 its blocks are cliques, and at 0 its edges are random. A few trial
+builds adjust it, and the build nearest the wanted triangles is kept.
+"""
+
+import numpy as np
+from numba import njit
+
+from dpsql.arrays import Floats, Ints
+from dpsql.graph.estimate.closure import Closure
+from dpsql.graph.estimate.mixing import DegreeClasses
+from dpsql.graph.synthesise.addresses import draw_addresses
+from dpsql.graph.synthesise.blocks import Wiring
+from dpsql.graph.synthesise.leftovers import place_leftovers
+
+FEWEST_TRIALS, MOST_TRIALS = 2, 6
+TRIAL_EDGES = 3_000_000  # edges built over all trials, within those bounds
+CLOSE_ENOUGH = 0.01
+SAMPLED_WEDGES = 2_000_000  # a class with more has its triangles counted on a sample of nodes
+LEAST_TIGHTNESS = 1e-3
+# Nothing measures modularity. Real networks have about level ** 0.25 of it, and seldom more than
+# this; random long edges keep it there unless the triangles need every edge.
+USUAL_MODULARITY = 0.8
+# Random mixing gives at least this share of the triangles that `Closure.by_chance` predicts.
+SURE_BY_CHANCE = 0.7
+TOTAL_WEIGHT = 1.0
+
+
+def build_communities(
+    classes: DegreeClasses, mixing: Floats, closure: Closure, generator: np.random.Generator
+) -> Ints:
+    addresses = draw_addresses(classes, mixing, closure.level, generator)
+    order = np.lexsort((addresses, classes.labels))
+    degrees, addresses = classes.degrees[order], addresses[order]
+    seed = generator.integers(2**63)  # shared, so that trials differ by their settings alone
+    tightness = np.clip(1.5 * closure.shares**1.2, LEAST_TIGHTNESS, 1)  # where trials tend to end
+    modularity = min(USUAL_MODULARITY, closure.level**0.25)
+    aim = closure.triangles
+    best, best_miss = np.zeros((0, 2), dtype=np.int64), np.inf
+    for _ in range(int(np.clip(TRIAL_EDGES / (mixing.sum() + 1), FEWEST_TRIALS, MOST_TRIALS))):
+        wiring = Wiring(classes, degrees, addresses, np.random.default_rng(seed))
+        edges = _build(wiring, classes, mixing, tightness, modularity)
+        made = _triangles_by_class(edges, classes, closure.wedges)
+        shortfall = np.log((closure.triangles.sum() + 10) / (made.sum() + 10))
+        class_miss = np.abs(made - closure.triangles) / (closure.wedges + 1)
+        miss = TOTAL_WEIGHT * abs(shortfall) + np.average(class_miss, weights=classes.sizes)
+        if miss < best_miss:
+            best, best_miss = edges, miss
+        if miss < CLOSE_ENOUGH:
+            break
+        if shortfall > 0 and np.average(tightness, weights=made + 1) > 0.9:
+            modularity += shortfall
+        # What some classes cannot close, the others that are rich in triangles make up.
+        aim = aim * np.exp(np.clip(2 * shortfall, -0.4, 0.4) * np.sqrt(aim / (aim.max() + 1)))
+        tightness = _adjusted(tightness, made, aim, closure.by_chance, classes)
+    return place_leftovers(best, degrees, generator)
+
+
+def _build(
+    wiring: Wiring, classes: DegreeClasses, mixing: Floats, tightness: Floats, modularity: float
+) -> Ints:
+    """Random long edges first, as many as bring modularity down to the given one; then blocks."""
+    density = mixing / np.maximum(classes.node_pairs, 1)
+    block_sizes = density / (density + (1 - density) * tightness[:, None]) + 1e-18
+    all_local = max(
+        (mixing * np.minimum(1, part / block_sizes)).sum() / (mixing.sum() + 1) - part
+        for part in 0.5 ** np.arange(1, 8)
+    )
+    local = modularity / all_local if all_local > modularity else 1
+    wiring.link(mixing * (1 - local), np.zeros_like(tightness))
+    wiring.link(mixing * local, tightness)
+    return wiring.edges()
+
+
+def _adjusted(
+    tightness: Floats, made: Floats, aim: Floats, by_chance: Floats, classes: DegreeClasses
+) -> Floats:
+    """Triangles beyond chance grow about in step with tightness. Near classes move together."""
+    near = np.exp(-2 * classes.octaves_apart**2)
+    anyway = SURE_BY_CHANCE * np.minimum(by_chance, np.minimum(made, aim))
+    ratio = (near @ (aim - anyway) + 5) / (near @ (made - anyway) + 5)
+    return np.clip(tightness * np.clip(ratio, 1 / 3, 3), LEAST_TIGHTNESS, 1)
+
+
+def _triangles_by_class(edges: Ints, classes: DegreeClasses, wedges: Floats) -> Floats:
+    first = np.searchsorted(edges[:, 0], np.arange(len(classes.degrees) + 1))
+    strides = 1 + (wedges // SAMPLED_WEDGES).astype(np.int64)
+    return _mean_triangles(first, edges[:, 1].copy(), classes.starts, strides) * classes.sizes
+
+
+@njit(cache=True)
+def _mean_triangles(first: Ints, earlier: Ints, starts: Ints, strides: Ints) -> Floats:
+    """The triangles that a node forms with earlier ones, averaged over a sample of each class."""
+    means = np.zeros(len(strides))
+    marked = np.full(len(first), -1)
+    for group in range(len(strides)):
+        found = sampled = 0
+        for node in range(starts[group], starts[group + 1], strides[group]):
+            sampled += 1
+            for edge in range(first[node], first[node + 1]):
+                marked[earlier[edge]] = node
+                for onward in range(first[earlier[edge]], first[earlier[edge] + 1]):
+                    found += marked[earlier[onward]] == node
+        means[group] = found / sampled
+    return means

@@ -1,0 +1,59 @@
+"""Give nodes the few edges that a construction left them short of."""
+
+import numpy as np
+
+from dpsql.arrays import Ints
+
+ROUNDS = 12  # each places most of what is left; what remains fits no simple graph nearby
+
+
+def place_leftovers(edges: Ints, degrees: Ints, generator: np.random.Generator) -> Ints:
+    """Pair free stubs at random. If u and v cannot link, an edge x–y becomes u–x and v–y."""
+    nodes = len(degrees)
+    keys = np.sort(_keys(edges[:, 0], edges[:, 1], nodes))
+    missing = degrees - np.bincount(edges.ravel(), minlength=nodes)
+    stubs = np.repeat(np.arange(nodes), missing)
+    for _ in range(ROUNDS):
+        if len(stubs) < 2:
+            break
+        u, v = generator.permutation(stubs)[: len(stubs) // 2 * 2].reshape(2, -1)
+        linked = _are_new(u, v, keys, nodes)
+        keys = _merge(keys, _keys(u[linked], v[linked], nodes))
+        u, v = u[~linked], v[~linked]
+        if len(keys):
+            keys, u, v = _splice(keys, u, v, nodes, generator)
+        stubs = np.concatenate([u, v])
+    return np.column_stack(np.divmod(keys, nodes))
+
+
+def _splice(
+    keys: Ints, u: Ints, v: Ints, nodes: int, generator: np.random.Generator
+) -> tuple[Ints, Ints, Ints]:
+    """Try one random edge for each pair. Returns the edges and the pairs still waiting."""
+    cut = generator.integers(len(keys), size=len(u))
+    x, y = np.divmod(keys[cut], nodes)
+    new = _are_new(np.concatenate([u, v]), np.concatenate([x, y]), keys, nodes)
+    done = new.reshape(2, -1).all(axis=0) & _are_first(cut)
+    added = np.concatenate([_keys(u, x, nodes)[done], _keys(v, y, nodes)[done]])
+    return _merge(np.delete(keys, cut[done]), added), u[~done], v[~done]
+
+
+def _keys(u: Ints, v: Ints, nodes: int) -> Ints:
+    return np.minimum(u, v) * nodes + np.maximum(u, v)
+
+
+def _are_new(u: Ints, v: Ints, keys: Ints, nodes: int) -> np.ndarray:
+    wanted = _keys(u, v, nodes)
+    absent = np.searchsorted(keys, wanted) == np.searchsorted(keys, wanted, side="right")
+    return (u != v) & absent & _are_first(wanted)
+
+
+def _are_first(values: Ints) -> np.ndarray:
+    first = np.zeros(len(values), dtype=bool)
+    first[np.unique(values, return_index=True)[1]] = True
+    return first
+
+
+def _merge(keys: Ints, added: Ints) -> Ints:
+    added = np.sort(added)
+    return np.insert(keys, np.searchsorted(keys, added), added)
