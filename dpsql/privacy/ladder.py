@@ -1,0 +1,104 @@
+"""Measuring cells in several rounds, so that a cell read twice gets one reading worth both.
+
+A cell's rung k is its count plus noise at k units of epsilon. The top rung is drawn first. Each
+lower one repeats the rung above with probability p, and otherwise adds DLap(k units) to it.
+
+DLap of variance V has the characteristic function 1/(1 + Vs), with s = 1 - cos t, and such a step
+has (1 + pVs)/(1 + Vs). So p = V(above)/V(below) turns one DLap into exactly the other. A smaller
+p' multiplies by (1 + p'Vs)/(1 + pVs), which is one more such step: independent extra noise.
+
+A cell's revealed rungs are post-processing of the highest, so they cost that many units. Cells'
+ladders are independent, and an outcome fixes which rungs were revealed, however adaptively they
+were chosen. Its probability is thus a product over cells, and a row changes only the factors of
+the cells that hold it: one cell a round, whose highest rungs add up to the units spent.
+"""
+
+from collections.abc import Sequence
+from decimal import Decimal, localcontext
+from fractions import Fraction
+from itertools import pairwise
+
+import numpy as np
+
+from dpsql.arrays import Bools, Ints
+from dpsql.privacy import noise, randomness
+from dpsql.privacy.coins import ONE
+from dpsql.privacy.meter import Meter
+from dpsql.readings import Reading
+
+
+class Ladder:
+    """Shares `epsilon` among rounds by their `units`. Unrevealed rungs stay in this object."""
+
+    def __init__(self, meter: Meter, epsilon: Fraction, units: Sequence[int]) -> None:
+        self._meter, self._rounds_left = meter, list(units)
+        top = sum(units)
+        self._unit = epsilon / top
+        # Capped at the top rung, so that every rung is a whole multiple of one rate.
+        self._rate = min(noise.fixed_point_rate(self._unit), noise.fixed_point_rate(epsilon) // top)
+        self._cells = np.empty(0, np.int64)
+        self._revealed = np.empty(0, np.int64)
+        self._rungs = np.empty((0, top + 1), np.int64)
+
+    def climb(self, step: str, cells: Ints, exact: Ints) -> Reading:
+        """Pay for the next round, and reveal each cell's rung for all the rounds it was in.
+
+        The caller's claim: `cells` are public names, each always of the same count, and a row
+        adds 1 to at most one count in a round. A reading replaces the cell's earlier ones.
+        """
+        if not self._rounds_left or not np.diff(np.sort(cells)).all():
+            raise AssertionError(f"{step!r} would take a cell past its top rung")
+        units = self._rounds_left.pop(0)
+        self._meter.spend(step, self._unit * units, 1)
+        new = ~np.isin(cells, self._cells, assume_unique=True)
+        self._add(cells[new], self._draw(exact[new], _reachable(units, self._rounds_left)))
+        rows = np.searchsorted(self._cells, cells)
+        self._revealed[rows] += units
+        heights = self._revealed[rows]
+        values = self._rungs[rows, heights].astype(np.float64)
+        return Reading(step, values, ONE / (heights * self._rate))
+
+    def _draw(self, exact: Ints, heights: list[int]) -> Ints:
+        """A row per count, with a column per rung. Only `heights`, highest first, are filled."""
+        steps = np.zeros((len(heights), len(exact)), np.int64)
+        steps[0] = exact.astype(np.int64, casting="safe")
+        rates = np.array(heights, np.int64) * self._rate
+        noised = np.ones(steps.shape, np.bool_)
+        for row, (above, below) in enumerate(pairwise(rates.tolist()), 1):
+            noised[row] = ~_coins(keep_chance(above, below), len(exact))
+        if len(exact):
+            steps[noised] = noise.add_noise(steps[noised], np.repeat(rates, noised.sum(axis=1)))
+        rungs = np.zeros((len(exact), self._rungs.shape[1]), np.int64)
+        rungs[:, heights] = steps.cumsum(axis=0).T
+        return rungs
+
+    def _add(self, cells: Ints, rungs: Ints) -> None:
+        merged = np.concatenate([self._cells, cells])
+        order = np.argsort(merged, kind="stable")
+        self._cells = merged[order]
+        self._revealed = np.concatenate([self._revealed, np.zeros_like(cells)])[order]
+        self._rungs = np.concatenate([self._rungs, rungs])[order]
+
+
+def keep_chance(above: int, below: int) -> int:
+    """V(above)/V(below) for two fixed-point rates, in units of 1/ONE and never too large.
+
+    V(rate) = 1/(cosh(rate) - 1). Decimal rounds correctly, and the subtraction cancels at most
+    30 of its 80 digits, so the error is far less than the one unit taken off.
+    """
+    with localcontext(prec=80):
+        high, low = ((Decimal(rate) / ONE).exp() for rate in (above, below))
+        return max(int((low + 1 / low - 2) / (high + 1 / high - 2) * ONE) - 1, 0)
+
+
+def _coins(chance: int, count: int) -> Bools:
+    """Each is true with probability exactly chance/ONE, since ONE divides 2⁶⁴."""
+    return np.frombuffer(randomness.secure_bytes(8 * count), np.uint64) % ONE < chance
+
+
+def _reachable(units: int, later: list[int]) -> list[int]:
+    """The rungs that a cell first read now may come to reveal, highest first."""
+    heights = {units}
+    for more in later:
+        heights |= {height + more for height in heights}
+    return sorted(heights, reverse=True)
