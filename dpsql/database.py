@@ -21,8 +21,11 @@ from dpsql import catalog, store
 from dpsql.catalog import Connection
 from dpsql.errors import DpsqlError
 from dpsql.opening import open_database
+from dpsql.points.box import Bounds, parse_bounds
+from dpsql.points.options import PointOptions
 from dpsql.privacy import ledger
 from dpsql.privacy.epsilon import Epsilon, parse_epsilon
+from dpsql.progress import announce
 from dpsql.release import Release
 from dpsql.statements import plain_name
 
@@ -98,6 +101,43 @@ class Database:
 
         return self._release(GraphRequest(method, src, dst), source, exact, name, out, replace)
 
+    def release_points(
+        self,
+        source: Location,
+        epsilon: Epsilon,
+        *,
+        person: str | None = None,
+        max_points: int | None = None,
+        one_row_per_person: bool = False,
+        x: str | None = None,
+        y: str | None = None,
+        bounds: Bounds | None = None,
+        coordinates: str | None = None,
+        method: str = "refine",
+        sse_threshold: float | None = None,
+        density_threshold: float | None = None,
+        name: str | None = None,
+        out: Location | None = None,
+        replace: bool = False,
+    ) -> Release:
+        """Spend epsilon on counts over a map that hide each `person`, or each row."""
+        exact = parse_epsilon(epsilon)
+        options = PointOptions(
+            method=method,
+            person=person,
+            one_row_per_person=one_row_per_person,
+            max_points=max_points,
+            x=x,
+            y=y,
+            bounds=None if bounds is None else parse_bounds(bounds),
+            coordinates=coordinates,
+            sse_threshold=sse_threshold,
+            density_threshold=density_threshold,
+        )
+        from dpsql.points.request import PointsRequest
+
+        return self._release(PointsRequest(options), source, exact, name, out, replace)
+
     def _release(
         self,
         request: Request,
@@ -125,10 +165,12 @@ class Database:
             if out is not None:
                 kept = self._kept_files() + ([file] if file else [])
                 check_target({name: request.kind}, out, replace, kept)
+            receipt: tuple[str, ...] = ()
             if table is None:
-                table = find_table(cursor, self.load(file, replace=True).table)
-            paid = publish(self.connection, request, table, epsilon, name, replace)
-            receipt = paid.receipt()
+                announce("Loading the file")
+                loaded = self.load(file, replace=True)
+                table, receipt = find_table(cursor, loaded.table), loaded.caveats
+            receipt += publish(self.connection, request, table, epsilon, name, replace).receipt()
             if out is not None:
                 self._export_paid_release(name, out, replace)
                 receipt += (f"Wrote {os.fspath(out)}.",)

@@ -31,6 +31,10 @@ class Request(Protocol):
     @property
     def protected_unit(self) -> str: ...
 
+    @property
+    def columns(self) -> dict[str, str | None]:
+        """The source's columns that are read, by option."""
+
     def with_columns(self, source: Source) -> Self:
         """The request with its columns found in the source. Reads no row."""
 
@@ -50,10 +54,17 @@ def publish(
 ) -> ledger.Ledger:
     """Make and store a release. Returns the ledger with its charge."""
     request = request.with_columns(source)
-    # Taken before any row is read, since the running time depends on the data.
-    started = datetime.now(UTC).replace(tzinfo=None, microsecond=0)
-    unit = request.protected_unit
-    charge = ledger.Charge(started, name, source.label, unit, request.method, epsilon)
+    charge = ledger.Charge(
+        # Taken before any row is read, since the running time depends on the data.
+        charged_at=datetime.now(UTC).replace(tzinfo=None, microsecond=0),
+        release=name,
+        release_id=randomness.public_generator().bytes(16).hex(),
+        source=source.label,
+        source_columns=json.dumps(request.columns),
+        protected_unit=request.protected_unit,
+        method=request.method,
+        epsilon=epsilon,
+    )
     paid = ledger.pay(connection, charge)
     try:
         announce("Measuring")
@@ -89,4 +100,5 @@ def _about(request: Request, charge: ledger.Charge, contents: store.Contents) ->
         "format_version": FORMAT_VERSION,
         "dpsql_version": __version__,
         "created_at": charge.charged_at,
+        "release_id": charge.release_id,
     }

@@ -14,7 +14,10 @@ from dpsql.version import check_format
 if TYPE_CHECKING:
     import networkx
 
-_EXAMPLES = {"graph": "SELECT * FROM {}.degree_counts ORDER BY degree LIMIT 10"}
+_EXAMPLES = {
+    "graph": "SELECT * FROM {}.degree_counts ORDER BY degree LIMIT 10",
+    "points": "SELECT * FROM {}.cells ORDER BY density DESC LIMIT 10",
+}
 
 
 class Release:

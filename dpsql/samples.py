@@ -2,7 +2,10 @@
 
 import numpy as np
 
-from dpsql.arrays import Ints
+from dpsql.arrays import Columns, Ints
+from dpsql.points.box import Box
+
+CITY = Box(-74.3, 40.5, -73.7, 40.9)
 
 
 def friendships(people: int = 3000, seed: int = 0) -> Ints:
@@ -16,3 +19,17 @@ def friendships(people: int = 3000, seed: int = 0) -> Ints:
     anyone = generator.choice(people, len(person), p=chance)
     friend = np.where(generator.random(len(person)) < 0.8, in_circle % people, anyone)
     return np.column_stack([person, friend])
+
+
+def trips(riders: int = 60_000, seed: int = 0) -> Columns:
+    """Where riders set off, in a city of districts joined by busy roads. Most ride a few times."""
+    generator = np.random.default_rng(seed)
+    rider = np.repeat(np.arange(riders), generator.geometric(0.4, riders))
+    districts = generator.normal((-73.99, 40.72), (0.08, 0.055), (40, 2))
+    popularity = 1 / np.arange(2, len(districts) + 2)
+    home, away = generator.choice(len(districts), (2, len(rider)), p=popularity / popularity.sum())
+    on_road = generator.random((len(rider), 1)) < 0.35
+    along = on_road * generator.random((len(rider), 1))
+    spread = np.where(on_road, 0.001, 0.006 + 0.0003 * home[:, None])
+    place = generator.normal(districts[home] * (1 - along) + districts[away % 4] * along, spread)
+    return {"rider": rider, "lon": place[:, 0], "lat": place[:, 1]}

@@ -12,7 +12,7 @@ from dpsql.catalog import Connection
 from dpsql.columns import COORDINATE_NAMES
 from dpsql.errors import DpsqlError, UsageError
 from dpsql.files.load.origins import holds_typed_text, loaded_files
-from dpsql.statements import identifier, statement
+from dpsql.statements import identifier, readable, statement
 
 SourceName = str | os.PathLike[str]
 
@@ -20,7 +20,7 @@ SourceName = str | os.PathLike[str]
 @dataclass(frozen=True)
 class Source:
     name: str  # the table's own name
-    label: str  # for the ledger
+    label: str  # for the ledger; `find_table` finds it again
     relation: str  # quoted and qualified
     types: dict[str, str]  # by column
     typed_text: bool = False  # `load` chose its types by looking at text
@@ -79,7 +79,7 @@ def find_table(connection: Connection, name: str) -> Source:
     hidden = database == "temp" or _in_transaction(connection)
     return Source(
         name=table,
-        label=table if schema == "main" else f"{schema}.{table}",
+        label=".".join(map(readable, _shortest(connection, parts))),
         relation=relation,
         types=dict(zip(described.columns, map(str, described.types), strict=True)),
         typed_text=schema == "main" and holds_typed_text(connection, table),
@@ -98,6 +98,13 @@ def _locate(connection: Connection, name: str) -> tuple[str, str, str] | None:
             if _folded(wanted) in map(_folded, spellings):
                 return database, schema, table
     return None
+
+
+def _shortest(connection: Connection, parts: tuple[str, ...]) -> tuple[str, ...]:
+    """Without the parts that go without saying, since a database's name changes with its file's."""
+    if parts[0] != catalog.scalar(connection, "SELECT current_database()"):
+        return parts
+    return parts[2:] if parts[1] == "main" else parts[1:]
 
 
 def _folded(parts: list[str]) -> list[str]:

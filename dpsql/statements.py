@@ -34,6 +34,11 @@ def literal(text: str) -> str:
     return "'" + text.replace("'", "''") + "'"
 
 
+def double(number: float) -> str:
+    """Exactly this float. A bare literal would be read as a decimal, and rounded twice."""
+    return f"CAST('{float(number)!r}' AS DOUBLE)"
+
+
 def plain_name(text: str) -> str:
     """A name made of lower-case letters, digits and underscores: `wiki-Vote` gives `wiki_vote`."""
     name = re.sub(r"\W+", "_", text.lower()).strip("_") or "data"

@@ -29,6 +29,16 @@ OBJECTS = {
         "joint_degrees",
         "measurements",
     ),
+    "points": (
+        "about",
+        "spending",
+        "hierarchy",
+        "cells",
+        "dp_cells",
+        "range_count",
+        "grid",
+        "sample_points",
+    ),
 }
 
 
@@ -36,7 +46,7 @@ OBJECTS = {
 class Contents:
     """What one kind of release adds to `about` and `spending`."""
 
-    write_tables: Callable[[Connection, str], None]  # given a cursor and the quoted schema
+    write_tables: Callable[[Connection, str], None]  # given a cursor and the release's name
     parameters: dict[str, object]
     notes: tuple[str, ...]
     count_unit: str
@@ -120,7 +130,7 @@ def write(
             f"INSERT INTO {schema}.spending VALUES (?, ?, ?)",
             [(step.step, float(step.epsilon), step.sensitivity) for step in spending],
         )
-        contents.write_tables(cursor, schema)
+        contents.write_tables(cursor, name)
 
 
 def insert(cursor: Connection, table: str, rows: "pa.Table", select: str = "*") -> None:

@@ -3,7 +3,7 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
-from hypothesis import HealthCheck, settings
+from hypothesis import HealthCheck, Phase, settings
 
 import dpsql
 from dpsql.cli import main
@@ -15,6 +15,7 @@ settings.register_profile(
     database=None,
     deadline=None,
     max_examples=50,
+    phases=[Phase.explicit, Phase.generate],  # shrinking whole releases takes minutes
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")

@@ -7,7 +7,7 @@ import numpy as np
 from dpsql.cli.output import print_table
 from dpsql.database import Database, connect
 from dpsql.errors import DpsqlError
-from dpsql.samples import friendships
+from dpsql.samples import CITY, friendships, trips
 
 _MARKER = ".dpsql-demo"
 
@@ -16,6 +16,7 @@ def run_demo(folder: Path, db: str | None) -> None:
     _claim(folder)
     with connect(db or folder / "demo.duckdb") as database:
         _graph_story(database, folder)
+        _points_story(database, folder)
     print(f"\nEverything is in {folder}. Next: dpsql list --db {db or folder / 'demo.duckdb'}")
 
 
@@ -34,6 +35,17 @@ def _graph_story(database: Database, folder: Path) -> None:
     print(database.release_graph(source, 1, out=out, replace=True))
     _query(database, "SELECT count(*) AS people, avg(degree) AS friends FROM friends_dp.nodes")
     _query(database, "SELECT * FROM friends_dp.nodes ORDER BY degree DESC LIMIT 3")
+
+
+def _points_story(database: Database, folder: Path) -> None:
+    source = folder / "trips.csv"
+    rows = np.column_stack(list(trips().values()))
+    np.savetxt(source, rows, fmt="%d,%.6f,%.6f", header="rider,lon,lat", comments="")
+    print(f"\n$ dpsql release points {source} --epsilon 1 --person rider {CITY.flag()}")
+    print(database.release_points(source, 1, person="rider", bounds=CITY, replace=True))
+    _query(database, "SELECT round(trips_dp.range_count(-74.02, 40.70, -73.97, 40.76)) AS downtown")
+    _query(database, "SELECT ix, iy, round(count) AS trips FROM trips_dp.grid(2, 2)")
+    _query(database, "SELECT * FROM trips_dp.sample_points(3)")
 
 
 def _query(database: Database, query: str) -> None:

@@ -1,11 +1,13 @@
 """The commands that spend budget."""
 
-from typing import Annotated
+from collections.abc import Callable
+from typing import Annotated, Any
 
-from typer import Argument, Option, Typer
+from typer import Argument, Context, Option, Typer
 
 from dpsql.cli.options import Db
-from dpsql.database import DEFAULT_PATH, connect
+from dpsql.database import DEFAULT_PATH, Database, connect
+from dpsql.release import Release
 
 app = Typer(no_args_is_help=True, help="Spend epsilon on a private release.")
 
@@ -22,12 +24,24 @@ Replace = Annotated[
 ]
 
 
+def _column(help: str) -> Any:
+    return Option(metavar="COL", help=help)
+
+
+def _release(method: Callable[..., Release], context: Context) -> None:
+    """The flags are the method's keywords."""
+    keywords = dict(context.params)
+    with connect(keywords.pop("db")) as database:
+        print(method(database, **keywords))
+
+
 @app.command()
 def graph(
+    context: Context,
     source: Source,
     epsilon: Epsilon,
-    src: Annotated[str | None, Option(metavar="COL", help="One end of each edge.")] = None,
-    dst: Annotated[str | None, Option(metavar="COL", help="The other end.")] = None,
+    src: Annotated[str | None, _column("One end of each edge.")] = None,
+    dst: Annotated[str | None, _column("The other end.")] = None,
     method: Annotated[str, Option(help="smooth-dk, dk-grouped or dk-pa.")] = "smooth-dk",
     name: NewName = None,
     out: Out = None,
@@ -35,16 +49,44 @@ def graph(
     db: Db = DEFAULT_PATH,
 ) -> None:
     """Release a synthetic graph that hides each relationship."""
-    with connect(db) as database:
-        print(
-            database.release_graph(
-                source,
-                epsilon,
-                src=src,
-                dst=dst,
-                method=method,
-                name=name,
-                out=out,
-                replace=replace,
-            )
-        )
+    _release(Database.release_graph, context)
+
+
+@app.command()
+def points(
+    context: Context,
+    source: Source,
+    epsilon: Epsilon,
+    person: Annotated[str | None, _column("Hide each person with all their rows.")] = None,
+    max_points: Annotated[
+        int | None, Option(metavar="K", help="Rows kept per person. Default: chosen privately.")
+    ] = None,
+    one_row_per_person: Annotated[
+        bool, Option("--one-row-per-person", help="Hide single rows: nobody has two.")
+    ] = False,
+    x: Annotated[str | None, _column("The x coordinate or longitude.")] = None,
+    y: Annotated[str | None, _column("The y coordinate or latitude.")] = None,
+    bounds: Annotated[
+        str | None,
+        Option(
+            metavar="XMIN,YMIN,XMAX,YMAX",
+            help="From public knowledge, never from the data. Default: found privately.",
+        ),
+    ] = None,
+    coordinates: Annotated[
+        str | None, Option(metavar="lonlat|planar", help="Default: told from the columns' names.")
+    ] = None,
+    method: Annotated[str, Option(help="refine, logical-grid or adaptive-grid.")] = "refine",
+    sse_threshold: Annotated[
+        float | None, Option(help="logical-grid: merge cells within this squared error.")
+    ] = None,
+    density_threshold: Annotated[
+        float | None, Option(help="logical-grid: merge regions within this many rows per area.")
+    ] = None,
+    name: NewName = None,
+    out: Out = None,
+    replace: Replace = False,
+    db: Db = DEFAULT_PATH,
+) -> None:
+    """Release counts over a map that hide each person."""
+    _release(Database.release_points, context)

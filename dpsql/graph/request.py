@@ -39,6 +39,10 @@ class GraphRequest:
         if self.method not in METHODS:
             raise UsageError(f"--method must be one of {', '.join(METHODS)}, not {self.method!r}.")
 
+    @property
+    def columns(self) -> dict[str, str | None]:
+        return {"src": self.src, "dst": self.dst}
+
     def with_columns(self, source: Source) -> Self:
         flags = ("--src", "--dst")
         src, dst = choose_pair(list(source.types), self.src, self.dst, EDGE_PAIRS, flags)

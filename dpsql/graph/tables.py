@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from dpsql import store
+from dpsql import catalog, store
 from dpsql.arrays import Ints
 from dpsql.catalog import Connection
 from dpsql.graph.synthetic import SyntheticGraph
@@ -12,8 +12,9 @@ from dpsql.udf import arrow_table
 
 
 def write_graph(
-    graph: SyntheticGraph, readings: list[Reading], cursor: Connection, schema: str
+    graph: SyntheticGraph, readings: list[Reading], cursor: Connection, name: str
 ) -> None:
+    schema = catalog.qualified(cursor, name)
     cursor.execute(statement("release/graph_tables", schema=schema))
     src, dst, degrees = _renumbered(graph.edges)
     store.insert(cursor, f"{schema}.edges", arrow_table({"src": src, "dst": dst}))

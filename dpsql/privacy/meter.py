@@ -13,8 +13,9 @@ from dpsql.readings import Reading, Spending
 class Meter:
     """Hands out noisy values until the epsilon that the ledger charged is used up."""
 
-    def __init__(self, epsilon: Fraction) -> None:
+    def __init__(self, epsilon: Fraction, payer: "Meter | None" = None, rows: int = 1) -> None:
         self.epsilon = epsilon
+        self._payer, self._rows = payer, rows
         self.spending: list[Spending] = []
         self.readings: list[Reading] = []
 
@@ -27,6 +28,12 @@ class Meter:
         if not isinstance(epsilon, Fraction) or not 0 < epsilon <= self.remaining:
             raise AssertionError(f"{step!r} asks for {epsilon!r}, and {self.remaining} is left")
         self.spending.append(Spending(step, epsilon, sensitivity))
+        if self._payer:
+            self._payer.spend(step, epsilon * self._rows, sensitivity * self._rows)
+
+    def per_row(self, rows: int) -> "Meter":
+        """What remains, for mechanisms that protect one row when the unit has up to `rows`."""
+        return Meter(self.remaining / rows, self, rows)
 
     def laplace(
         self,
@@ -44,6 +51,21 @@ class Meter:
         `exact` and `sensitivity` count multiples of 1/unit; the reading is scaled back.
         """
         self.spend(step, epsilon, int(np.max(sensitivity, initial=1)) / unit)
+        return self._read(step, exact, epsilon, sensitivity, unit, keys)
+
+    def laplace_aside(self, step: str, exact: Ints) -> Reading:
+        """Counts of rows that no later step reads, at all the epsilon left and at no cost."""
+        return self._read(step, exact, self.remaining, 1, 1, ())
+
+    def _read(
+        self,
+        step: str,
+        exact: Ints,
+        epsilon: Fraction,
+        sensitivity: int | Ints,
+        unit: int,
+        keys: tuple[Ints | Floats, ...],
+    ) -> Reading:
         distinct, which = np.unique(sensitivity, return_inverse=True)
         choices = [noise.fixed_point_rate(epsilon / int(bound)) for bound in distinct]
         rates = np.broadcast_to(np.array(choices, np.int64)[which], len(exact))

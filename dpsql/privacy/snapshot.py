@@ -1,16 +1,21 @@
 """The one door to raw rows: every step of a release reads the same ones."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 import duckdb
+import numpy as np
+import pyarrow as pa
+from duckdb.func import ARROW
 
 from dpsql import catalog
 from dpsql.arrays import Columns
 from dpsql.catalog import Connection
 from dpsql.errors import DpsqlError
+from dpsql.privacy import randomness
 from dpsql.source import Source
 from dpsql.statements import identifier
+from dpsql.udf import arrow_array, arrow_table
 
 _CAUSES: dict[type, str] = {
     duckdb.OutOfMemoryException: (
@@ -50,9 +55,29 @@ class Snapshot:
         with _errors_withheld():
             self._cursor.execute(f"CREATE TEMPORARY TABLE {name} AS {query}")
 
-    def fetch(self, query: str) -> Columns:
+    def fetch(self, query: str, public: dict[str, Columns] | None = None) -> Columns:
+        """A query's aggregates. It may read the `public` tables under their names."""
         with _errors_withheld():
+            for name, columns in (public or {}).items():
+                self._cursor.register(name, arrow_table(columns))
             return self._cursor.execute(query).fetchnumpy()
+
+    @contextmanager
+    def lottery(self) -> Iterator[str]:
+        """SQL for a secure random number per row. The engine's own random() is not secure."""
+        name = f"dpsql_ticket_{id(self)}"
+        self._cursor.create_function(
+            name, _tickets, ["BOOLEAN"], "BIGINT", type=ARROW, side_effects=True
+        )
+        try:
+            yield f"{name}(true)"
+        finally:
+            with suppress(duckdb.Error):  # a failed transaction has lost it already
+                self._cursor.remove_function(name)
+
+
+def _tickets(rows: pa.ChunkedArray) -> pa.Array:
+    return arrow_array(np.frombuffer(randomness.secure_bytes(8 * len(rows)), np.int64))
 
 
 @contextmanager

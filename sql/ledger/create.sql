@@ -12,7 +12,9 @@ CREATE TABLE {ledger}.charges (
     id BIGINT PRIMARY KEY,
     charged_at TIMESTAMP NOT NULL,
     release VARCHAR NOT NULL,
+    release_id VARCHAR NOT NULL,
     source VARCHAR NOT NULL,
+    source_columns VARCHAR NOT NULL,
     protected_unit VARCHAR NOT NULL,
     method VARCHAR NOT NULL,
     epsilon VARCHAR NOT NULL

@@ -12,7 +12,8 @@ CREATE TABLE {schema}.about (
     notes VARCHAR,
     format_version INTEGER,
     dpsql_version VARCHAR,
-    created_at TIMESTAMP
+    created_at TIMESTAMP,
+    release_id VARCHAR
 );
 COMMENT ON TABLE {schema}.about IS {about_comment};
 COMMENT ON COLUMN {schema}.about.kind IS 'graph or points.';
@@ -29,6 +30,7 @@ COMMENT ON COLUMN {schema}.about.notes IS 'What to know before using this releas
 COMMENT ON COLUMN {schema}.about.format_version IS 'The version of these tables'' layout.';
 COMMENT ON COLUMN {schema}.about.dpsql_version IS 'The version of dpsql that made this release.';
 COMMENT ON COLUMN {schema}.about.created_at IS 'When the release was started, in UTC.';
+COMMENT ON COLUMN {schema}.about.release_id IS 'A random id that tells this release from others.';
 
 CREATE TABLE {schema}.spending (
     step VARCHAR,

@@ -1,0 +1,116 @@
+"""Point accuracy and speed on the yardstick: python -m benchmarks.points YARDSTICK
+
+The lead is the best published method's error over ours, so above 1 is better than every peer.
+"""
+
+import argparse
+import csv
+import json
+from pathlib import Path
+from statistics import fmean, geometric_mean
+from tempfile import TemporaryDirectory
+from types import ModuleType
+
+import numpy as np
+
+import dpsql
+from benchmarks.support import print_table, run_dpsql, run_python, scorer
+from dpsql.points.box import Box
+from dpsql.points.options import METHODS
+from dpsql.udf import arrow_table
+
+EPSILONS = (0.1, 1.0)
+TIMED_SET = "gb-postcodes"
+NO_BOUNDS = "refine, no bounds"
+
+Errors = dict[tuple[str, float, str], float]  # by data set, epsilon and query size
+
+
+def errors_on(score: ModuleType, name: str, runs: list[str], releases: int) -> dict[str, Errors]:
+    points, box = score.load(name), score.bounds(name)
+    queries = score.workload(points, box)
+    truth = score.truth(points, queries)
+    found: dict[str, Errors] = {run: {} for run in runs}
+    with dpsql.connect(":memory:") as db:
+        db.load(arrow_table({"x": points[:, 0], "y": points[:, 1]}), "points")
+
+        def error(run: str, epsilon: float) -> dict[str, float]:
+            options = {} if run == NO_BOUNDS else {"method": run, "bounds": box}
+            release = db.release_points(
+                "points", epsilon, one_row_per_person=True, replace=True, **options
+            )
+            cells = release.table("cells").select(*Box._fields, "count").fetchnumpy()
+            return score.score(np.column_stack(list(cells.values())), queries, truth, len(points))
+
+        for run in runs:
+            for epsilon in EPSILONS:
+                errors = [error(run, epsilon) for _ in range(releases)]
+                for size in queries:
+                    found[run][name, epsilon, size] = fmean(error[size] for error in errors)
+    return found
+
+
+def peer_errors(yardstick: Path, sizes: list[str], method: str | None = None) -> Errors:
+    """One peer's errors, or the best peer's in each case."""
+    best: Errors = {}
+    with (yardstick / "points_peers.csv").open() as file:
+        for row in csv.DictReader(file):
+            for size in sizes if method in (None, row["method"]) else ():
+                case = row["dataset"], float(row["eps"]), size
+                best[case] = min(best.get(case, np.inf), float(row[size]))
+    return best
+
+
+def lead(peer: Errors, ours: Errors, names: list[str]) -> float | str:
+    ratios = [peer[case] / error for case, error in ours.items() if case[0] in names]
+    return geometric_mean(ratios) if {case[0] for case in ours} >= set(names) else "–"
+
+
+def print_speed(file: Path, box: Box) -> None:
+    width, height = (box.xmax - box.xmin) / 1024, (box.ymax - box.ymin) / 1024
+    query = f"SELECT floor(x / {width}), floor(y / {height}), count(*) FROM '{file}' GROUP BY ALL"
+    plain = f"import duckdb; duckdb.sql({query!r}).fetchall()"
+    command = ["release", "points", file, "--epsilon", 1, "--one-row-per-person", box.flag()]
+    with TemporaryDirectory() as name:
+        baseline = min(run_python("-c", plain, folder=Path(name)) for _ in range(3))
+        ours = min(run_dpsql(*command, "--replace", folder=Path(name)) for _ in range(4))
+    print_table(
+        [file.stem, "dpsql, s", "plain GROUP BY, s", "ratio"],
+        [["whole command", ours.seconds, baseline.seconds, ours.seconds / baseline.seconds]],
+    )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("yardstick", type=Path)
+    runs = [*METHODS, NO_BOUNDS]
+    parser.add_argument("--methods", nargs="*", choices=runs, default=runs)
+    parser.add_argument("--releases", type=int, default=3)
+    options = parser.parse_args()
+    yardstick = options.yardstick.resolve()
+    score = scorer(yardstick, "points_score")
+    sets = json.loads((yardstick / "points" / "datasets.json").read_text())
+    full = [name for name, about in sets.items() if about["kind"] == "points"]
+
+    ours: dict[str, Errors] = {run: {} for run in options.methods}
+    for name in sets:
+        wanted = [run for run in ours if run != NO_BOUNDS or name in full]
+        for run, errors in errors_on(score, name, wanted, options.releases).items():
+            ours[run] |= errors
+
+    groups = {name: [name] for name in sets} | {"full resolution": full, "all": list(sets)}
+    best = peer_errors(yardstick, list(score.SIZES))
+    contests = [(run, best, errors) for run, errors in ours.items()]
+    if "adaptive-grid" in ours:
+        published = peer_errors(yardstick, list(score.SIZES), "AG")
+        contests.append(("adaptive-grid, over AG", published, ours["adaptive-grid"]))
+    rows = [
+        [title, *(lead(peer, errors, names) for names in groups.values())]
+        for title, peer, errors in contests
+    ]
+    print_table(["lead", *groups], rows)
+    print_speed(yardstick / "points" / f"{TIMED_SET}.parquet", Box(*score.bounds(TIMED_SET)))
+
+
+if __name__ == "__main__":
+    main()

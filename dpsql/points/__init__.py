@@ -1,0 +1,1 @@
+"""Point releases: count behind the door, then estimate and merge in public."""

@@ -1,0 +1,25 @@
+"""The pure-SQL macros of a point release."""
+
+import json
+
+from dpsql import catalog
+from dpsql.catalog import Connection
+from dpsql.points.box import Box
+from dpsql.statements import identifier, literal, statement
+
+
+def create_macros(cursor: Connection, name: str) -> None:
+    """For the release NAME in the current database, whose tables must exist."""
+    schema = catalog.qualified(cursor, name)
+    (about,) = catalog.records(cursor, f"FROM {schema}.about")
+    box = Box(*json.loads(about["parameters"])["bounds"])
+    cursor.execute(
+        statement(
+            "release/points_macros",
+            schema=schema,
+            name=identifier(name),  # without the database, whose file may be renamed
+            release_id=literal(about["release_id"]),
+            # Older clients take only constants as defaults; an exponent makes one a DOUBLE.
+            **{side: f"{edge:.17e}" for side, edge in box._asdict().items()},
+        )
+    )

@@ -1,0 +1,1 @@
+"""The private side of a point release. Everything that it returns is noisy."""

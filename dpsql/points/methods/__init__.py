@@ -1,0 +1,1 @@
+"""Each point method, as the list of its steps."""

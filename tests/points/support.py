@@ -1,0 +1,30 @@
+from contextlib import contextmanager
+from fractions import Fraction
+
+import duckdb
+import numpy as np
+
+from dpsql.points.box import Box
+from dpsql.points.measure.raw import read_points
+from dpsql.privacy.meter import Meter
+from dpsql.privacy.snapshot import open_snapshot
+from dpsql.source import find_table
+from dpsql.udf import arrow_table
+
+UNIT_SQUARE = Box(0.0, 0.0, 1.0, 1.0)
+
+
+def point_table(points, people=None):
+    xy = np.array(points, np.float64).reshape(-1, 2)
+    columns = {"x": xy[:, 0], "y": xy[:, 1]}
+    return arrow_table(columns if people is None else columns | {"who": np.array(people, np.int64)})
+
+
+@contextmanager
+def raw_points(points, epsilon=1, box=UNIT_SQUARE, people=None):
+    with duckdb.connect() as connection:
+        connection.from_arrow(point_table(points, people)).create("visits")
+        source, meter = find_table(connection, "visits"), Meter(Fraction(str(epsilon)))
+        person = None if people is None else "who"
+        with open_snapshot(connection) as snapshot:
+            yield read_points(snapshot, meter, source, "x", "y", person, box)
