@@ -23,7 +23,9 @@ _LOCK = threading.Lock()
 class Charge:
     charged_at: datetime
     release: str
+    release_id: str
     source: str
+    source_columns: str  # JSON, by option: {"src": "caller", "dst": "callee"}
     protected_unit: str
     method: str
     epsilon: Fraction
@@ -96,7 +98,7 @@ def pay(connection: Connection, charge: Charge) -> Ledger:
         read(cursor).check(charge.epsilon)
         cursor.execute(
             f"INSERT INTO {ledger}.charges "
-            f"SELECT coalesce(max(id), 0) + 1, ?, ?, ?, ?, ?, ? FROM {ledger}.charges",
+            f"SELECT coalesce(max(id), 0) + 1, ?, ?, ?, ?, ?, ?, ?, ? FROM {ledger}.charges",
             [str(value) for value in asdict(charge).values()],
         )
         return read(cursor)
