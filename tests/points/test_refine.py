@@ -4,9 +4,10 @@ import pytest
 from dpsql.points import quadtree
 from dpsql.points.box import Box
 from dpsql.points.estimate import descent
+from dpsql.points.estimate.descent import MAX_NEW_SPLITS
 from dpsql.points.measure.quadtree import exact_counts
 from dpsql.points.measure.totals import total
-from dpsql.points.methods.refine import refine
+from dpsql.points.methods.refine import MAX_CELLS, refine
 from tests.points.support import raw_points
 
 
@@ -105,5 +106,5 @@ def test_a_core_makes_up_for_wide_bounds():
 def test_the_number_of_cells_is_bounded(monkeypatch):
     monkeypatch.setattr(descent, "MAX_NEW_SPLITS", 50)
     found = release(towns(5000), 1e12)
-    assert len(found.counts) <= 1 + 3 * 50 * 4
+    assert len(found.counts) - 1 <= (MAX_CELLS - 1) * 50 / MAX_NEW_SPLITS
     assert found.counts.sum() == pytest.approx(5000)

@@ -10,13 +10,13 @@ from dpsql.points import quadtree
 from dpsql.points.box import Box
 from dpsql.points.estimate.descent import Level
 
-# Tuned with benchmarks/points, as one setting for all its data sets and epsilons.
-ROUND_UNITS = [1, 2, 2]  # each round's part of the budget
-ROUND_THRESHOLDS = [300.0, 40.0, 20.0]  # a round splits cells above this many times 1/epsilon...
+# Tuned on the points yardstick, as one setting for all its data sets and epsilons.
+ROUND_UNITS = [1, 2, 2, 2]  # each round's part of the budget
+ROUND_THRESHOLDS = [400, 80, 30, 15]  # a round splits cells above this many times 1/epsilon...
 THRESHOLD_DEPTH = 7  # ...at this depth below the core...
-THRESHOLD_GROWTH = 1.2  # ...and by this factor more at each further one
+THRESHOLD_GROWTH = 1.1  # ...and by this factor more at each further one
 SMOOTH_LEVELS = 2  # published cells lie up to this far below the last reading...
-SMOOTH_THRESHOLD = 2.0  # ...where a cell holds this many times 1/epsilon
+SMOOTH_THRESHOLD = 1.0  # ...where a cell holds this many times 1/epsilon
 
 # Finer cells than these cost time and space, and hardly change an answer.
 LEAST_SHARE = 4e-6
