@@ -45,10 +45,21 @@ def test_tiny_inputs_give_small_simple_graphs(edges, epsilon):
 
 @pytest.mark.parametrize(
     "graph",
-    [nx.empty_graph(), nx.path_graph(2), nx.star_graph(3000), nx.complete_graph(40), CLUSTERED],
+    [
+        nx.empty_graph(),
+        nx.path_graph(2),
+        nx.complete_graph(3),
+        nx.star_graph(3000),
+        nx.complete_graph(40),
+        CLUSTERED,
+    ],
 )
 def test_negligible_noise_keeps_the_degrees(graph):
     assert degrees(release(graph.edges, 1e12)) == degrees(graph)
+
+
+def test_a_hub_of_every_node_keeps_its_edges():
+    assert degrees(release(nx.wheel_graph(2000).edges, 1e12))[-1] > 1970
 
 
 def test_swamping_noise_gives_an_empty_graph():

@@ -12,10 +12,13 @@ from dpsql.graph.estimate.mixing import DegreeClasses
 from dpsql.graph.knots import Knots
 
 # The prior on the share of wedges closed beyond chance, as a function of two degrees.
-RELATIVE_SPREAD = 0.7  # around the graph's overall share
+RELATIVE_SPREAD = 0.7  # around the trend
 LEAST_SPREAD = 0.003
 CORRELATION = 0.7  # between neighbouring knots
-OVERALL_SHARES = np.geomspace(1e-3, 1, 200)  # each as likely as the others
+OVERALL_SHARES = np.geomspace(1e-4, 1, 250)  # each as likely as the others
+# Real networks close more wedges at low degrees, where the profile sees least. The share at the
+# lowest knot is expected at this power of the share at the highest.
+LOW_DEGREE_POWER = 0.5
 
 
 @dataclass(frozen=True)
@@ -74,13 +77,14 @@ def _wedges(classes: DegreeClasses, mixing: Floats) -> tuple[Floats, Floats]:
 
 def _smooth_share(response: Floats, excess: Floats, variances: Floats, knots: Knots) -> Floats:
     """The posterior mean of the share at each cell, where excess ≈ response @ share."""
-    overall = response.sum(axis=1)
-    misfit = (np.outer(OVERALL_SHARES, overall) - excess) ** 2 @ (0.5 / variances)
-    mean = np.average(OVERALL_SHARES, weights=np.exp(misfit.min() - misfit))
-
     lower, higher = knots.cells()
+    trends = OVERALL_SHARES[:, None] ** np.linspace(LOW_DEGREE_POWER, 1, len(knots))[lower]
+    misfit = (trends @ response.T - excess) ** 2 @ (0.5 / variances)
+    mean = np.average(trends, axis=0, weights=np.exp(misfit.min() - misfit))
+
     apart = np.abs(lower[:, None] - lower) + np.abs(higher[:, None] - higher)
-    prior = (RELATIVE_SPREAD * mean + LEAST_SPREAD) ** 2 * CORRELATION**apart
+    leeway = RELATIVE_SPREAD * mean + LEAST_SPREAD
+    prior = np.outer(leeway, leeway) * CORRELATION**apart
     spread = response @ prior @ response.T
     spread += np.diag(variances + 1e-4 * np.diag(spread))
-    return mean + prior @ response.T @ np.linalg.solve(spread, excess - mean * overall)
+    return mean + prior @ response.T @ np.linalg.solve(spread, excess - response @ mean)

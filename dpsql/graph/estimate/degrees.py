@@ -12,7 +12,7 @@ HARMLESS_SCALE = 100
 # A hook is kept if it explains this many noise variances (Akaike's criterion).
 HOOK_PRICE = 2.0
 # Arms are believed if they explain this many noise variances between them.
-ARMS_PRICE = 9.0
+ARMS_PRICE = 14.0
 
 
 def is_swamped(count: Reading) -> bool:

@@ -9,7 +9,7 @@ from dpsql.graph.knots import Knots
 
 CLASSES_PER_OCTAVE = 4  # degrees in a class are within 19% of each other
 # Before the reading, a cell is expected within this share of what random mixing would give.
-PRIOR_SPREAD = 0.5
+PRIOR_SPREAD = 0.8
 # Classes and noisy degrees only approximate the real ones: cells are never trusted beyond this.
 MODEL_ERROR = 0.01
 STUB_SLACK = 1e-3  # keeps the fit finite when no simple graph has the noisy degrees

@@ -1,6 +1,7 @@
 """The choices that smooth-dk makes as it goes. Only noisy values steer them.
 
-The shares and thresholds were chosen on social, citation-like, peer-to-peer and road graphs.
+The shares and thresholds were chosen on friendship, voting, co-authorship, peer-to-peer and road
+graphs.
 """
 
 from fractions import Fraction
@@ -9,21 +10,22 @@ from dpsql.arrays import Ints
 from dpsql.graph.knots import Knots
 from dpsql.readings import Reading
 
-COUNT_SHARE = Fraction(4, 100)
-DEGREE_SHARE = Fraction(25, 100)
+COUNT_SHARE = Fraction(3, 100)
+DEGREE_SHARE = Fraction(30, 100)
 SMALL_GRAPH_DEGREE_SHARE = Fraction(45, 100)
 SMALL_GRAPH = 10_000  # edges × epsilon
-SERIES_SHARE = Fraction(55, 100)  # of what the degrees leave; triangles get the rest
+SERIES_SHARE = Fraction(48, 100)  # of what the degrees leave; triangles get the rest
 
 # Half-octave knots nearly double the sensitivity. They pay once a cell of the finer series
 # would hold this many edges × epsilon.
-FINE_CELL = 200
+FINE_CELL = 280
 MOST_SERIES_KNOTS = 22  # the fit's time grows with the fourth power of their number
 TRIANGLE_KNOT_RATIO = 4.0
 
 # Where degrees are this even, something physical limits them. Among random graphs, the variance
 # of the degrees is about their mean.
 PLANE_LARGEST_DEGREE = 40
+PLANE_FEWEST_NODES = 100
 ROAD_MEAN_DEGREE, ROAD_DISPERSION = 4.5, 0.7
 MESH_LEVEL, MESH_DISPERSION = 0.25, 1.3
 
@@ -50,4 +52,5 @@ def looks_spatial(degrees: Ints, level: float) -> bool:
     dispersion = degrees.var() / degrees.mean()
     road = degrees.mean() < ROAD_MEAN_DEGREE and dispersion < ROAD_DISPERSION
     mesh = level > MESH_LEVEL and dispersion < MESH_DISPERSION
-    return bool(degrees[0] <= PLANE_LARGEST_DEGREE and (road or mesh))
+    fits = len(degrees) >= PLANE_FEWEST_NODES and degrees[0] <= PLANE_LARGEST_DEGREE
+    return bool(fits and (road or mesh))

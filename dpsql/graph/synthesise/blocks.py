@@ -14,6 +14,8 @@ from dpsql.graph.synthesise.addresses import ADDRESS_BITS
 
 # The first round offers this share of the pairs that would be enough; each round doubles it.
 FIRST_REACH = 1 / 8
+# Classes this densely linked need nearly every pair, so they take theirs before stubs run out.
+NEARLY_COMPLETE = 0.8
 _GOLDEN = np.uint64(0x9E3779B97F4A7C15)  # Fibonacci hashing
 
 
@@ -43,15 +45,16 @@ class Wiring:
         budgets = np.floor(edges[a, b] + self._generator.random(len(a))).astype(np.int64)
         density = edges[a, b] / self._classes.node_pairs[a, b]
         full_size = density / (density + (1 - density) * tightness[a])
-        active, reach = np.flatnonzero(budgets), FIRST_REACH
+        active = np.flatnonzero(budgets)
+        reach = np.where(density[active] > NEARLY_COMPLETE, 1, FIRST_REACH)
         while len(active):
             # Tight blocks start small and full; loose ones start at full size and nearly empty.
-            growth = reach ** tightness[a[active]] if reach < 1 else reach
+            growth = np.where(reach < 1, reach ** tightness[a[active]], reach)
             size = np.minimum(full_size[active] * growth, 1)
             chance = np.minimum(density[active] * reach / size, 1)
             budgets[active] = self._round(a[active], b[active], size, chance, budgets[active])
-            active = active[(budgets[active] > 0) & (size * chance < 1)]
-            reach *= 2
+            unfinished = (budgets[active] > 0) & (size * chance < 1)
+            active, reach = active[unfinished], 2 * reach[unfinished]
 
     def _round(self, a: Ints, b: Ints, size: Floats, chance: Floats, budgets: Ints) -> Ints:
         """Offer pairs within the largest blocks up to `size`. Returns the budgets left."""

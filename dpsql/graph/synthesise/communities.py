@@ -14,7 +14,7 @@ from dpsql.graph.synthesise.addresses import draw_addresses
 from dpsql.graph.synthesise.blocks import Wiring
 from dpsql.graph.synthesise.leftovers import place_leftovers
 
-FEWEST_TRIALS, MOST_TRIALS = 2, 6
+FEWEST_TRIALS, MOST_TRIALS = 3, 6
 TRIAL_EDGES = 3_000_000  # edges built over all trials, within those bounds
 CLOSE_ENOUGH = 0.01
 SAMPLED_WEDGES = 2_000_000  # a class with more has its triangles counted on a sample of nodes
@@ -23,8 +23,8 @@ LEAST_TIGHTNESS = 1e-3
 # this; random long edges keep it there unless the triangles need every edge.
 USUAL_MODULARITY = 0.8
 # Random mixing gives at least this share of the triangles that `Closure.by_chance` predicts.
-SURE_BY_CHANCE = 0.7
-TOTAL_WEIGHT = 1.0
+SURE_BY_CHANCE = 0.85
+TOTAL_WEIGHT = 3.0  # of the total's relative error, against the classes' errors in closed share
 
 
 def build_communities(
@@ -34,13 +34,16 @@ def build_communities(
     order = np.lexsort((addresses, classes.labels))
     degrees, addresses = classes.degrees[order], addresses[order]
     seed = generator.integers(2**63)  # shared, so that trials differ by their settings alone
-    tightness = np.clip(1.5 * closure.shares**1.2, LEAST_TIGHTNESS, 1)  # where trials tend to end
     modularity = min(USUAL_MODULARITY, closure.level**0.25)
+    tightness = _first_tightness(classes, mixing, closure, modularity)
     aim = closure.triangles
     best, best_miss = np.zeros((0, 2), dtype=np.int64), np.inf
     for _ in range(int(np.clip(TRIAL_EDGES / (mixing.sum() + 1), FEWEST_TRIALS, MOST_TRIALS))):
         wiring = Wiring(classes, degrees, addresses, np.random.default_rng(seed))
-        edges = _build(wiring, classes, mixing, tightness, modularity)
+        local = _local_share(classes, mixing, tightness, modularity)
+        wiring.link(mixing * (1 - local), np.zeros_like(tightness))
+        wiring.link(mixing * local, tightness)
+        edges = wiring.edges()
         made = _triangles_by_class(edges, classes, closure.wedges)
         shortfall = np.log((closure.triangles.sum() + 10) / (made.sum() + 10))
         class_miss = np.abs(made - closure.triangles) / (closure.wedges + 1)
@@ -52,25 +55,30 @@ def build_communities(
         if shortfall > 0 and np.average(tightness, weights=made + 1) > 0.9:
             modularity += shortfall
         # What some classes cannot close, the others that are rich in triangles make up.
-        aim = aim * np.exp(np.clip(2 * shortfall, -0.4, 0.4) * np.sqrt(aim / (aim.max() + 1)))
+        aim = aim * np.exp(np.clip(1.5 * shortfall, -0.4, 0.4) * np.cbrt(aim / (aim.max() + 1)))
         tightness = _adjusted(tightness, made, aim, closure.by_chance, classes)
     return place_leftovers(best, degrees, generator)
 
 
-def _build(
-    wiring: Wiring, classes: DegreeClasses, mixing: Floats, tightness: Floats, modularity: float
-) -> Ints:
-    """Random long edges first, as many as bring modularity down to the given one; then blocks."""
+def _first_tightness(
+    classes: DegreeClasses, mixing: Floats, closure: Closure, modularity: float
+) -> Floats:
+    """About where trials end: a wedge closes if its three edges are local and its block is full."""
+    local = _local_share(classes, mixing, closure.shares + LEAST_TIGHTNESS, modularity)
+    return np.clip(1.4 * closure.shares**1.4 / (local**3 + 1e-9), LEAST_TIGHTNESS, 1)
+
+
+def _local_share(
+    classes: DegreeClasses, mixing: Floats, tightness: Floats, modularity: float
+) -> float:
+    """The share of edges to keep in blocks for this modularity. The rest are random."""
     density = mixing / np.maximum(classes.node_pairs, 1)
     block_sizes = density / (density + (1 - density) * tightness[:, None]) + 1e-18
     all_local = max(
         (mixing * np.minimum(1, part / block_sizes)).sum() / (mixing.sum() + 1) - part
         for part in 0.5 ** np.arange(1, 8)
     )
-    local = modularity / all_local if all_local > modularity else 1
-    wiring.link(mixing * (1 - local), np.zeros_like(tightness))
-    wiring.link(mixing * local, tightness)
-    return wiring.edges()
+    return modularity / all_local if all_local > modularity else 1.0
 
 
 def _adjusted(

@@ -9,7 +9,7 @@ from dpsql.arrays import Floats, Ints
 from dpsql.graph.estimate.mixing import DegreeClasses
 
 # Lengths in grid steps. Longer links would be short cuts that such graphs do not have.
-FIRST_REACH = 2.3  # the 20 nearest nodes
+FIRST_REACH = 2.9  # the 24 nearest nodes
 BUDGETED_REACH = 6
 REACH = 10
 
