@@ -3,6 +3,7 @@
 from dpsql.database import Database, connect
 from dpsql.errors import BudgetError, DpsqlError, FileError, UsageError
 from dpsql.release import Release
+from dpsql.sql_functions import register
 from dpsql.version import __version__
 
 __all__ = [
@@ -14,4 +15,5 @@ __all__ = [
     "UsageError",
     "__version__",
     "connect",
+    "register",
 ]

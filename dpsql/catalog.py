@@ -8,6 +8,7 @@ from typing import Any
 
 import duckdb
 
+from dpsql.errors import DpsqlError
 from dpsql.statements import identifier, literal
 
 Connection = duckdb.DuckDBPyConnection
@@ -15,6 +16,7 @@ Connection = duckdb.DuckDBPyConnection
 LEDGER_SCHEMA = "dpsql_ledger"
 
 _ASKING = threading.Lock()  # threads may share a connection, which runs one query at a time
+_WRITING = threading.RLock()
 
 
 def own_cursor(connection: Connection) -> Connection:
@@ -25,6 +27,16 @@ def own_cursor(connection: Connection) -> Connection:
     cursor.execute(f"USE {identifier(database, 'main')}")  # a cursor does not inherit USE
     cursor.execute("SET enable_progress_bar = false")  # its figures come from exact row counts
     return cursor
+
+
+@contextmanager
+def writing(connection: Connection) -> Iterator[Connection]:
+    """A cursor for one change at a time, so that two threads cannot both pay for the same name."""
+    with _WRITING, own_cursor(connection) as cursor:
+        query = "SELECT readonly FROM duckdb_databases() WHERE database_name = current_database()"
+        if scalar(cursor, query):
+            raise DpsqlError("The database is open read-only. Open it for writing.")
+        yield cursor
 
 
 @contextmanager
@@ -71,8 +83,3 @@ def database_files(cursor: Connection) -> list[Path]:
 def table_names(cursor: Connection, schema: str) -> list[str]:
     query = f"SELECT table_name FROM duckdb_tables() WHERE {in_schema(schema)} ORDER BY 1"
     return [name for (name,) in cursor.execute(query).fetchall()]
-
-
-def is_read_only(cursor: Connection) -> bool:
-    query = "SELECT readonly FROM duckdb_databases() WHERE database_name = current_database()"
-    return scalar(cursor, query)

@@ -6,12 +6,10 @@ Methods import their machinery when they are called, so that `dpsql list` starts
 from __future__ import annotations
 
 import builtins
+import json
 import os
-import shlex
-import threading
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
-from fractions import Fraction
+from collections.abc import Iterable, Sequence
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
@@ -19,26 +17,19 @@ import duckdb
 
 from dpsql import catalog, store
 from dpsql.catalog import Connection
-from dpsql.errors import DpsqlError
 from dpsql.opening import open_database
 from dpsql.points.box import Bounds, parse_bounds
 from dpsql.points.options import PointOptions
 from dpsql.privacy import ledger
 from dpsql.privacy.epsilon import Epsilon, parse_epsilon
-from dpsql.progress import announce
 from dpsql.release import Release
-from dpsql.statements import plain_name
+from dpsql.source import Location, find_table, kept_files
 
 if TYPE_CHECKING:
+    from dpsql.dry_run import DryRun
     from dpsql.files.load import Loaded
-    from dpsql.publish import Request
-
-Location = str | os.PathLike[str]
 
 DEFAULT_PATH = "dpsql.duckdb"
-
-# One change at a time, so that two threads cannot both pay for the same name.
-_WRITING = threading.RLock()
 
 
 def connect(database: Location | Connection | None = None, *, read_only: bool = False) -> Database:
@@ -80,7 +71,7 @@ class Database:
         """Read a file, DataFrame, Arrow table or networkx graph into a table."""
         from dpsql.files.load import load
 
-        with self._writing() as cursor:
+        with catalog.writing(self.connection) as cursor:
             return load(cursor, data, table=table, format=format, replace=replace)
 
     def release_graph(
@@ -94,12 +85,15 @@ class Database:
         name: str | None = None,
         out: Location | None = None,
         replace: bool = False,
-    ) -> Release:
+        dry_run: bool = False,
+    ) -> Release | DryRun:
         """Spend epsilon on a synthetic graph that hides every single pair of nodes."""
         exact = parse_epsilon(epsilon)
         from dpsql.graph.request import GraphRequest
+        from dpsql.releasing import Order, carry_out
 
-        return self._release(GraphRequest(method, src, dst), source, exact, name, out, replace)
+        order = Order(source, exact, name, out, replace, dry_run)
+        return carry_out(self.connection, GraphRequest(method, src, dst), order)
 
     def release_points(
         self,
@@ -119,7 +113,8 @@ class Database:
         name: str | None = None,
         out: Location | None = None,
         replace: bool = False,
-    ) -> Release:
+        dry_run: bool = False,
+    ) -> Release | DryRun:
         """Spend epsilon on counts over a map that hide each `person`, or each row."""
         exact = parse_epsilon(epsilon)
         options = PointOptions(
@@ -135,55 +130,10 @@ class Database:
             density_threshold=density_threshold,
         )
         from dpsql.points.request import PointsRequest
+        from dpsql.releasing import Order, carry_out
 
-        return self._release(PointsRequest(options), source, exact, name, out, replace)
-
-    def _release(
-        self,
-        request: Request,
-        source: Location,
-        epsilon: Fraction,
-        name: str | None,
-        out: Location | None,
-        replace: bool,
-    ) -> Release:
-        from dpsql.files.export import check_target
-        from dpsql.files.load.formats import stem_and_suffix
-        from dpsql.publish import publish
-        from dpsql.source import as_file, find_table
-
-        with self._writing() as cursor:
-            file = as_file(self.connection, source)
-            if file:
-                table, stem = None, stem_and_suffix(file)[0]
-            else:
-                table = find_table(self.connection, str(source))
-                stem = table.name
-            name = f"{plain_name(stem)}_dp" if name is None else name
-            store.check_name(cursor, name, replace)
-            ledger.read(cursor).check(epsilon)
-            if out is not None:
-                kept = self._kept_files() + ([file] if file else [])
-                check_target({name: request.kind}, out, replace, kept)
-            receipt: tuple[str, ...] = ()
-            if table is None:
-                announce("Loading the file")
-                loaded = self.load(file, replace=True)
-                table, receipt = find_table(cursor, loaded.table), loaded.caveats
-            receipt += publish(self.connection, request, table, epsilon, name, replace).receipt()
-            if out is not None:
-                self._export_paid_release(name, out, replace)
-                receipt += (f"Wrote {os.fspath(out)}.",)
-            return Release(self.connection, name, receipt)
-
-    def _export_paid_release(self, name: str, to: Location, replace: bool) -> None:
-        try:
-            self.export(name, to=to, replace=replace)
-        except DpsqlError as error:
-            command = shlex.join(["dpsql", "export", name, "--to", os.fspath(to)])
-            raise DpsqlError(
-                f"{error} The release itself is stored. Export it at no cost with: {command}"
-            ) from None
+        order = Order(source, exact, name, out, replace, dry_run)
+        return carry_out(self.connection, PointsRequest(options), order)
 
     def list(self) -> builtins.list[dict[str, Any]]:
         """The name and `about` of every release."""
@@ -196,7 +146,7 @@ class Database:
 
     def drop(self, name: str) -> None:
         """Delete a release. Its charge stays in the ledger."""
-        with self._writing() as cursor:
+        with catalog.writing(self.connection) as cursor:
             store.drop(cursor, self.show(name).name)
 
     def budget(self, limit: Epsilon | None = None) -> dict[str, Any]:
@@ -213,24 +163,38 @@ class Database:
         from dpsql.files.export import export
 
         flat = [name for item in names for name in ([item] if isinstance(item, str) else item)]
-        export([self.show(name) for name in flat], to, replace, self._kept_files())
+        export([self.show(name) for name in flat], to, replace, kept_files(self.connection))
 
-    def _kept_files(self) -> builtins.list[Path]:
-        """What no export may overwrite."""
-        from dpsql.files.load.origins import loaded_files
+    def aggregate(self, name: str, regions: Location, key: str) -> duckdb.DuckDBPyRelation:
+        """Write and return `regions`: the count in each polygon of a GeoJSON file. It is free."""
+        from dpsql.points.regions import aggregate
 
+        with catalog.writing(self.connection) as cursor:
+            release = self.show(name)
+            aggregate(cursor, release, Path(regions).expanduser(), key)
+        return release.table("regions")
+
+    def report(self, name: str, to: Location, *, replace: bool = False) -> None:
+        """Write one HTML page from the release alone. It is safe to hand out."""
+        from dpsql.files.writing import check_file
+        from dpsql.report import write_report
+
+        release, path = self.show(name), Path(to).expanduser()
+        check_file(path, replace, kept_files(self.connection))
+        write_report(release, path, partial(connect, ":memory:"))
+
+    def evaluate(self, name: str) -> dict[str, Any]:
+        """Compare a release with its source as it is now. The figures are not private."""
+        from dpsql.evaluation import evaluate
+
+        release = self.show(name)
         with catalog.own_cursor(self.connection) as cursor:
-            return [*loaded_files(cursor).values(), *catalog.database_files(cursor)]
+            charge = ledger.read(cursor).charge_for(release.about["release_id"])
+        source = find_table(self.connection, charge.source)
+        return evaluate(release, source, json.loads(charge.source_columns))
 
     def sql(
         self, query: str, parameters: Sequence[object] | None = None
     ) -> duckdb.DuckDBPyRelation:
         """Run any SQL, on raw tables too: the answers are exact, and not private."""
         return self.connection.sql(query, params=parameters)
-
-    @contextmanager
-    def _writing(self) -> Iterator[Connection]:
-        with _WRITING, catalog.own_cursor(self.connection) as cursor:
-            if catalog.is_read_only(cursor):
-                raise DpsqlError("The database is open read-only. Open it for writing.")
-            yield cursor

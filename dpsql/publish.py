@@ -3,45 +3,22 @@
 import json
 from datetime import UTC, datetime
 from fractions import Fraction
-from typing import Protocol, Self
 
 import duckdb
-import numpy as np
 
 from dpsql import catalog, store
 from dpsql.catalog import Connection
 from dpsql.errors import DpsqlError
+from dpsql.graph.request import GraphRequest
+from dpsql.points.request import PointsRequest
 from dpsql.privacy import ledger, randomness
 from dpsql.privacy.meter import Meter
-from dpsql.privacy.snapshot import Snapshot, open_snapshot
+from dpsql.privacy.snapshot import open_snapshot
 from dpsql.progress import announce
 from dpsql.source import Source
 from dpsql.version import FORMAT_VERSION, __version__
 
-
-class Request(Protocol):
-    """One kind of release, with its options."""
-
-    @property
-    def kind(self) -> str: ...
-
-    @property
-    def method(self) -> str: ...
-
-    @property
-    def protected_unit(self) -> str: ...
-
-    @property
-    def columns(self) -> dict[str, str | None]:
-        """The source's columns that are read, by option."""
-
-    def with_columns(self, source: Source) -> Self:
-        """The request with its columns found in the source. Reads no row."""
-
-    def run(
-        self, snapshot: Snapshot, source: Source, meter: Meter, generator: np.random.Generator
-    ) -> store.Contents:
-        """Spend the whole meter, and return what to store."""
+Request = GraphRequest | PointsRequest
 
 
 def publish(

@@ -14,7 +14,7 @@ from dpsql.errors import DpsqlError, UsageError
 from dpsql.files.load.origins import holds_typed_text, loaded_files
 from dpsql.statements import identifier, readable, statement
 
-SourceName = str | os.PathLike[str]
+Location = str | os.PathLike[str]
 
 
 @dataclass(frozen=True)
@@ -39,7 +39,7 @@ class Source:
             )
 
 
-def as_file(connection: Connection, source: SourceName) -> Path | None:
+def as_file(connection: Connection, source: Location) -> Path | None:
     """The file that SOURCE names, or None if it names a table."""
     if not isinstance(source, str | os.PathLike):
         raise UsageError(
@@ -68,7 +68,7 @@ def find_table(connection: Connection, name: str) -> Source:
     if parts is None:
         raise DpsqlError(
             f"There is no file, table or view named {name!r}. "
-            'Check the path and --db; `dpsql sql "SHOW TABLES"` lists the tables.'
+            'Check the path and --db; `dpsql sql "SHOW TABLES"` lists the committed tables.'
         )
     database, schema, table = parts
     relation = identifier(*parts)
@@ -85,6 +85,12 @@ def find_table(connection: Connection, name: str) -> Source:
         typed_text=schema == "main" and holds_typed_text(connection, table),
         owner=connection if hidden else None,
     )
+
+
+def kept_files(connection: Connection) -> list[Path]:
+    """What nothing may overwrite: the files that were loaded, and the databases."""
+    with catalog.own_cursor(connection) as cursor:
+        return [*loaded_files(cursor).values(), *catalog.database_files(cursor)]
 
 
 def _locate(connection: Connection, name: str) -> tuple[str, str, str] | None:

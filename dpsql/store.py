@@ -77,7 +77,8 @@ def _stored_name(cursor: Connection, name: str) -> str | None:
 
 def check_name(cursor: Connection, name: str, replace: bool) -> None:
     """Refuse a name that the release could not be stored under."""
-    if not name.strip() or not name.isprintable() or len(name) > _LONGEST_NAME:
+    is_text = isinstance(name, str) and name.isprintable()
+    if not is_text or not name.strip() or len(name) > _LONGEST_NAME:
         raise UsageError(f"--name must be 1 to {_LONGEST_NAME} printable characters.")
     databases = cursor.execute("SELECT lower(database_name) FROM duckdb_databases()").fetchall()
     if name.lower() in _RESERVED or (name.lower(),) in databases:

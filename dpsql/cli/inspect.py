@@ -8,6 +8,7 @@ from typer import Argument, Option, Typer
 from dpsql.cli.options import Db, Json, Name, for_reading
 from dpsql.cli.output import print_json, print_records, print_table
 from dpsql.database import DEFAULT_PATH, connect
+from dpsql.sql_functions import FUNCTIONS, register
 
 app = Typer()
 
@@ -35,6 +36,18 @@ def show(name: Name, json: Json = False, db: Db = DEFAULT_PATH) -> None:
     else:
         print(release, end="\n\n")
         print_records(release.spending, "step", "epsilon", "sensitivity")
+
+
+@app.command()
+def evaluate(name: Name, json: Json = False, db: Db = DEFAULT_PATH) -> None:
+    """Compare a release with the raw data. For the custodian only."""
+    with for_reading(db) as database:
+        evaluation = database.evaluate(name)
+    if json:
+        print_json(evaluation)
+    else:
+        print(f"NOT PRIVATE: {evaluation['note']}", end="\n\n")
+        print_records(evaluation["metrics"], "metric", "raw", "released", "error")
 
 
 @app.command()
@@ -74,7 +87,11 @@ def sql(
 ) -> None:
     """Run SQL. Answers from raw tables are exact, and not private."""
     kinds = {statement.type for statement in duckdb.extract_statements(query)}
-    with for_reading(db) if kinds == {duckdb.StatementType.SELECT} else connect(db) as database:
+    releases = any(function in query.lower() for function in FUNCTIONS)
+    reads_only = kinds == {duckdb.StatementType.SELECT} and not releases
+    with for_reading(db) if reads_only else connect(db) as database:
+        if releases:
+            register(database)
         result = database.sql(query)
         if result is not None:
             print_table(result.columns, result.select("COLUMNS(*)::VARCHAR").fetchall())

@@ -5,9 +5,8 @@ from typing import Annotated, Any
 
 from typer import Argument, Context, Option, Typer
 
-from dpsql.cli.options import Db
+from dpsql.cli.options import Db, for_reading
 from dpsql.database import DEFAULT_PATH, Database, connect
-from dpsql.release import Release
 
 app = Typer(no_args_is_help=True, help="Spend epsilon on a private release.")
 
@@ -22,16 +21,20 @@ Out = Annotated[str | None, Option(metavar="PATH", help="Export the release here
 Replace = Annotated[
     bool, Option("--replace", help="Pay again, and replace the release and the --out file.")
 ]
+DryRun = Annotated[
+    bool, Option("--dry-run", help="Show the budget split and exact data checks. Spends nothing.")
+]
 
 
 def _column(help: str) -> Any:
     return Option(metavar="COL", help=help)
 
 
-def _release(method: Callable[..., Release], context: Context) -> None:
+def _release(method: Callable[..., object], context: Context) -> None:
     """The flags are the method's keywords."""
     keywords = dict(context.params)
-    with connect(keywords.pop("db")) as database:
+    opened = for_reading if keywords["dry_run"] else connect
+    with opened(keywords.pop("db")) as database:
         print(method(database, **keywords))
 
 
@@ -46,6 +49,7 @@ def graph(
     name: NewName = None,
     out: Out = None,
     replace: Replace = False,
+    dry_run: DryRun = False,
     db: Db = DEFAULT_PATH,
 ) -> None:
     """Release a synthetic graph that hides each relationship."""
@@ -86,6 +90,7 @@ def points(
     name: NewName = None,
     out: Out = None,
     replace: Replace = False,
+    dry_run: DryRun = False,
     db: Db = DEFAULT_PATH,
 ) -> None:
     """Release counts over a map that hide each person."""

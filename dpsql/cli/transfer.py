@@ -5,8 +5,10 @@ from typing import Annotated
 
 from typer import Argument, Option, Typer
 
-from dpsql.cli.options import Db, for_reading
+from dpsql.cli.options import Db, Name, for_reading
+from dpsql.cli.output import print_table
 from dpsql.database import DEFAULT_PATH, connect
+from dpsql.statements import readable
 
 app = Typer()
 
@@ -34,8 +36,37 @@ def export(
     db: Db = DEFAULT_PATH,
 ) -> None:
     """Write releases, and nothing else, for analysts."""
+    from dpsql.files.export import shown
+
     with for_reading(db) as database:
         database.export(names, to=to, replace=replace)
+    print(f"Wrote {shown(to)}.")
+
+
+@app.command()
+def aggregate(
+    name: Name,
+    regions: Annotated[Path, Option(metavar="FILE", help="Polygons, as GeoJSON.")],
+    key: Annotated[str, Option(metavar="COL", help="The property that names each polygon.")],
+    db: Db = DEFAULT_PATH,
+) -> None:
+    """Count a point release by polygon. Costs no budget."""
+    with connect(db) as database:
+        largest = database.aggregate(name, regions, key).order("2 DESC").limit(10)
+        print(f"Wrote {readable(name)}.regions. Its largest counts:")
+        print_table(largest.columns, [(key, round(count)) for key, count in largest.fetchall()])
+
+
+@app.command()
+def report(
+    name: Name,
+    to: Annotated[Path, Option(metavar="FILE.html", help="The page to write.")],
+    replace: Annotated[bool, Option("--replace", help="Replace an earlier report.")] = False,
+    db: Db = DEFAULT_PATH,
+) -> None:
+    """Write an HTML page about a release. Safe to hand out."""
+    with for_reading(db) as database:
+        database.report(name, to, replace=replace)
     print(f"Wrote {to}.")
 
 

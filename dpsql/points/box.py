@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from dpsql.errors import UsageError
+from dpsql.statements import double
 
 Bounds = str | Sequence[float]
 
@@ -27,6 +28,9 @@ class Box(NamedTuple):
     @property
     def axes(self) -> tuple[tuple[float, float], tuple[float, float]]:
         return (self.xmin, self.xmax), (self.ymin, self.ymax)
+
+    def as_sql(self) -> dict[str, str]:
+        return {side: double(edge) for side, edge in self._asdict().items()}
 
     def flag(self) -> str:
         return "--bounds=" + ",".join(repr(float(edge)).removesuffix(".0") for edge in self)

@@ -7,7 +7,7 @@ from typing import Self
 
 from dpsql.columns import LONLAT_PAIRS, POINT_PAIRS, choose_pair, find_column
 from dpsql.errors import UsageError
-from dpsql.points.box import Box, check_on_globe
+from dpsql.points.box import GLOBE, PLANE, Box, check_on_globe
 from dpsql.sql_types import is_fractional, is_integer
 
 METHODS = ("refine", "logical-grid", "adaptive-grid")
@@ -43,6 +43,11 @@ class PointOptions:
     @property
     def lonlat(self) -> bool:
         return self.coordinates == "lonlat"
+
+    @property
+    def usable_box(self) -> Box:
+        """Where points may lie, as far as is known before any is read."""
+        return self.bounds or (GLOBE._replace(xmax=360.0) if self.lonlat else PLANE)
 
     def with_columns(self, types: dict[str, str]) -> Self:
         columns = list(types)

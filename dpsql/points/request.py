@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 
 from dpsql.points import notes
-from dpsql.points.box import GLOBE, PLANE, Box
+from dpsql.points.box import Box
 from dpsql.points.estimate.cap import choose_cap
 from dpsql.points.hierarchy import Hierarchy
 from dpsql.points.measure import people, totals
@@ -60,8 +60,7 @@ class PointsRequest:
     ) -> Contents:
         options = self.options
         assert options.x is not None and options.y is not None
-        anywhere = GLOBE._replace(xmax=360.0) if options.lonlat else PLANE
-        box = options.bounds or anywhere
+        box = options.usable_box
         raw = read_points(snapshot, meter, source, options.x, options.y, options.person, box)
         raw, max_points = self._cap_people(raw)
         total = totals.total(raw, raw.meter.remaining * _TOTAL_SHARE)

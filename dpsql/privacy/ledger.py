@@ -11,7 +11,7 @@ from typing import Any
 
 from dpsql import catalog
 from dpsql.catalog import LEDGER_SCHEMA, Connection
-from dpsql.errors import BudgetError
+from dpsql.errors import BudgetError, DpsqlError
 from dpsql.statements import statement
 from dpsql.version import FORMAT_VERSION, check_format
 
@@ -54,6 +54,12 @@ class Ledger:
                 f"{float(self.limit):g} remains. Nothing was spent. "
                 "Ask for less, or raise the limit with `dpsql budget --limit`."
             )
+
+    def charge_for(self, release_id: str) -> Charge:
+        for charge in self.charges:
+            if charge.release_id == release_id:
+                return charge
+        raise DpsqlError("This release was made in another database. Give that one as --db.")
 
     def receipt(self) -> tuple[str, ...]:
         """The latest charge and the total, in sentences."""

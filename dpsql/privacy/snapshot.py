@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from uuid import uuid4
 
 import duckdb
 import numpy as np
@@ -65,7 +66,7 @@ class Snapshot:
     @contextmanager
     def lottery(self) -> Iterator[str]:
         """SQL for a secure random number per row. The engine's own random() is not secure."""
-        name = f"dpsql_ticket_{id(self)}"
+        name = f"dpsql_ticket_{uuid4().hex}"
         self._cursor.create_function(
             name, _tickets, ["BOOLEAN"], "BIGINT", type=ARROW, side_effects=True
         )

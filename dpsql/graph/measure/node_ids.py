@@ -5,6 +5,12 @@ from dpsql.sql_types import is_fractional, is_integer
 from dpsql.statements import identifier
 
 
+def edge_ends(source: Source, src: str, dst: str) -> dict[str, str]:
+    """SQL for an edge's two ends."""
+    types = {source.types[src], source.types[dst]}
+    return {"src": node_id(source, src, types), "dst": node_id(source, dst, types)}
+
+
 def node_id(source: Source, column: str, types: set[str]) -> str:
     """SQL for the column, in a type shared by all the id columns, which have these `types`."""
     name, own_type = identifier(column), source.types[column]

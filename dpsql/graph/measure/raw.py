@@ -3,7 +3,7 @@
 from functools import cached_property
 
 from dpsql.arrays import Columns
-from dpsql.graph.measure.node_ids import node_id
+from dpsql.graph.measure.node_ids import edge_ends
 from dpsql.privacy.meter import Meter
 from dpsql.privacy.snapshot import Snapshot
 from dpsql.source import Source
@@ -16,9 +16,7 @@ class RawGraph:
     def __init__(self, snapshot: Snapshot, meter: Meter, source: Source, src: str, dst: str):
         self.meter = meter
         self._snapshot = snapshot
-        types = {source.types[src], source.types[dst]}
-        ends = {"src": node_id(source, src, types), "dst": node_id(source, dst, types)}
-        self._keep("edges", source=snapshot.rows(source), **ends)
+        self._keep("edges", source=snapshot.rows(source), **edge_ends(source, src, dst))
         self._keep("nodes")
 
     @cached_property

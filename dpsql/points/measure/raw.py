@@ -30,7 +30,9 @@ class RawPoints:
         In it, `{points}` has a row (u, v) in [0, 1)² for each point within the box.
         """
         below_one = double(math.nextafter(1, 0))
-        points = statement("points/within", rows=self.rows, below_one=below_one, **_edges(self.box))
+        points = statement(
+            "points/within", rows=self.rows, below_one=below_one, **self.box.as_sql()
+        )
         query = statement(f"points/{name}", rows=self.rows, points=f"({points})", **fragments)
         return self.snapshot.fetch(query, public)
 
@@ -45,11 +47,7 @@ def read_points(
         y=identifier(y),
         person=", person" if person else "",
         person_column=f", {identifier(person)} AS person" if person else "",
-        **_edges(box),
+        **box.as_sql(),
     )
     snapshot.keep("raw_rows", query)
     return RawPoints(snapshot, meter, "raw_rows", box)
-
-
-def _edges(box: Box) -> dict[str, str]:
-    return {name: double(edge) for name, edge in box._asdict().items()}

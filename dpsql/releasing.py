@@ -1,0 +1,91 @@
+"""What surrounds a release: the free checks, loading a file, a dry run, and `--out`."""
+
+import shlex
+from dataclasses import dataclass
+from fractions import Fraction
+from pathlib import Path
+
+import duckdb
+
+from dpsql import catalog, store
+from dpsql.catalog import Connection
+from dpsql.dry_run import DryRun, rehearse
+from dpsql.errors import DpsqlError
+from dpsql.files.export import check_target, export, shown
+from dpsql.files.load import load
+from dpsql.files.load.formats import stem_and_suffix
+from dpsql.privacy import ledger
+from dpsql.progress import announce
+from dpsql.publish import Request, publish
+from dpsql.release import Release
+from dpsql.source import Location, Source, as_file, find_table, kept_files
+from dpsql.statements import plain_name
+
+
+@dataclass(frozen=True)
+class Order:
+    """The options that both kinds of release have."""
+
+    source: Location
+    epsilon: Fraction
+    name: str | None
+    out: Location | None
+    replace: bool
+    dry_run: bool
+
+
+def carry_out(connection: Connection, request: Request, order: Order) -> Release | DryRun:
+    source = as_file(connection, order.source) or find_table(connection, str(order.source))
+    with catalog.own_cursor(connection) if order.dry_run else catalog.writing(connection) as cursor:
+        kept = kept_files(cursor) + ([source] if isinstance(source, Path) else [])
+        name = _default_name(source) if order.name is None else order.name
+        store.check_name(cursor, name, order.replace)
+        ledger.read(cursor).check(order.epsilon)
+        if order.out is not None:
+            check_target({name: request.kind}, order.out, order.replace, kept)
+        if order.dry_run:
+            return _dry_run(connection, request, source, order.epsilon)
+
+        table, receipt = _as_table(cursor, source)
+        receipt += publish(connection, request, table, order.epsilon, name, order.replace).receipt()
+        if order.out is not None:
+            receipt += _write_out(Release(connection, name), order.out, order.replace, kept)
+        return Release(connection, name, receipt)
+
+
+def _default_name(source: Path | Source) -> str:
+    stem = stem_and_suffix(source)[0] if isinstance(source, Path) else source.name
+    return f"{plain_name(stem)}_dp"
+
+
+def _as_table(cursor: Connection, source: Path | Source) -> tuple[Source, tuple[str, ...]]:
+    """The table to read, and what the summary should say about loading it."""
+    if isinstance(source, Source):
+        return source, ()
+    announce("Loading the file")
+    loaded = load(cursor, source, replace=True)
+    return find_table(cursor, loaded.table), loaded.caveats
+
+
+def _dry_run(
+    connection: Connection,
+    request: Request,
+    source: Path | Source,
+    epsilon: Fraction,
+) -> DryRun:
+    if isinstance(source, Source):
+        return rehearse(connection, request, source, epsilon)
+    with duckdb.connect(":memory:") as scratch:
+        return rehearse(scratch, request, _as_table(scratch, source)[0], epsilon)
+
+
+def _write_out(release: Release, to: Location, replace: bool, kept: list[Path]) -> tuple[str, ...]:
+    announce("Exporting")
+    try:
+        export([release], to, replace, kept)
+    except DpsqlError as error:
+        command = ["dpsql", "export", release.name, "--to", shown(to), *["--replace"] * replace]
+        raise DpsqlError(
+            f"{error} The release is stored. Export it at no cost with: {shlex.join(command)}"
+        ) from None
+    return (f"Wrote {shown(to)}.",)

@@ -1,0 +1,52 @@
+from pathlib import Path
+
+import pytest
+
+import dpsql
+from tests.graph.support import FIVE_EDGES, edge_table
+
+
+def test_a_dry_run_on_a_file_leaves_nothing_behind(cli):
+    Path("friends.txt").write_text("1 2\n2 3\n")
+    done = cli("release graph friends.txt --epsilon 1 --dry-run --out out.txt")
+    assert done.status == 0 and "NOT PRIVATE" in done.out and "Budget split" in done.out
+    assert [path.name for path in Path().iterdir()] == ["friends.txt"]
+
+
+def test_graph_checks_are_exact(db):
+    db.load(edge_table([*FIVE_EDGES, (2, 1), (7, 7)]), "pairs")
+    db.sql("INSERT INTO pairs VALUES (NULL, 1)")
+    rehearsal = db.release_graph("pairs", 2, dry_run=True)
+    assert list(rehearsal.checks.values()) == [8, 1, 1, 1, 5, 6, 3]
+    assert sum(step.epsilon for step in rehearsal.spending) == 2
+    assert (db.list(), db.budget()["spent"]) == ([], 0)
+
+
+def test_point_checks_are_exact(db):
+    db.sql("""
+        CREATE TABLE trips AS SELECT range // 4 AS rider, -74.0 AS lon, 40.7 AS lat FROM range(10);
+        INSERT INTO trips VALUES (NULL, -74, 40.7), (1, NULL, 40.7), (1, 0, 0)
+    """)
+    options = {"person": "rider", "max_points": 3, "dry_run": True}
+    rehearsal = db.release_points("trips", 1, bounds=(-75, 40, -73, 41), **options)
+    expected = {
+        "rows": 13,
+        "rows with missing or unreadable coordinates": 1,
+        "rows outside the bounds": 1,
+        "rows with no person": 1,
+        "people": 3,
+        "rows per person, most": 4,
+        "rows over the cap": 2,
+    }
+    assert expected.items() <= rehearsal.checks.items() and not rehearsal.warnings
+    assert (
+        "swapped" in db.release_points("trips", 1, bounds=(40, -75, 41, -73), **options).warnings[0]
+    )
+    assert "--bounds" in db.release_points("trips", 1, **options).warnings[0]
+
+
+def test_a_dry_run_is_refused_as_the_release_would_be(db):
+    db.load(edge_table(FIVE_EDGES), "pairs")
+    db.budget(limit=1)
+    with pytest.raises(dpsql.BudgetError):
+        db.release_graph("pairs", 2, dry_run=True)
