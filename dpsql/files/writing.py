@@ -1,0 +1,46 @@
+"""Writing one file: whole or not at all, and never over a file that matters."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from dpsql.errors import DpsqlError
+
+
+def check_file(path: Path, replace: bool, kept: list[Path]) -> None:
+    """Refuse a path that cannot be written, or that is one of the `kept` files or its log."""
+    if not os.access(path.parent, os.W_OK) or not path.parent.is_dir():
+        raise DpsqlError(f"Cannot write {path}. Name a file in a folder that you can write to.")
+    if any(_same(path, other) or _same(path, Path(f"{other}.wal")) for other in kept):
+        raise DpsqlError(f"{path} is a source or the working database. Choose another path.")
+    if not path.exists():
+        return
+    if not path.is_file():
+        raise DpsqlError(f"Cannot write {path}: it is a folder or a device. Name a file.")
+    if not replace:
+        raise DpsqlError(f"{path} already exists. Choose another path, or pass --replace.")
+
+
+def _same(path: Path, other: Path) -> bool:
+    if path.exists() and other.exists():
+        return path.samefile(other)
+    return path.resolve() == other.resolve()
+
+
+@contextmanager
+def atomically(path: Path) -> Iterator[Path]:
+    """A draft to write, which then takes the place of `path`. Open readers keep the old file."""
+    try:
+        final = path.resolve()  # a link goes on pointing at the file
+        with TemporaryDirectory(dir=final.parent, prefix=".dpsql-") as folder:
+            draft = Path(folder, path.name)
+            yield draft
+            with draft.open("r+b") as written:
+                os.fsync(written.fileno())  # or a crash could leave the name on an empty file
+            with suppress(FileNotFoundError):
+                draft.chmod(final.stat().st_mode)
+            draft.replace(final)
+    except OSError as error:
+        raise DpsqlError(f"Cannot write {path}: {error.strerror or error}.") from None
