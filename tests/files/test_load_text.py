@@ -120,7 +120,8 @@ REFUSED = [
     ("a.csv", "x,y\n1.5 W,2\n", "plain numbers"),
     ("a.csv", "Calls,,May\na,b,c\nd,e,1\n", "line 1: .* title"),
     ("a.csv", "Calls, May\n\na,b\n1,2\n", "line 1: .* title"),
-    ("a.json", "[[1, 2]]", "does not read .json"),
+    ("a.json", "[[1, 2]]", "not GeoJSON"),
+    ("a.kml", "<kml/>", "does not read .kml"),
     ("a.parquet", "1 2\n", "Cannot load"),
 ]
 

@@ -38,8 +38,13 @@ def settle_column(
     notes = _convert_decimal_commas(connection, column, name) if decimal_commas else []
     if is_coordinate:
         return _coordinate_type(connection, column, name, notes)
+    return exact_type(connection, column), notes
+
+
+def exact_type(connection: DuckDBPyConnection, column: str) -> str:
+    """The narrowest type from which every value of a staged column prints back as written."""
     exact = (kind for kind in ("BIGINT", "DOUBLE") if _prints_back(connection, column, kind))
-    return next(exact, "VARCHAR"), notes
+    return next(exact, "VARCHAR")
 
 
 def _prints_back(connection: DuckDBPyConnection, column: str, kind: str) -> bool:

@@ -7,35 +7,48 @@ from pathlib import Path
 from duckdb import DuckDBPyConnection
 
 from dpsql.errors import FileError, UsageError
-from dpsql.files.load.rows import Rows, one_file
+from dpsql.files.load.features import read_geojson
+from dpsql.files.load.parquet import read_geoparquet, read_parquet
+from dpsql.files.load.rows import Rows
 from dpsql.files.load.text import read_matrix_market, read_text
 from dpsql.files.load.text_file import TextFile, starts_with
-from dpsql.statements import statement
+from dpsql.files.load.workbook import read_workbook
 
 Reader = Callable[[DuckDBPyConnection, Path], Rows]
 
-
-def read_parquet(connection: DuckDBPyConnection, path: Path) -> Rows:
-    return Rows(statement("load/read_parquet", file=one_file(path)))
-
+_HEADER_ENDINGS = {"": None, "-header": True, "-no-header": False}
 
 READERS: dict[str, Reader] = {
     **{
         family + ending: partial(read_text, family=family, header=header)
         for family in ("edges", "csv", "tsv")
-        for ending, header in (("", None), ("-header", True), ("-no-header", False))
+        for ending, header in _HEADER_ENDINGS.items()
+    },
+    **{
+        "xlsx" + ending: partial(read_workbook, header=header)
+        for ending, header in _HEADER_ENDINGS.items()
     },
     "bipartite": partial(read_text, family="edges", bipartite=True),
     "mtx": read_matrix_market,
     "mtx-bipartite": partial(read_matrix_market, bipartite=True),
     "parquet": read_parquet,
+    "geoparquet": read_geoparquet,
+    "geojson": read_geojson,
 }
 
-_FORMAT_OF_SUFFIX = {".csv": "csv", ".mtx": "mtx", ".parquet": "parquet"}
+_FORMAT_OF_SUFFIX = {
+    ".csv": "csv",
+    ".mtx": "mtx",
+    ".parquet": "geoparquet",
+    ".geojson": "geojson",
+    ".json": "geojson",
+    ".xlsx": "xlsx",
+    ".xlsm": "xlsx",
+}
 # Read as text, these would give a table of nonsense rather than an error.
 _OTHER_SUFFIXES = {
-    *(".json", ".jsonl", ".ndjson", ".geojson", ".xml", ".gpx", ".kml", ".gml", ".graphml"),
-    *(".gexf", ".xlsx", ".xls", ".ods", ".zip", ".tar", ".tgz", ".bz2", ".xz", ".zst"),
+    *(".jsonl", ".ndjson", ".geojsonl", ".xml", ".gpx", ".kml", ".gml", ".graphml"),
+    *(".gexf", ".xls", ".ods", ".zip", ".tar", ".tgz", ".bz2", ".xz", ".zst"),
 }
 
 
@@ -65,7 +78,7 @@ def _format_of(path: Path) -> str | None:
             f"Unpack {path.name}, or save it as CSV, Parquet or an edge list."
         )
     if starts_with(path, b"PAR1\x15"):
-        return "parquet"
+        return "geoparquet"
     if "".join(TextFile(path).head[:1]).lower().startswith("%%matrixmarket"):
         return "mtx"
     return None

@@ -25,6 +25,7 @@ class Layout:
     header: list[str] | None = None
     comment_names: list[str] | None = None  # names given in a comment, as in `# lon lat`
     notes: tuple[str, ...] = ()
+    from_workbook: bool = False
 
     @property
     def skipped(self) -> int:
@@ -33,6 +34,8 @@ class Layout:
 
     @property
     def family(self) -> str:
+        if self.from_workbook:
+            return "xlsx"
         return {BLANKS: "edges", "\t": "tsv"}.get(self.separator, "csv")
 
     def unclear_first_row(self, file: TextFile, reason: str) -> FileError:
@@ -44,7 +47,9 @@ class Layout:
 
 
 def find_layout(file: TextFile, family: str | None, header: bool | None) -> Layout:
-    """`family` is edges, csv or tsv, and `header` says if there is one; None leaves it open."""
+    """`family` is edges, csv, tsv or xlsx, and `header` says if there is one; None if unknown."""
+    from_workbook = family == "xlsx"
+    family = "tsv" if from_workbook else family  # A sheet comes as tab-separated text.
     lines = list(file.head)
     suffixes = {suffix.lower() for suffix in file.path.suffixes}
     spreadsheet = family in ("csv", "tsv") or (family is None and ".tsv" in suffixes)
@@ -60,6 +65,7 @@ def find_layout(file: TextFile, family: str | None, header: bool | None) -> Layo
     if separator == "\t" and family != "tsv" and layout.header is None:
         # Edge lists mix tabs with spaces.
         layout = _layout(file, lines, BLANKS, header, spreadsheet=False)
+    layout = replace(layout, from_workbook=from_workbook)
     if header is None and layout.header is None:
         _check_first_row_is_data(file, layout)
     if header is None and layout.header is not None:

@@ -6,6 +6,7 @@ from typing import Any
 from duckdb import DuckDBPyConnection
 
 from dpsql.errors import UsageError
+from dpsql.files.load.geometry import coordinate_names, wkb_coordinates
 from dpsql.files.load.rows import REGISTERED, Rows, counted
 
 
@@ -15,6 +16,8 @@ def read_object(connection: DuckDBPyConnection, data: Any) -> Rows:
         if isolated := sum(degree == 0 for _, degree in data.degree):
             notes = (f"Left out {counted(isolated, 'node')} with no edge.",)
         data = _edge_table(data)
+    elif _is_instance(data, "geopandas", "GeoDataFrame") and data.active_geometry_name in data:
+        data = _mixed_columns_as_text(_points_as_columns(data))
     elif _is_instance(data, "pandas", "DataFrame"):
         data = _mixed_columns_as_text(data)
     elif not hasattr(data, "__arrow_c_stream__"):
@@ -46,6 +49,16 @@ def _edge_table(graph: Any) -> Any:
     edges = list(graph.edges())
     sources, targets = ([labels[edge[end]] for edge in edges] for end in (0, 1))
     return pa.table({"src": pa.array(sources, kind), "dst": pa.array(targets, kind)})
+
+
+def _points_as_columns(frame: Any) -> Any:
+    plain = frame.to_wkb()
+    geometries = plain.pop(frame.active_geometry_name).to_numpy()
+    lonlat = frame.crs is not None and frame.crs.is_geographic
+    fix = "Rename them, or use them instead: drop the geometry column."
+    names = coordinate_names(map(str, plain.columns), lonlat=lonlat, fix=fix)
+    coordinates = wkb_coordinates(geometries, "the GeoDataFrame")
+    return plain.assign(**dict(zip(names, coordinates, strict=True)))
 
 
 def _mixed_columns_as_text(frame: Any) -> Any:
