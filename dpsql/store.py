@@ -38,6 +38,7 @@ OBJECTS = {
         "range_count",
         "grid",
         "sample_points",
+        "regions",
     ),
 }
 

@@ -1,0 +1,170 @@
+"""Counts per polygon. They come from a release's cells alone, so they cost no budget."""
+
+from collections import defaultdict
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import shapely
+from numpy.typing import NDArray
+
+from dpsql import catalog, store
+from dpsql.catalog import Connection
+from dpsql.columns import find_column
+from dpsql.errors import DpsqlError, FileError
+from dpsql.files.geojson import Feature, as_text, read_features
+from dpsql.release import Release
+from dpsql.statements import identifier, literal, statement
+
+Shapes = NDArray[np.object_]
+
+_MARK = "Estimated counts per polygon, from cells. A point in several polygons counts in each."
+# Clipping a cell takes time in proportion to the polygon's vertices, and so does each halving.
+_PIECE_VERTICES = 128
+_MOST_HALVINGS = 40  # ends the search if many vertices all but coincide
+
+
+def aggregate(cursor: Connection, release: Release, regions: Path, key: str) -> None:
+    """Write the release's `regions` table, in place of any that an earlier call wrote."""
+    release.require("points", "aggregate")
+    features, crs = read_features(regions)
+    if crs and release.about["area_unit"] == "km²":
+        raise FileError(
+            f"{regions.name} has its coordinates in {crs}, but the release has longitude and "
+            "latitude. Convert the file to EPSG:4326."
+        )
+    key, labels = _keys(regions, features, key)
+    shapes: dict[str | int, list[Any]] = defaultdict(list)
+    for number, (label, feature) in enumerate(zip(labels, features, strict=True), 1):
+        shapes[label].append(_polygon(regions, number, feature))
+    polygons = np.array(
+        [parts[0] if len(parts) == 1 else shapely.union_all(parts) for parts in shapes.values()]
+    )
+    _check_some_meet_the_bounds(cursor, release, regions, polygons)
+    cells = cursor.execute(
+        f"SELECT xmin, ymin, xmax, ymax, count FROM {release.schema}.cells WHERE count > 0"
+    ).fetchnumpy()
+    counts = np.asarray(cells.pop("count"))
+    tree = shapely.STRtree(shapely.box(**cells))
+    inside = _counts_within(np.append(polygons, shapely.union_all(polygons)), tree, counts)
+    outside = max(0.0, counts.sum() - inside[-1])
+    column = f"{key}_key" if key.lower() == "count" else key
+    rows = pa.table({column: [*shapes, None], "count": np.append(inside[:-1], outside)})
+    _write(cursor, release, rows)
+
+
+def _keys(path: Path, features: list[Feature], key: str) -> tuple[str, list[Any]]:
+    """The property's name as the file spells it, and each feature's value of it."""
+    names = list(dict.fromkeys(name for each in features for name in each.properties if name))
+    if not names:
+        raise FileError(f"{path.name} has no features with properties. Give each polygon a name.")
+    key = find_column(names, key, "--key")
+    values: list[Any] = [feature.properties.get(key) for feature in features]
+    if None in values:
+        raise FileError(
+            f"{path.name}, feature {values.index(None) + 1}: it has no value for {key!r}. "
+            f"Fill it in, or give --key another of: {', '.join(names)}."
+        )
+    if all(type(value) is int and abs(value) < 2**63 for value in values):
+        return key, values
+    return key, [as_text(value) for value in values]
+
+
+def _polygon(path: Path, number: int, feature: Feature) -> Any:
+    """The feature's area as a valid shape; empty if it has no geometry."""
+    if feature.geometry is None:
+        return shapely.Polygon()
+    try:
+        shape = shapely.geometry.shape(feature.geometry)
+    except (shapely.errors.ShapelyError, AttributeError, LookupError, TypeError, ValueError) as bad:
+        raise FileError(
+            f"{path.name}, feature {number}: its geometry is malformed ({bad}). Mend or remove it."
+        ) from bad
+    if shapely.get_dimensions(shape) < 2 and not shape.is_empty:
+        raise FileError(
+            f"{path.name}, feature {number}: a {shape.geom_type} has no area. "
+            "Keep only polygons in the file."
+        )
+    if not shape.is_valid:
+        shape = shapely.make_valid(shape, method="structure", keep_collapsed=False)
+    # A collection's polygons may overlap, and its lines and points hold nothing.
+    return shape.buffer(0) if shape.geom_type == "GeometryCollection" else shape
+
+
+def _check_some_meet_the_bounds(
+    cursor: Connection, release: Release, path: Path, polygons: Shapes
+) -> None:
+    [bounds] = cursor.execute(
+        f"SELECT min(xmin), min(ymin), max(xmax), max(ymax) FROM {release.schema}.cells"
+    ).fetchall()
+    if not shapely.intersects(polygons, shapely.box(*bounds)).any():
+        theirs, ours = (
+            ", ".join(f"{edge:g}" for edge in box)
+            for box in (shapely.total_bounds(polygons), bounds)
+        )
+        raise FileError(
+            f"No polygon of {path.name} ({theirs}) meets the release's bounds ({ours}). "
+            "Give the polygons in the release's coordinates, with x or longitude first."
+        )
+
+
+def _counts_within(polygons: Shapes, cells: Any, counts: NDArray[Any]) -> NDArray[Any]:
+    """Each cell gives a polygon the share of its count that their common area is of its own."""
+    pieces, owners = _simple_pieces(polygons)
+    shapely.prepare(pieces)
+    piece, cell = cells.query(pieces, predicate="intersects")
+    shapes, boxes = pieces[piece], cells.geometries[cell]
+    cut = ~shapely.covers(shapes, boxes)
+    shares = np.ones(len(cell))
+    common = shapely.area(shapely.intersection(shapes[cut], boxes[cut]))
+    shares[cut] = common / shapely.area(boxes[cut])
+    return np.bincount(owners[piece], shares * counts[cell], len(polygons)).astype(float)
+
+
+def _simple_pieces(polygons: Shapes) -> tuple[Shapes, NDArray[Any]]:
+    """The polygons cut into pieces with few vertices, and the index of each piece's polygon."""
+    pieces, owners = shapely.get_parts(polygons, return_index=True)
+    for _ in range(_MOST_HALVINGS):
+        detailed = shapely.get_num_coordinates(pieces) > _PIECE_VERTICES
+        if not detailed.any():
+            break
+        parts, half = shapely.get_parts(_halves(pieces[detailed]).ravel(), return_index=True)
+        has_area = shapely.area(parts) > 0
+        pieces = np.append(pieces[~detailed], parts[has_area])
+        owners = np.append(owners[~detailed], owners[detailed][half[has_area] // 2])
+    return pieces, owners
+
+
+def _halves(polygons: Shapes) -> Shapes:
+    """Two shapes in a row for each polygon, cut across its longer side."""
+    left, bottom, right, top = shapely.bounds(polygons).T
+    wide = right - left > top - bottom
+    x, y = (left + right) / 2, (bottom + top) / 2
+    first = shapely.box(left, bottom, np.where(wide, x, right), np.where(wide, top, y))
+    second = shapely.box(np.where(wide, x, left), np.where(wide, bottom, y), right, top)
+    return shapely.intersection(polygons[:, None], np.column_stack([first, second]))
+
+
+def _write(cursor: Connection, release: Release, rows: pa.Table) -> None:
+    table, key = f"{release.schema}.regions", rows.field(0)
+    with catalog.transaction(cursor):
+        if catalog.scalar(
+            cursor,
+            f"SELECT count(*) FROM duckdb_tables() WHERE {catalog.in_schema(release.name)} "
+            f"AND lower(table_name) = 'regions' AND comment IS DISTINCT FROM {literal(_MARK)}",
+        ):
+            raise DpsqlError(
+                f"{release.name}.regions was not made by dpsql, so it is never replaced. "
+                "Rename or drop it first."
+            )
+        cursor.execute(
+            statement(
+                "release/regions_table",
+                table=table,
+                key=identifier(key.name),
+                key_type="BIGINT" if key.type == pa.int64() else "VARCHAR",
+                table_comment=literal(_MARK),
+            )
+        )
+        store.insert(cursor, table, rows)
