@@ -1,0 +1,113 @@
+import base64
+import re
+import subprocess
+import sys
+from functools import partial
+
+import networkx as nx
+import numpy as np
+import pytest
+
+import dpsql
+from dpsql.evaluation import ranges
+from dpsql.points.box import Box
+from dpsql.report import rehearsal
+from dpsql.udf import arrow_table
+
+MARKER = "zq7marker"
+UNIT = Box(0, 0, 1, 1)
+rerun = partial(dpsql.connect, ":memory:")
+
+
+@pytest.fixture
+def page_of(db, tmp_path, monkeypatch):
+    monkeypatch.setattr(rehearsal, "_MOST_RUNS", 1)
+
+    def write(release):
+        db.report(release.name, tmp_path / "report.html", replace=True)
+        return (tmp_path / "report.html").read_text(encoding="utf-8")
+
+    return write
+
+
+@pytest.fixture
+def town(db):
+    x, y = np.random.default_rng(0).normal(0.5, 0.1, (2, 20_000))
+    db.load(arrow_table({"x": x, "y": y, "who": np.arange(len(x)) // 4}), "town")
+    return "town"
+
+
+def pictures_in(page):
+    sources = re.findall(r'(?:src|href)="([^"]*)"', page)
+    assert all(source.startswith("data:image/png;base64,") for source in sources)
+    return [base64.b64decode(source.split(",")[1]) for source in sources]
+
+
+def test_a_graph_report_needs_no_source_and_holds_none_of_it(db, page_of):
+    graph = nx.relabel_nodes(nx.barabasi_albert_graph(400, 3, seed=0), f"{MARKER}{{}}".format)
+    db.load(graph, table=MARKER)
+    release = db.release_graph(MARKER, 1, name="g")
+    db.sql(f"DROP TABLE {MARKER}")
+    page = page_of(release)
+    assert len(pictures_in(page)) == 2
+    assert MARKER.encode() not in b"".join([page.encode(), *pictures_in(page)])
+    assert "hides each relationship, not a person" in page
+    assert all(step["step"] in page for step in release.spending)
+    assert db.budget()["spent"] == 1
+
+
+def test_a_points_report_under_private_bounds(db, town, page_of):
+    db.sql(f"CREATE VIEW v AS SELECT x, y, '{MARKER}' || who AS {MARKER} FROM town")
+    release = db.release_points("v", 1, person=MARKER, name="p")
+    page = page_of(release)
+    assert len(pictures_in(page)) == 2
+    assert MARKER not in page
+    assert "cropped" in page and "rows over that" in page
+    view = ranges.view_of(release, ranges.occupied_cells(release))
+    assert view == pytest.approx((0.2, 0.2, 0.8, 0.8), abs=0.15)
+
+
+def test_names_and_notes_stay_text(db, town, page_of):
+    name = """a "b" 'c' <script>"""
+    release = db.release_points(town, 1, one_row_per_person=True, bounds=UNIT, name=name)
+    db.sql(f"UPDATE {release.schema}.about SET notes = '<script>'")
+    page = page_of(release)
+    assert "<script" not in page
+    assert "<h1>a &#34;b&#34; &#39;c&#39; &lt;script&gt;</h1>" in page
+
+
+def test_empty_releases_at_a_huge_epsilon(db, page_of):
+    db.sql("CREATE TABLE t (x INT, y INT)")
+    graph = db.release_graph("t", 1e6, name="g")
+    points = db.release_points("t", 1e6, one_row_per_person=True, bounds=UNIT, name="p")
+    for page in map(page_of, (graph, points)):
+        assert "This release is empty" in page and "almost no protection" in page
+
+
+def test_a_single_edge_can_be_drawn(db, page_of):
+    db.sql("CREATE TABLE t AS SELECT 1 AS src, 2 AS dst")
+    assert len(pictures_in(page_of(db.release_graph("t", 1e6)))) == 2
+
+
+def test_a_row_has_what_the_cap_left_divided_by_the_cap(db, town):
+    release = db.release_points(town, 1, person="who", bounds=UNIT)
+    cap = release.about["parameters"]["max_points"]
+    left = 1 - release.spending[0]["epsilon"]
+    assert rehearsal._row_epsilon(release) == pytest.approx(left / cap)
+
+
+@pytest.mark.parametrize("most_points", [10**6, 4000])
+def test_the_forecast_is_within_a_factor_of_two(db, town, monkeypatch, most_points):
+    monkeypatch.setattr(rehearsal, "_MOST_POINTS", most_points)
+    release = db.release_points(town, 0.5, one_row_per_person=True, bounds=UNIT)
+    predicted = rehearsal.range_errors(release, ranges.occupied_cells(release), UNIT, rerun)
+    true = db.evaluate(release.name)["metrics"][1:]
+    for forecast, found in zip(predicted, true, strict=True):
+        assert 0.5 < forecast.error / found["error"] < 2
+
+
+def test_reports_load_nothing_that_reads_raw_data():
+    code = "import sys, dpsql.report; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    assert "dpsql.report" in loaded
+    assert not [name for name in loaded if ".measure" in name or name == "dpsql.evaluation.raw"]
