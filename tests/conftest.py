@@ -9,6 +9,8 @@ import dpsql
 from dpsql.cli import main
 from dpsql.privacy import randomness
 
+pytest_plugins = ["tests.postgres"]
+
 settings.register_profile(
     "seeded",
     derandomize=True,

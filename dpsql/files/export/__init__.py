@@ -1,22 +1,44 @@
-"""Handing releases out, as new files that hold nothing else."""
+"""Handing releases out, as new files or tables that hold nothing else."""
 
-import json
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from typing import Protocol
 
 import duckdb
 
 from dpsql import catalog
+from dpsql.catalog import Connection
 from dpsql.errors import DpsqlError, UsageError
+from dpsql.files.export.duckdb_file import DuckdbFile
+from dpsql.files.export.edge_list import EdgeList
+from dpsql.files.export.folder import Folder
+from dpsql.files.export.geojson import GeoJson
+from dpsql.files.export.graphml import GraphMl
+from dpsql.files.export.parquet import Parquet
+from dpsql.files.export.spreadsheet import Csv
+from dpsql.files.export.urls import is_url, shown
 from dpsql.release import Release
-from dpsql.statements import literal
+
+__all__ = ["check_target", "export", "shown"]
 
 Target = str | os.PathLike[str]
 
-_EDGE_LIST_SUFFIXES = (".txt", ".edges", ".edgelist", ".el")
+
+class Destination(Protocol):
+    def check(self, kinds: dict[str, str], replace: bool, kept: list[Path]) -> None: ...
+
+    def write(self, cursor: Connection, releases: list[Release]) -> None: ...
+
+
+_FORMATS: dict[str, Callable[[Path], Destination]] = {
+    **dict.fromkeys((".duckdb", ".ddb", ".db"), DuckdbFile),
+    ".parquet": Parquet,
+    ".csv": Csv,
+    ".geojson": GeoJson,
+    ".graphml": GraphMl,
+    **dict.fromkeys((".txt", ".edges", ".edgelist", ".el"), EdgeList),
+}
 
 
 def check_target(kinds: dict[str, str], to: Target, replace: bool, kept: list[Path]) -> None:
@@ -24,39 +46,46 @@ def check_target(kinds: dict[str, str], to: Target, replace: bool, kept: list[Pa
 
     `kinds` gives each release's kind by name, so that `--out` is checked before it is paid for.
     """
-    path = Path(to).expanduser()
-    if path.suffix.lower() not in _EDGE_LIST_SUFFIXES or list(kinds.values()) != ["graph"]:
-        raise UsageError(f"Export one graph to a file ending in {', '.join(_EDGE_LIST_SUFFIXES)}.")
-    if not path.parent.is_dir() or not os.access(path.parent, os.W_OK) or path.is_dir():
-        raise DpsqlError(f"Cannot write {path}. Name a file in a folder that you can write to.")
-    if not path.exists():
-        return
-    if any(other.exists() and path.samefile(other) for other in kept):
-        raise DpsqlError(f"{path} is a source or the working database. Choose another path.")
-    if not replace:
-        raise DpsqlError(f"{path} already exists. Choose another path, or pass --replace.")
+    try:
+        _destination(os.fspath(to)).check(kinds, replace, kept)
+    except OSError as error:
+        raise DpsqlError(f"Cannot write {shown(to)}: {error.strerror or error}.") from None
 
 
 def export(releases: list[Release], to: Target, replace: bool, kept: list[Path]) -> None:
     if not releases:
         raise UsageError("Name a release to export.")
-    path = Path(to).expanduser()
+    releases = list({release.name: release for release in releases}.values())
     check_target({release.name: release.kind for release in releases}, to, replace, kept)
-    with catalog.own_cursor(releases[0].connection) as cursor:
-        try:
-            with _atomically(path) as draft, _atomically(Path(f"{path}.about.json")) as about:
-                options = "FORMAT csv, DELIMITER ' ', HEADER false"
-                cursor.execute(
-                    f"COPY {releases[0].schema}.edges TO {literal(str(draft))} ({options})"
-                )
-                about.write_text(json.dumps(releases[0].about, indent=2, default=str), "utf-8")
-        except (OSError, duckdb.Error) as error:
-            raise DpsqlError(f"Cannot write {path}: {error}.") from None
+    try:
+        # One transaction, so that all tables come from the same moment.
+        with catalog.own_cursor(releases[0].connection) as cursor, catalog.transaction(cursor):
+            _destination(os.fspath(to)).write(cursor, releases)
+    except (OSError, duckdb.Error) as error:
+        raise DpsqlError(f"Cannot write {shown(to)}: {str(error).rstrip('.')}.") from None
 
 
-@contextmanager
-def _atomically(path: Path) -> Iterator[Path]:
-    with TemporaryDirectory(dir=path.parent, prefix=".dpsql-") as folder:
-        draft = Path(folder, path.name)
-        yield draft
-        draft.replace(path)
+def _destination(to: str) -> Destination:
+    if is_url(to):
+        return _server(to)
+    path = Path(to).expanduser()
+    if to.endswith(("/", os.sep)):
+        return Folder(path)
+    if path.suffix.lower() in _FORMATS:
+        return _FORMATS[path.suffix.lower()](path)
+    if to and path.is_dir():
+        return Folder(path)
+    raise UsageError(
+        f"The target's ending names no format. Give a file ending in {', '.join(_FORMATS)}, "
+        "a folder ending in /, or a database URL."
+    )
+
+
+def _server(url: str) -> Destination:
+    try:
+        from dpsql.files.export.server import Server
+    except ImportError:
+        raise DpsqlError(
+            "Exporting to a URL needs SQLAlchemy. Run: pip install 'dpsql[postgres]'"
+        ) from None
+    return Server(url)

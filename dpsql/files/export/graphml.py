@@ -1,0 +1,53 @@
+"""A graph as GraphML, with `about` as JSON in an attribute of the graph."""
+
+from pathlib import Path
+from xml.sax.saxutils import escape, quoteattr
+
+from dpsql.catalog import Connection
+from dpsql.files.export.contents import Column, about_json, tables
+from dpsql.files.export.single_file import SingleFile, append_lines
+from dpsql.release import Release
+from dpsql.statements import identifier, statement
+
+_TYPES = {"BIGINT": "long", "INTEGER": "int", "DOUBLE": "double", "BOOLEAN": "boolean"}
+
+
+class GraphMl(SingleFile):
+    kinds = ("graph",)
+
+    def fill(self, cursor: Connection, release: Release, draft: Path) -> None:
+        ours = tables(cursor, release)
+        nodes, edges = ours["nodes"], ours["edges"]
+        (node_id, *attributes), (src, dst) = nodes.columns, edges.columns
+        data = [
+            f"""coalesce('<data key="d{key}">' || {_text(column)} || '</data>', '')"""
+            for key, column in enumerate(attributes)
+        ]
+        node = " || ".join([f"""'<node id="' || {_text(node_id)} || '">'""", *data, "'</node>'"])
+        edge = f"""'<edge source="' || {_text(src)} || '" target="' || {_text(dst)} || '"/>'"""
+        with draft.open("wb") as file:
+            file.write(_opening(attributes, about_json(cursor, release)).encode())
+            append_lines(cursor, f"SELECT {node} FROM ({nodes.query})", file)
+            append_lines(cursor, f"SELECT {edge} FROM ({edges.query})", file)
+            file.write(b"</graph>\n</graphml>\n")
+
+
+def _opening(attributes: list[Column], about: str) -> str:
+    lines = [
+        '<?xml version="1.0" encoding="UTF-8"?>',
+        '<graphml xmlns="http://graphml.graphdrawing.org/xmlns">',
+        '<key id="about" for="graph" attr.name="about" attr.type="string"/>',
+        *(
+            f'<key id="d{key}" for="node" attr.name={quoteattr(column.name)} '
+            f'attr.type="{_TYPES.get(column.type, "string")}"/>'
+            for key, column in enumerate(attributes)
+        ),
+        '<graph edgedefault="undirected">',
+        f'<data key="about">{escape(about)}</data>',
+    ]
+    return "\n".join(lines) + "\n"
+
+
+def _text(column: Column) -> str:
+    text = f"CAST({identifier(column.name)} AS VARCHAR)"
+    return text if column.type in _TYPES else statement("export/xml_text", text=text)

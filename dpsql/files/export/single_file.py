@@ -1,0 +1,65 @@
+"""What the formats that hold one release in one file have in common."""
+
+import shutil
+from abc import ABC, abstractmethod
+from contextlib import ExitStack
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import BinaryIO
+
+from dpsql.catalog import Connection
+from dpsql.errors import UsageError
+from dpsql.files.export.contents import about_json
+from dpsql.files.writing import atomically, check_file
+from dpsql.release import Release
+from dpsql.statements import literal
+
+
+class SingleFile(ABC):
+    kinds: tuple[str, ...] = ("graph", "points")
+    about_beside = False  # for formats with no place for it inside
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._sidecar = Path(f"{path}.about.json")
+
+    @abstractmethod
+    def fill(self, cursor: Connection, release: Release, draft: Path) -> None: ...
+
+    def check(self, kinds: dict[str, str], replace: bool, kept: list[Path]) -> None:
+        if len(kinds) > 1:
+            raise UsageError(
+                f"A {self.path.suffix} file holds one release. "
+                "Export several to a .duckdb file, a folder or a database URL."
+            )
+        ((name, kind),) = kinds.items()
+        if kind not in self.kinds:
+            raise UsageError(
+                f"A {self.path.suffix} file cannot hold {name!r}, which is a {kind} release. "
+                "Export it to a .duckdb, .parquet or .csv file."
+            )
+        check_file(self.path, replace, kept)
+        if self.about_beside:
+            check_file(self._sidecar, replace, kept)
+
+    def write(self, cursor: Connection, releases: list[Release]) -> None:
+        (release,) = releases
+        with ExitStack() as drafts:
+            if self.about_beside:
+                about = drafts.enter_context(atomically(self._sidecar))
+                about.write_text(about_json(cursor, release, indent=2) + "\n", "utf-8")
+            self.fill(cursor, release, drafts.enter_context(atomically(self.path)))
+
+
+def copy_to(cursor: Connection, query: str, path: Path, options: str) -> None:
+    cursor.execute(f"COPY ({query}) TO {literal(str(path))} ({options})")
+
+
+def append_lines(cursor: Connection, query: str, file: BinaryIO, skip_bytes: int = 0) -> None:
+    """Add the query's one text column to an open file, a line a row, at DuckDB's speed."""
+    with TemporaryDirectory(dir=Path(file.name).parent) as folder:
+        part = Path(folder, "lines")
+        copy_to(cursor, query, part, "FORMAT csv, HEADER false, QUOTE '', ESCAPE ''")
+        with part.open("rb") as lines:
+            lines.seek(skip_bytes)
+            shutil.copyfileobj(lines, file)

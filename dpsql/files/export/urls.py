@@ -1,0 +1,20 @@
+"""Database URLs as they may be printed."""
+
+import os
+
+
+def is_url(to: str) -> bool:
+    return "://" in to
+
+
+def shown(to: str | os.PathLike[str]) -> str:
+    """A target without credentials. A URL's options are hidden too, as they may hold some."""
+    text = os.fspath(to)
+    if not is_url(text):
+        return text
+    scheme, _, rest = text.partition("://")
+    login, at, place = rest.rpartition("@")
+    if "?" in login:  # the @ may be inside an option, and then so is what follows it
+        return f"{scheme}://***"
+    place, question_mark, _ = place.partition("?")
+    return f"{scheme}://{'***@' * bool(at)}{place}{'?***' * bool(question_mark)}"

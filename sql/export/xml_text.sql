@@ -1,0 +1,13 @@
+-- Text for an XML attribute or element. A parser would turn bare tabs and line ends into spaces.
+CASE
+    WHEN regexp_matches({text}, '[\x00-\x08\x0B\x0C\x0E-\x1F]')
+    THEN error('an id holds a control character, which XML cannot. Export to .parquet instead')
+    ELSE ({text})
+        .replace('&', '&amp;')
+        .replace('<', '&lt;')
+        .replace('>', '&gt;')
+        .replace('"', '&quot;')
+        .replace(chr(9), '&#9;')
+        .replace(chr(10), '&#10;')
+        .replace(chr(13), '&#13;')
+END
