@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dpsql.errors import UsageError
 
 EDGE_PAIRS = (("src", "dst"), ("source", "target"))
-LONLAT_PAIRS = (("lon", "lat"), ("lng", "lat"), ("longitude", "latitude"))
+LONLAT_PAIRS = (("lon", "lat"), ("lng", "lat"), ("long", "lat"), ("longitude", "latitude"))
 POINT_PAIRS = (("x", "y"), *LONLAT_PAIRS)
 COORDINATE_NAMES = frozenset(name for pair in POINT_PAIRS for name in pair)
 
