@@ -9,6 +9,8 @@ import dpsql
 from dpsql.points.box import PLANE
 from dpsql.points.estimate.extent import MAGNITUDES
 from dpsql.points.measure.axes import axis_histogram
+from dpsql.points.methods.bounds import find_bounds
+from dpsql.readings import Reading
 from tests.points.support import point_table, raw_points
 
 point = st.tuples(st.floats() | st.sampled_from([0.0, 0.25, 1.0]), st.floats(0, 1))
@@ -51,3 +53,14 @@ def test_too_few_points_ask_for_bounds_and_stay_charged(db):
     with pytest.raises(dpsql.DpsqlError, match=r"--bounds.*stays charged"):
         db.release_points("visits", 1, one_row_per_person=True)
     assert (db.list(), db.budget()["spent"]) == ([], 1)
+
+
+@pytest.mark.parametrize("strays", [-40.0, 0.0, np.geomspace(1e6, 1e20, 600)[:, None]])
+def test_noise_does_not_stretch_the_core(strays):
+    """With a little under 90% of the points in one crowd, noise could make up the difference."""
+    points = np.random.default_rng(0).uniform(20, 60, (5000, 2))
+    points[:600] = strays
+    with raw_points(points, 1000, PLANE) as raw:
+        total = Reading("total", np.array([5000.0]), np.ones(1))
+        boxes = [find_bounds(raw, total, False, 1)[0] for _ in range(15)]
+    assert all(-100 < box.xmin < 30 and 50 < box.xmax < 100 for box in boxes)

@@ -4,33 +4,38 @@ import math
 
 import numpy as np
 
-from dpsql.arrays import Floats
 from dpsql.points.box import smallest_side
+from dpsql.readings import Reading
 
 Interval = tuple[float, float]
 
 BINS = 64
 SMALLEST_MAGNITUDE = 2.0**-32
-# Signed logarithms, in bins that are each a factor of 16: up to 2⁹⁶ either side of zero.
-MAGNITUDES = (-BINS / 2 * math.log(16), BINS / 2 * math.log(16))
+# Logarithms of the distance from zero, in bins that are each a factor of 4: up to 2⁹⁶.
+MAGNITUDES = (0.0, BINS * math.log(4))
 
 _CORE_SHARE = 0.9  # leaves room for noise and stray points; the bounds are far wider than the core
+_CERTAIN = 12  # noise scales, which an empty bin passes once in 300,000
 
 
-def core_interval(counts: Floats, interval: Interval, total: float) -> Interval:
-    """The shortest run of bins that holds most of the points."""
-    cumulative = np.append(0, np.cumsum(counts))
+def whole_view(magnitudes: Reading) -> Interval:
+    """From zero, either way, out to the farthest magnitude that surely holds points."""
+    counts = magnitudes.values
+    farthest = np.flatnonzero(counts >= min(counts.max(), _CERTAIN * magnitudes.scales[0]))[-1]
+    reach = SMALLEST_MAGNITUDE * math.expm1(width(MAGNITUDES) * (farthest + 1) / BINS)
+    return -reach, reach
+
+
+def core_interval(histogram: Reading, view: Interval) -> Interval:
+    """The shortest run of bins that holds most of the points in view."""
+    cumulative = np.append(0, np.cumsum(histogram.values))
     start, stop = np.triu_indices(len(cumulative), 1)
     held = cumulative[stop] - cumulative[start]
-    enough = held >= min(_CORE_SHARE * total, held.max() - (1 - _CORE_SHARE) * abs(held.max()))
-    best = np.lexsort((-held, stop - start, ~enough))[0]
-    edges = np.linspace(*interval, len(cumulative))
+    # Taken low, or a long run of empty bins could add the noise needed to reach it.
+    in_view = np.max(held - 3 * np.sqrt((stop - start) * histogram.variances[0]))
+    best = np.lexsort((-held, stop - start, held < _CORE_SHARE * in_view))[0]
+    edges = np.linspace(*view, len(cumulative))
     return float(edges[start[best]]), float(edges[stop[best]])
-
-
-def from_magnitudes(interval: Interval) -> Interval:
-    low, high = (math.copysign(math.expm1(abs(end)), end) * SMALLEST_MAGNITUDE for end in interval)
-    return low, high
 
 
 def widened(interval: Interval, factor: float) -> Interval:

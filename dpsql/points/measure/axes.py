@@ -13,11 +13,11 @@ from dpsql.statements import double
 def axis_histogram(
     raw: RawPoints, axis: str, interval: Interval, epsilon: Fraction, *, magnitudes: bool = False
 ) -> Reading:
-    """Points in equal bins of a public interval, of the coordinate or of its signed logarithm.
+    """Points in equal bins of a public interval, of the coordinate or of its size's logarithm.
 
     Sensitivity 1: a row is in at most one bin.
     """
-    logarithm = f"sign({axis}) * ln(1 + abs({axis}) / {double(SMALLEST_MAGNITUDE)})"
+    logarithm = f"ln(1 + abs({axis}) / {double(SMALLEST_MAGNITUDE)})"
     low, high = map(double, interval)
     position = logarithm if magnitudes else axis
     found = raw.fetch("axis_histogram", position=position, low=low, high=high, bins=BINS)

@@ -33,9 +33,7 @@ def find_bounds(raw: RawPoints, total: Reading, lonlat: bool, margin: float) -> 
             "check --x, --y and --coordinates."
         )
     views = raw.box.axes if lonlat else (None, None)
-    cores = [
-        _zoom(raw, axis, view, epsilon, points) for axis, view in zip("xy", views, strict=True)
-    ]
+    cores = [_zoom(raw, axis, view, epsilon) for axis, view in zip("xy", views, strict=True)]
     limits = GLOBE if lonlat else PLANE
     if lonlat and cores[0][1] > _EAST_OF_THE_GLOBE:
         limits = GLOBE._replace(xmin=0.0, xmax=360.0)
@@ -46,16 +44,14 @@ def find_bounds(raw: RawPoints, total: Reading, lonlat: bool, margin: float) -> 
     return Box.from_axes(x, y), Box.from_axes(_in_unit(cores[0], x), _in_unit(cores[1], y))
 
 
-def _zoom(
-    raw: RawPoints, axis: str, view: Interval | None, epsilon: Fraction, points: float
-) -> Interval:
+def _zoom(raw: RawPoints, axis: str, view: Interval | None, epsilon: Fraction) -> Interval:
     if view is None:
         sizes = axis_histogram(raw, axis, extent.MAGNITUDES, epsilon, magnitudes=True)
-        view = extent.from_magnitudes(extent.core_interval(sizes.values, extent.MAGNITUDES, points))
+        view = extent.whole_view(sizes)
     for _ in range(_MOST_ZOOMS):
         view = extent.widened(view, 2)
         counts = axis_histogram(raw, axis, view, epsilon)
-        core = extent.widened(extent.core_interval(counts.values, view, points), 1)
+        core = extent.widened(extent.core_interval(counts, view), 1)
         if extent.width(core) >= _FILLED * extent.width(view):
             break
         view = core
