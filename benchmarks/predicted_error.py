@@ -62,7 +62,7 @@ def main() -> None:
     parser.add_argument("yardstick", type=Path)
     kinds = ["points", "graphs"]
     parser.add_argument("--kinds", nargs="*", choices=kinds, default=kinds)
-    parser.add_argument("--releases", type=int, default=4, help="per graph")
+    parser.add_argument("--releases", type=int, default=8, help="per graph")
     options = parser.parse_args()
     yardstick = options.yardstick.resolve()
     if "points" in options.kinds:

@@ -99,6 +99,7 @@ def test_a_row_has_what_the_cap_left_divided_by_the_cap(db, town):
 @pytest.mark.parametrize("most_points", [10**6, 4000])
 def test_the_forecast_is_within_a_factor_of_two(db, town, monkeypatch, most_points):
     monkeypatch.setattr(rehearsal, "_MOST_POINTS", most_points)
+    monkeypatch.setattr(rehearsal, "_MOST_RUNS", 2)
     release = db.release_points(town, 0.5, one_row_per_person=True, bounds=UNIT)
     predicted = rehearsal.range_errors(release, ranges.occupied_cells(release), UNIT, rerun)
     true = db.evaluate(release.name)["metrics"][1:]

@@ -7,23 +7,27 @@ import math
 import numpy as np
 from matplotlib import colormaps
 from matplotlib.axes import Axes
+from matplotlib.axis import Axis
 from matplotlib.colors import LogNorm
 from matplotlib.figure import Figure
 from matplotlib.image import AxesImage
+from matplotlib.ticker import LogLocator
 
 from dpsql.arrays import Columns, Floats
 from dpsql.evaluation.graphs import Profile
 from dpsql.points.box import Box
 
 _ACCENT = "#2457a6"
-_DECADES = 1e4  # the colours' range: below it, densities are mostly noise
+_COLOUR_RANGE = 1e4  # densities further below the highest are mostly noise
 _FLATTEST_MAP = 3  # a longer view is stretched to this shape
 
 
 def heat_map(density: Floats, view: Box, lonlat: bool, unit: str) -> str:
     figure, axes = _figure()
-    scale = _log_scale(density)
-    image = _draw_map(axes, np.maximum(density, scale.vmin or 0), view, lonlat, "magma", scale)
+    top = float(density.max())
+    bottom = float(np.clip(density.min(), top / _COLOUR_RANGE, top / 10))
+    scale = LogNorm(bottom, top)
+    image = _draw_map(axes, np.maximum(density, bottom), view, lonlat, "magma", scale)
     figure.colorbar(image, label=f"count per {unit}", shrink=0.8)
     return _data_url(figure)
 
@@ -50,6 +54,7 @@ def degree_plot(profile: Profile) -> str:
     axes.loglog(degrees, nodes, ".-", color=_ACCENT)
     axes.set(xlabel="degree", ylabel="nodes with at least this degree")
     axes.grid(alpha=0.25)
+    _label_plainly(axes.xaxis, axes.yaxis)
     return _data_url(figure)
 
 
@@ -63,15 +68,21 @@ def joint_degree_plot(profile: Profile) -> str:
     limits = np.delete(limits, 1)
     figure, axes = _figure()
     shown = np.ma.masked_equal(edges[np.ix_(kept, kept)], 0)
-    mesh = axes.pcolormesh(limits, limits, shown, norm=_log_scale(edges), cmap="magma_r")
+    mesh = axes.pcolormesh(
+        limits, limits, shown, norm=LogNorm(1, max(edges.max(), 10)), cmap="magma_r"
+    )
     axes.set(xscale="log", yscale="log", xlabel="degree at one end", ylabel="degree at the other")
-    figure.colorbar(mesh, label="edges")
+    _label_plainly(axes.xaxis, axes.yaxis, figure.colorbar(mesh, label="edges").ax.yaxis)
     return _data_url(figure)
 
 
-def _log_scale(values: Floats) -> LogNorm:
-    top = float(values.max())
-    return LogNorm(min(max(float(values[values > 0].min()), top / _DECADES), top / 10), top)
+def _label_plainly(*log_axes: Axis) -> None:
+    """100 in place of 10², and no minor labels, which collide."""
+    for axis in log_axes:
+        if axis.get_view_interval()[1] < 1000:
+            axis.set_major_locator(LogLocator(subs=(1, 3)))
+        axis.set_major_formatter("{x:,.0f}")
+        axis.set_minor_formatter("")
 
 
 def _figure() -> tuple[Figure, Axes]:

@@ -20,9 +20,13 @@ _MOST_POINTS = 1_000_000
 _LARGEST_EPSILON = 4.0  # beyond it, whole-number noise shrinks faster than 1/epsilon
 _MOST_RUNS = 8
 _EDGES_IN_ALL_RUNS, _POINTS_IN_ALL_RUNS = 600_000, 200_000  # a few seconds
+_POINTS_PER_START = 40_000  # roughly what a run costs before its first point
 # Real points clump inside a cell, where the release is flat. A stand-in's cells are quartered this
-# often, with Dirichlet shares of this concentration: chosen on benchmarks/predicted_error.py.
+# often, with Dirichlet shares of this concentration: checked by benchmarks/predicted_error.py.
 _CLUMP_LEVELS, _CLUMP_CONCENTRATION = 3, 1.0
+# A synthetic graph mixes as smoothly as the method assumes, and real ones do not: reruns alone
+# found about half of the true dK-2 error on the same benchmark.
+_MIXING_ROUGHNESS = 2.0
 _CAP_STEP = "people by number of rows"
 
 
@@ -42,7 +46,7 @@ Rerun = Callable[[], AbstractContextManager[Workspace]]
 
 
 def graph_errors(release: Release, profile: graphs.Profile, rerun: Rerun) -> list[Metric]:
-    """By statistic, given the release's own profile. None for an empty release."""
+    """By statistic, given the release's own profile. An empty release has none."""
     if not profile.edges:
         return []
     with rerun() as workspace, own_cursor(release.connection) as cursor:
@@ -58,11 +62,18 @@ def graph_errors(release: Release, profile: graphs.Profile, rerun: Rerun) -> lis
             )
             return graphs.compare(profile, graphs.released_profile(again))
 
-        return averaged([run() for _ in range(_runs(_EDGES_IN_ALL_RUNS, profile.edges))])
+        metrics = averaged([run() for _ in range(_runs(_EDGES_IN_ALL_RUNS, profile.edges))])
+    return [_with_roughness(item) for item in metrics]
+
+
+def _with_roughness(item: Metric) -> Metric:
+    if item.metric != "dK-2":
+        return item
+    return replace(item, error=min(item.error * _MIXING_ROUGHNESS, 1.0))
 
 
 def range_errors(release: Release, cells: Columns, view: Box, rerun: Rerun) -> list[Metric]:
-    """By query size, within the view. None for an empty release."""
+    """By query size, within the view. An empty release has none."""
     total = float(cells["count"].sum())
     if total < 1:
         return []
@@ -80,7 +91,9 @@ def range_errors(release: Release, cells: Columns, view: Box, rerun: Rerun) -> l
             again = _release_points(workspace, release, epsilon)
             return ranges.compare(true, ranges.released_lattice(again, view), points)
 
-        metrics = averaged([run() for _ in range(_runs(_POINTS_IN_ALL_RUNS, max(points, 50_000)))])
+        metrics = averaged(
+            [run() for _ in range(_runs(_POINTS_IN_ALL_RUNS, points + _POINTS_PER_START))]
+        )
     # Where epsilon could not grow enough: a grid's error falls as 1/√(points × epsilon).
     return [replace(item, error=item.error * (epsilon / matching) ** 0.5) for item in metrics]
 
