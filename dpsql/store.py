@@ -8,6 +8,7 @@ from dpsql import catalog
 from dpsql.catalog import LEDGER_SCHEMA, Connection
 from dpsql.errors import DpsqlError, UsageError
 from dpsql.statements import identifier, literal, statement
+from dpsql.version import check_format
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -16,6 +17,9 @@ if TYPE_CHECKING:
 
 # The comment on `about` is what tells a release from a user's own schema.
 _MARK = "A dpsql release: how it was made, and the privacy that it promises."
+REGIONS_MARK = (
+    "Estimated counts per polygon, from cells. A point in several polygons counts in each."
+)
 _RESERVED = {"main", "information_schema", "pg_catalog", LEDGER_SCHEMA}
 _LONGEST_NAME = 200
 
@@ -78,8 +82,7 @@ def _stored_name(cursor: Connection, name: str) -> str | None:
 
 def check_name(cursor: Connection, name: str, replace: bool) -> None:
     """Refuse a name that the release could not be stored under."""
-    is_text = isinstance(name, str) and name.isprintable()
-    if not is_text or not name.strip() or len(name) > _LONGEST_NAME:
+    if not name.isprintable() or not name.strip() or len(name) > _LONGEST_NAME:
         raise UsageError(f"--name must be 1 to {_LONGEST_NAME} printable characters.")
     databases = cursor.execute("SELECT lower(database_name) FROM duckdb_databases()").fetchall()
     if name.lower() in _RESERVED or (name.lower(),) in databases:
@@ -100,7 +103,9 @@ def check_name(cursor: Connection, name: str, replace: bool) -> None:
 
 
 def _check_only_ours(cursor: Connection, name: str) -> None:
-    kind = catalog.scalar(cursor, f"SELECT kind FROM {catalog.qualified(cursor, name)}.about")
+    about = f"{catalog.qualified(cursor, name)}.about"
+    check_format(catalog.scalar(cursor, f"SELECT format_version FROM {about}"), "release")
+    kind = catalog.scalar(cursor, f"SELECT kind FROM {about}")
     found = cursor.execute(statement("release/schema_objects", in_schema=catalog.in_schema(name)))
     others = [item for (item,) in found.fetchall() if item not in OBJECTS[kind]]
     if others:

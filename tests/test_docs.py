@@ -26,7 +26,8 @@ def steps(page):
 
 @pytest.mark.parametrize("page", [page for page in PAGES if any(steps(page))], ids=lambda p: p.name)
 def test_a_pages_commands_run(page, cli):
-    assert cli("demo samples").status == 0
+    makes_releases = "--epsilon" in page.read_text()
+    assert cli("demo samples" if makes_releases else "demo samples --db dpsql.duckdb").status == 0
     for name in ("friends.txt", "trips.csv"):
         Path(name).symlink_to(f"samples/{name}")
     for language, text in steps(page):

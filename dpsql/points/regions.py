@@ -19,7 +19,6 @@ from dpsql.statements import identifier, literal, statement
 
 Shapes = NDArray[np.object_]
 
-_MARK = "Estimated counts per polygon, from cells. A point in several polygons counts in each."
 # Clipping a cell takes time in proportion to the polygon's vertices, and so does each halving.
 _PIECE_VERTICES = 128
 _MOST_HALVINGS = 40  # ends the search if many vertices all but coincide
@@ -152,7 +151,8 @@ def _write(cursor: Connection, release: Release, rows: pa.Table) -> None:
         if catalog.scalar(
             cursor,
             f"SELECT count(*) FROM duckdb_tables() WHERE {catalog.in_schema(release.name)} "
-            f"AND lower(table_name) = 'regions' AND comment IS DISTINCT FROM {literal(_MARK)}",
+            "AND lower(table_name) = 'regions' "
+            f"AND comment IS DISTINCT FROM {literal(store.REGIONS_MARK)}",
         ):
             raise DpsqlError(
                 f"{release.name}.regions was not made by dpsql, so it is never replaced. "
@@ -164,7 +164,7 @@ def _write(cursor: Connection, release: Release, rows: pa.Table) -> None:
                 table=table,
                 key=identifier(key.name),
                 key_type="BIGINT" if key.type == pa.int64() else "VARCHAR",
-                table_comment=literal(_MARK),
+                table_comment=literal(store.REGIONS_MARK),
             )
         )
         store.insert(cursor, table, rows)

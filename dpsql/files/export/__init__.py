@@ -86,6 +86,6 @@ def _server(url: str) -> Destination:
         from dpsql.files.export.server import Server
     except ImportError:
         raise DpsqlError(
-            "Exporting to a URL needs SQLAlchemy. Run: pip install 'dpsql[postgres]'"
+            "Exporting to a URL needs SQLAlchemy. Install dpsql with its postgres extra."
         ) from None
     return Server(url)

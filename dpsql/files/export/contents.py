@@ -51,9 +51,7 @@ def _is_ours(release: Release, table: str, comment: str) -> bool:
     if table != "regions":
         return table in store.OBJECTS[release.kind]
     # The name is free until `aggregate` runs, so a user's own table may have it.
-    from dpsql.points.regions import _MARK
-
-    return comment == _MARK
+    return comment == store.REGIONS_MARK
 
 
 def main_table(cursor: Connection, release: Release) -> Table:

@@ -55,7 +55,7 @@ class Server:
         except ImportError as error:
             raise DpsqlError(
                 f"The driver for {self._shown} is missing ({error.name}). Install it; "
-                "for PostgreSQL, run: pip install 'dpsql[postgres]'"
+                "for PostgreSQL, install dpsql with its postgres extra."
             ) from None
         except (sa.exc.ArgumentError, ValueError):
             raise UsageError(f"SQLAlchemy knows no database like {self._shown}.") from None
