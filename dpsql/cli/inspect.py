@@ -47,7 +47,7 @@ def evaluate(name: Name, json: Json = False, db: Db = DEFAULT_PATH) -> None:
         print_json(evaluation)
     else:
         print(f"NOT PRIVATE: {evaluation['note']}", end="\n\n")
-        print_records(evaluation["metrics"], "metric", "raw", "released", "error")
+        print_records(evaluation["metrics"], "metric", "raw", "released", "error", "error_kind")
 
 
 @app.command()

@@ -113,5 +113,5 @@ def test_credentials_are_never_shown(db, tmp_path, url):
 def test_a_missing_extra_is_named(db, monkeypatch, tmp_path):
     monkeypatch.delitem(sys.modules, "dpsql.files.export.server", raising=False)
     monkeypatch.setitem(sys.modules, "sqlalchemy", None)
-    with pytest.raises(DpsqlError, match=r"dpsql\[postgres\]"):
+    with pytest.raises(DpsqlError, match="postgres extra"):
         db.export("g", to=f"sqlite:///{tmp_path}/out.sqlite")

@@ -54,7 +54,7 @@ def test_domains_hold_like_densities_only():
 def test_separate_peaks_are_two_grids_of_one_domain():
     counts = np.zeros(16)
     counts[[0, 15]] = 100
-    grids, domains = merge.group_cells(TwoLevelGrid.uniform(4).boxes, counts, np.ones(16))
+    grids, domains = merge.group_cells(TwoLevelGrid.uniform(4).boxes, counts)
     assert len(set(grids[1:15])) == 1
     assert sorted(grids[[0, 1, 15]]) == [0, 1, 2]
     assert domains[grids].tolist() == (counts > 0).tolist()
@@ -62,6 +62,16 @@ def test_separate_peaks_are_two_grids_of_one_domain():
 
 def test_cells_merge_by_density_and_not_by_count():
     boxes = TwoLevelGrid(2, np.array([1, 2, 3, 4])).boxes
-    grids, domains = merge.group_cells(boxes, 1e6 * merge.box_areas(boxes), np.ones(len(boxes)))
+    grids, domains = merge.group_cells(boxes, 1e6 * merge.box_areas(boxes))
     assert not grids.any()
     assert domains.tolist() == [0]
+
+
+def test_a_slope_of_small_cells_does_not_become_one_grid():
+    boxes = TwoLevelGrid.uniform(64).boxes
+    counts = np.exp(-8 * boxes[:, 0])
+    grids, _ = merge.group_cells(boxes, counts)
+    dense = counts > counts.mean()
+    assert (
+        spreads(np.unique(grids[dense], return_inverse=True)[1], np.log2(counts[dense])).max() < 1.2
+    )

@@ -8,6 +8,8 @@ from numba import njit
 from dpsql.arrays import Floats, Ints
 from dpsql.points.estimate.merge_neighbours import adjacent_pairs
 
+_SPARSE = 1 / 8  # of the mean density: all that is sparser makes one domain
+
 
 @dataclass(frozen=True)
 class Regions:
@@ -32,11 +34,18 @@ class Regions:
         return densities - reach, densities + reach
 
 
-def group_cells(boxes: Floats, counts: Floats, deviations: Floats) -> tuple[Ints, Ints]:
-    """The logical grid of each cell and the domain of each grid, by the density rules."""
-    cells = Regions(counts, np.square(deviations), box_areas(boxes))
-    grid_of_cell = merge_by_density(cells, adjacent_pairs(boxes))
-    return grid_of_cell, group_into_domains(cells.merged(grid_of_cell))
+def group_cells(boxes: Floats, counts: Floats) -> tuple[Ints, Ints]:
+    """The logical grid of each cell and the domain of each grid, for counts that are smoothed.
+
+    Such cells may be far smaller than their noise, so likeness is relative here: a domain is one
+    doubling of density, and a logical grid is a connected piece of it.
+    """
+    sparse = _SPARSE * max(counts.sum(), 1)
+    bands = np.floor(np.log2(1 + counts / box_areas(boxes) / sparse))
+    grid_of_cell = _renumber(_join_while_ranges_meet(adjacent_pairs(boxes), bands, bands.copy()))
+    band_of_grid = np.empty(grid_of_cell.max() + 1, np.int64)
+    band_of_grid[grid_of_cell] = bands
+    return grid_of_cell, _renumber(band_of_grid)
 
 
 def merge_by_squared_error(counts: Floats, pairs: Ints, threshold: float) -> Ints:

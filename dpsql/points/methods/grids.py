@@ -18,7 +18,7 @@ from dpsql.readings import Reading
 def adaptive_grid(raw: RawPoints, total: Reading) -> Hierarchy:
     """S1 on the whole budget. Each cell is a leaf, and the upper levels only label them."""
     grid, cells = _divide_adaptively(raw, total, raw.meter.remaining / 2)
-    labels = merge.group_cells(grid.boxes, cells.counts, np.sqrt(cells.variances))
+    labels = merge.group_cells(grid.boxes, cells.counts)
     leaves = np.arange(len(cells.counts))
     return Hierarchy(grid.boxes, cells.counts, leaves, *labels, _describe(grid))
 

@@ -24,9 +24,9 @@ def refine(raw: RawPoints, total: Reading, core: Box | None) -> Hierarchy:
     """Spend all that is left. `core` is the part of the unit square thought to hold most points."""
     rules = Splitting(float(raw.meter.remaining), float(total.values[0]), core or Box(0, 0, 1, 1))
     tree = _measure_in_rounds(raw, total, rules)
-    cells, counts, deviations = _consistent_cells(tree, rules)
+    cells, counts = _consistent_cells(tree, rules)
     boxes = quadtree.boxes(cells)
-    grid_of_cell, domain_of_grid = group_cells(boxes, counts, deviations)
+    grid_of_cell, domain_of_grid = group_cells(boxes, counts)
     parameters: dict[str, object] = {"depth": int(quadtree.depths(cells).max())}
     return Hierarchy(boxes, counts, np.arange(len(cells)), grid_of_cell, domain_of_grid, parameters)
 
@@ -41,14 +41,12 @@ def _measure_in_rounds(raw: RawPoints, total: Reading, rules: Splitting) -> Tree
     return tree
 
 
-def _consistent_cells(tree: Tree, rules: Splitting) -> tuple[Ints, Floats, Floats]:
-    """The cells to publish, their counts, and roughly how far off each count may be."""
+def _consistent_cells(tree: Tree, rules: Splitting) -> tuple[Ints, Floats]:
+    """The cells to publish, and their counts."""
 
     def consistency(cells: Ints, values: Floats, precisions: Floats) -> Floats:
         found = descend(Tree(cells, values, precisions), rules.to_publish, rules.epsilon)
         return np.concatenate([found.cut, found.counts])
 
     cells, counts = post_process(consistency, **vars(tree)).reshape(2, -1)
-    noise = np.median(tree.precisions[tree.precisions > 0]) ** -0.5
-    # A small positive count cannot be off by much more than the noise shrinks to near zero.
-    return cells.astype(np.int64), counts, np.minimum(noise, np.sqrt(noise * counts))
+    return cells.astype(np.int64), counts
