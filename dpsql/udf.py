@@ -1,5 +1,6 @@
 """Running NumPy functions as DuckDB UDFs, on a connection of their own."""
 
+import threading
 from collections.abc import Callable
 from typing import Any
 
@@ -12,12 +13,21 @@ from numpy.typing import NDArray
 from dpsql.arrays import Columns, Floats
 from dpsql.statements import identifier, statement
 
+_PER_THREAD = threading.local()
+
 
 def workbench() -> duckdb.DuckDBPyConnection:
-    """A private database that never writes to disk. One thread keeps rows in their order."""
-    connection = duckdb.connect(":memory:", config={"threads": 1, "temp_directory": ""})
-    connection.execute("SET enable_progress_bar = false")
-    return connection
+    """A cursor on a private database that never writes to disk. Closing it discards everything.
+
+    Opening a database takes longer than a small draw, so each thread keeps its own.
+    """
+    if not hasattr(_PER_THREAD, "database"):
+        # One thread keeps rows in their order.
+        config: dict[str, Any] = {"threads": 1, "temp_directory": ""}
+        _PER_THREAD.database = duckdb.connect(":memory:", config=config)
+    cursor = _PER_THREAD.database.cursor()
+    cursor.execute("SET enable_progress_bar = false")
+    return cursor.begin()  # never committed, so its functions go too
 
 
 def post_process(function: Callable[..., NDArray[Any]], /, **columns: NDArray[Any]) -> Floats:
