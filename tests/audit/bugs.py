@@ -1,0 +1,107 @@
+"""Mistakes that published implementations have made, each planted with a `monkeypatch`."""
+
+from contextlib import nullcontext
+from dataclasses import replace
+
+import numpy as np
+
+from dpsql.graph.request import GraphRequest
+from dpsql.points.box import Box
+from dpsql.points.measure import people
+from dpsql.points.request import PointsRequest
+from dpsql.privacy import noise
+from dpsql.privacy.ladder import Ladder
+from dpsql.privacy.meter import Meter
+from dpsql.privacy.snapshot import Snapshot
+
+
+def _wrap(monkeypatch, owner, name, wrapper):
+    real = getattr(owner, name)
+    monkeypatch.setattr(owner, name, lambda *given, **named: wrapper(real, *given, **named))
+
+
+def halved_scale(monkeypatch):
+    _wrap(monkeypatch, noise, "fixed_point_rate", lambda real, rate: real(2 * rate))
+
+
+def halved_draws(monkeypatch):
+    """The sampler is asked for the right noise, and gives half."""
+    _wrap(monkeypatch, noise, "add_noise", lambda real, exact, rates: real(exact, 2 * rates))
+
+
+def true_size(monkeypatch):
+    """A release's first figure is used exactly: the maximum degree for dk-pa, and N for grids."""
+
+    def laplace(real, meter, step, exact, *given, **named):
+        reading = real(meter, step, exact, *given, **named)
+        return replace(reading, values=exact * 1.0) if len(meter.spending) == 1 else reading
+
+    _wrap(monkeypatch, Meter, "laplace", laplace)
+
+
+def noise_on_occupied_cells_only(monkeypatch):
+    def laplace(real, meter, step, exact, *given, **named):
+        reading = real(meter, step, exact, *given, **named)
+        reading.values[exact == 0] = 0
+        return reading
+
+    _wrap(monkeypatch, Meter, "laplace", laplace)
+
+
+def bounds_from_the_data(monkeypatch):
+    def run(real, request, snapshot, source, *given):
+        query = (
+            f"SELECT min(x), min(y), max(x), max(y) FROM {snapshot.rows(source)} WHERE x < 'inf'"
+        )
+        box = Box(*(column.item() for column in snapshot.fetch(query).values()))
+        request = replace(request, options=replace(request.options, bounds=box))
+        return real(request, snapshot, source, *given)
+
+    _wrap(monkeypatch, PointsRequest, "run", run)
+
+
+def output_in_input_order(monkeypatch):
+    """Nodes are listed as their numbers first appear in the input."""
+
+    def run(real, request, snapshot, source, *given):
+        contents = real(request, snapshot, source, *given)
+        seen = snapshot.fetch(f"SELECT dst FROM {snapshot.rows(source)}")["dst"].tolist()
+
+        def write_tables(cursor, name):
+            contents.write_tables(cursor, name)
+            ordered = f"FROM {name}.nodes ORDER BY list_position({seen}, id), id"
+            cursor.execute(f"CREATE OR REPLACE TABLE {name}.nodes AS {ordered}")
+
+        return replace(contents, write_tables=write_tables)
+
+    _wrap(monkeypatch, GraphRequest, "run", run)
+
+
+def uncapped_person(monkeypatch):
+    def keep_all(real, raw, max_points):
+        return replace(real(raw, 10**6), meter=raw.meter.per_row(max_points))
+
+    _wrap(monkeypatch, people, "keep_at_most", keep_all)
+
+
+def resampled_rows(monkeypatch):
+    """The sample is a view, so each reading draws it again."""
+
+    def keep(real, snapshot, name, query):
+        if "random()" in query:
+            snapshot.fetch(f"CREATE TEMPORARY VIEW {name} AS {query}; SELECT setseed(0)")
+        else:
+            real(snapshot, name, query)
+
+    monkeypatch.setattr(Snapshot, "lottery", lambda _: nullcontext("random()"))
+    _wrap(monkeypatch, Snapshot, "keep", keep)
+
+
+def early_rung(monkeypatch):
+    """Each cell shows its top rung at once, while the ladder reports the rung that was paid for."""
+
+    def draw(real, ladder, exact, heights):
+        rungs = real(ladder, exact, heights)
+        return np.repeat(rungs[:, [max(heights)]], rungs.shape[1], axis=1)
+
+    _wrap(monkeypatch, Ladder, "_draw", draw)

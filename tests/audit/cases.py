@@ -1,0 +1,146 @@
+"""The neighbouring inputs that the audit tries, and the options that it releases them with."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from itertools import combinations, product
+
+import numpy as np
+import pyarrow as pa
+
+import dpsql
+from dpsql.graph.request import METHODS as GRAPH_METHODS
+from dpsql.points.options import METHODS as POINT_METHODS
+
+EPSILON = {"epsilon": 2}
+PROTECTIONS = {
+    "row": {"one_row_per_person": True},
+    "given cap": {"person": "who", "max_points": 3},
+    "private cap": {"person": "who"},
+}
+UNIT_SQUARE = {"bounds": (0, 0, 1, 1)}
+EXTENTS = {
+    "given bounds": UNIT_SQUARE,
+    "private bounds": {},
+    "given lonlat": UNIT_SQUARE | {"coordinates": "lonlat"},
+    "private lonlat": {"coordinates": "lonlat"},
+}
+CROWD = 3000  # enough to find bounds privately, and for cells to split
+UNUSABLE = [(np.nan, 0.5), (0.5, np.inf)]
+
+
+@dataclass(frozen=True)
+class Case:
+    """Two inputs that differ by one protected unit: `rest`, and `rest` with `unit`."""
+
+    name: str
+    kind: str
+    rest: pa.Table
+    unit: pa.Table
+    options: dict
+    may_be_refused: bool = False
+
+    def using(self, **options) -> "Case":
+        return replace(self, options=self.options | options)
+
+    def rows(self, with_unit: bool) -> pa.Table:
+        """Each input has an order of its own, which a release must not show."""
+        table = pa.concat_tables([self.rest, self.unit]) if with_unit else self.rest
+        return table.take(np.random.default_rng(int(with_unit)).permutation(len(table)))
+
+    @contextmanager
+    def release(self, with_unit: bool) -> Iterator[dpsql.Release]:
+        with dpsql.connect(":memory:") as db:
+            db.connection.from_arrow(self.rows(with_unit)).create("raw")
+            yield getattr(db, f"release_{self.kind}")("raw", **self.options)
+
+    def __str__(self) -> str:
+        return f"{self.options.get('method')}, {self.name}"
+
+
+def graph(name, edges, pair) -> Case:
+    """The unit is one pair, in several rows and both directions."""
+    rest = [edge for edge in edges if set(edge) != set(pair)]
+    return Case(name, "graph", _edges(rest), _edges([pair, pair[::-1], pair]), EPSILON)
+
+
+def _edges(pairs) -> pa.Table:
+    src, dst = np.array(pairs, np.int64).reshape(-1, 2).T
+    return pa.table({"src": src, "dst": dst})
+
+
+def points(name, crowd, unit, protection="row", extent="given bounds") -> Case:
+    """The unit is one person's rows, or just the first of them if rows are what is protected.
+
+    All of another person's usable rows are at one place. So their sample is the same whichever
+    tickets they draw, and the lottery can run freely without blurring the difference.
+    """
+    crowd, unit = np.reshape(crowd, (-1, 2)), np.reshape(unit, (-1, 2))
+    who = np.repeat(np.arange(len(crowd)), 1 + np.arange(len(crowd)) % 4)
+    unusable = np.arange(0, len(crowd), 50)
+    places = np.vstack([crowd[who], np.full((len(unusable), 2), np.nan)])
+    rest = _points(places, 2 * np.append(who, unusable))
+    unit = unit[:1] if protection == "row" else unit
+    options = EPSILON | PROTECTIONS[protection] | EXTENTS[extent]
+    label = f"{name}, {protection}, {extent}"
+    return Case(label, "points", rest, _points(unit, np.full(len(unit), 7)), options)
+
+
+def _points(places, who) -> pa.Table:
+    x, y = places.astype(np.float64).T
+    return pa.table({"x": x, "y": y, "who": who})
+
+
+def town(size=CROWD, seed=0):
+    """A dense centre and wide outskirts, partly outside the unit square."""
+    random = np.random.default_rng(seed)
+    return 0.5 + random.normal(size=(size, 2)) * random.choice([0.01, 0.2], (size, 1))
+
+
+def joined_hubs() -> Case:
+    spokes = [(hub, 2 + 2 * leaf + hub) for hub in (0, 1) for leaf in range(32)]
+    return graph("joined hubs", spokes, (0, 1))
+
+
+def hard_graphs() -> list[Case]:
+    return [
+        joined_hubs(),
+        graph("near-clique", combinations(range(17), 2), (0, 1)),
+        graph("shared friends", product((0, 1), range(2, 34)), (0, 1)),
+        graph("new node", [*combinations(range(9), 2), (3, 3)], (0, -1)),
+        graph("empty table", [], (0, 1)),
+    ]
+
+
+def generated_graph(seed) -> Case:
+    random = np.random.default_rng(seed)
+    nodes, skew = random.integers(5, 80), random.uniform(1, 3)
+    ends = (nodes * random.random((random.integers(1, 8 * nodes), 2)) ** skew).astype(int)
+    pair = random.choice(nodes // 4 + 2, 2, replace=False)
+    case = graph(f"graph {seed}", ends.tolist(), pair.tolist())
+    return case.using(epsilon=random.choice(["1", "10/3", "20"]).item())
+
+
+def hard_points() -> list[Case]:
+    million = np.random.default_rng(1).random((10**6, 2))
+    return [
+        points("empty table", [], (0.5, 0.5)),
+        replace(points("nobody", [], (0.5, 0.5), extent="private bounds"), may_be_refused=True),
+        points("far outlier", town(), (1e12, -1e12), extent="private bounds"),
+        points("cell borders", town(), [(0.5, 0.5), (1, 1), (0, 0.25)], "given cap"),
+        points("unusable rows", town(), [(0.5, 0.5), (2, 2), *UNUSABLE * 3], "given cap"),
+        points("a million rows", town(), million, "private cap"),
+    ]
+
+
+def generated_points(seed, protection, extent) -> Case:
+    return points(f"town {seed}", town(seed=seed), town(12, seed + 1), protection, extent)
+
+
+def all_cases(generated: int) -> Iterator[Case]:
+    """Every method on the hard inputs, and on `generated` random ones in each of its modes."""
+    graphs = hard_graphs() + [generated_graph(seed) for seed in range(3 * generated)]
+    modes = product(range(generated), PROTECTIONS, EXTENTS)
+    maps = hard_points() + [generated_points(seed, *mode[1:]) for seed, mode in enumerate(modes)]
+    for methods, cases in ((GRAPH_METHODS, graphs), (POINT_METHODS, maps)):
+        yield from (case.using(method=method) for method, case in product(methods, cases))
