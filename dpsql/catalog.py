@@ -15,13 +15,13 @@ Connection = duckdb.DuckDBPyConnection
 
 LEDGER_SCHEMA = "dpsql_ledger"
 
-_ASKING = threading.Lock()  # threads may share a connection, which runs one query at a time
+ASKING = threading.RLock()  # threads may share a connection, which runs one query at a time
 _WRITING = threading.RLock()
 
 
 def own_cursor(connection: Connection) -> Connection:
     """A cursor with its own transactions and temporary tables, on the same database."""
-    with _ASKING:
+    with ASKING:
         ((database,),) = connection.sql("SELECT current_database()").fetchall()
         cursor = connection.cursor()
     cursor.execute(f"USE {identifier(database, 'main')}")  # a cursor does not inherit USE
@@ -41,8 +41,8 @@ def writing(connection: Connection) -> Iterator[Connection]:
 
 @contextmanager
 def transaction(cursor: Connection) -> Iterator[None]:
-    cursor.begin()
     try:
+        cursor.begin()
         yield
         cursor.commit()
     except BaseException:

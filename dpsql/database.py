@@ -16,12 +16,13 @@ from typing import TYPE_CHECKING, Any, Self
 import duckdb
 
 from dpsql import catalog, store
+from dpsql.arguments import check_location, check_text, checked
 from dpsql.catalog import Connection
 from dpsql.opening import open_database
 from dpsql.points.box import Bounds, parse_bounds
 from dpsql.points.options import PointOptions
 from dpsql.privacy import ledger
-from dpsql.privacy.epsilon import Epsilon, parse_epsilon
+from dpsql.privacy.epsilon import Epsilon, check_per_row, parse_epsilon
 from dpsql.release import Release
 from dpsql.source import Location, find_table, kept_files
 
@@ -32,6 +33,7 @@ if TYPE_CHECKING:
 DEFAULT_PATH = "dpsql.duckdb"
 
 
+@checked
 def connect(database: Location | Connection | None = None, *, read_only: bool = False) -> Database:
     """Open a DuckDB file or ":memory:", or borrow an open connection, which is left open.
 
@@ -39,8 +41,10 @@ def connect(database: Location | Connection | None = None, *, read_only: bool = 
     """
     if isinstance(database, Connection):
         return Database(database, borrowed=True)
-    path = os.fspath(database or os.environ.get("DPSQL_DB") or DEFAULT_PATH)
-    return Database(open_database(path, read_only), borrowed=False)
+    if database is None or (isinstance(database, str) and not database):
+        database = os.environ.get("DPSQL_DB") or DEFAULT_PATH
+    check_location("database", database)
+    return Database(open_database(os.fspath(database), read_only), borrowed=False)
 
 
 class Database:
@@ -60,6 +64,7 @@ class Database:
         if not self._borrowed:
             self.connection.close()
 
+    @checked
     def load(
         self,
         data: Any,
@@ -74,6 +79,7 @@ class Database:
         with catalog.writing(self.connection) as cursor:
             return load(cursor, data, table=table, format=format, replace=replace)
 
+    @checked
     def release_graph(
         self,
         source: Location,
@@ -95,6 +101,7 @@ class Database:
         order = Order(source, exact, name, out, replace, dry_run)
         return carry_out(self.connection, GraphRequest(method, src, dst), order)
 
+    @checked
     def release_points(
         self,
         source: Location,
@@ -129,42 +136,51 @@ class Database:
             sse_threshold=sse_threshold,
             density_threshold=density_threshold,
         )
+        check_per_row(exact, int(max_points or 1))
         from dpsql.points.request import PointsRequest
         from dpsql.releasing import Order, carry_out
 
         order = Order(source, exact, name, out, replace, dry_run)
         return carry_out(self.connection, PointsRequest(options), order)
 
+    @checked
     def list(self) -> builtins.list[dict[str, Any]]:
         """The name and `about` of every release."""
         with catalog.own_cursor(self.connection) as cursor:
             releases = map(self.show, store.names(cursor))
         return [{"name": release.name, **release.about} for release in releases]
 
+    @checked
     def show(self, name: str) -> Release:
         return Release(self.connection, name)
 
+    @checked
     def drop(self, name: str) -> None:
         """Delete a release. Its charge stays in the ledger."""
         with catalog.writing(self.connection) as cursor:
             store.drop(cursor, self.show(name).name)
 
+    @checked
     def budget(self, limit: Epsilon | None = None) -> dict[str, Any]:
         """What has been spent, in all and by source. `limit` caps the total; "none" lifts that."""
         if limit is not None:
-            lifted = str(limit).lower() == "none"
+            lifted = isinstance(limit, str) and limit.lower() == "none"
             exact = None if lifted else parse_epsilon(limit, "--limit", zero_allowed=True)
             ledger.set_limit(self.connection, exact)
         with catalog.own_cursor(self.connection) as cursor:
             return ledger.read(cursor).as_dict()
 
+    @checked
     def export(self, *names: str | Iterable[str], to: Location, replace: bool = False) -> None:
         """Write releases, and nothing else, where analysts can read them."""
         from dpsql.files.export import export
 
-        flat = [name for item in names for name in ([item] if isinstance(item, str) else item)]
+        flat: builtins.list[Any] = []
+        for item in names:
+            flat += item if isinstance(item, Iterable) and not isinstance(item, str) else [item]
         export([self.show(name) for name in flat], to, replace, kept_files(self.connection))
 
+    @checked
     def aggregate(self, name: str, regions: Location, key: str) -> duckdb.DuckDBPyRelation:
         """Write and return `regions`: the count in each polygon of a GeoJSON file. It is free."""
         from dpsql.points.regions import aggregate
@@ -174,6 +190,7 @@ class Database:
             aggregate(cursor, release, Path(regions).expanduser(), key)
         return release.table("regions")
 
+    @checked
     def report(self, name: str, to: Location, *, replace: bool = False) -> None:
         """Write one HTML page from the release alone. It is safe to hand out."""
         from dpsql.files.writing import check_file
@@ -183,6 +200,7 @@ class Database:
         check_file(path, replace, kept_files(self.connection))
         write_report(release, path, partial(connect, ":memory:"))
 
+    @checked
     def evaluate(self, name: str) -> dict[str, Any]:
         """Compare a release with its source as it is now. The figures are not private."""
         from dpsql.evaluation import evaluate
@@ -197,4 +215,5 @@ class Database:
         self, query: str, parameters: Sequence[object] | None = None
     ) -> duckdb.DuckDBPyRelation:
         """Run any SQL, on raw tables too: the answers are exact, and not private."""
+        check_text("query", query)
         return self.connection.sql(query, params=parameters)

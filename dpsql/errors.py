@@ -15,3 +15,10 @@ class BudgetError(DpsqlError):
 
 class FileError(DpsqlError):
     """A file cannot be read as it stands, or could be read in more than one way."""
+
+
+def cause_of(error: BaseException) -> str:
+    """A failure as a sentence for the user."""
+    if isinstance(error, MemoryError):  # NumPy's message gives a size, which may be an exact figure
+        return "There is not enough memory. Close other programs, or use a larger machine."
+    return str(error)

@@ -1,21 +1,27 @@
 """Opening a database file that another process may hold."""
 
 import time
+from contextlib import suppress
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import duckdb
 
+from dpsql.arguments import check_text
 from dpsql.catalog import Connection
-from dpsql.errors import DpsqlError
+from dpsql.errors import DpsqlError, UsageError
 
 _LOCK_WAIT_SECONDS = 5
 
 
 def open_database(path: str, read_only: bool) -> Connection:
+    if path.startswith(":memory:"):
+        return duckdb.connect(path, read_only=read_only)
+    file = _local_file(path)
     deadline = time.monotonic() + _LOCK_WAIT_SECONDS
     while True:
         try:
-            return _open(path, read_only)
+            return _open(file, read_only)
         except duckdb.Error as error:
             if "Could not set lock" not in str(error) and "already open" not in str(error):
                 raise DpsqlError(f"Cannot open the database {path}: {error}") from None
@@ -28,11 +34,34 @@ def open_database(path: str, read_only: bool) -> Connection:
         time.sleep(0.1)
 
 
-def _open(path: str, read_only: bool) -> Connection:
+def _local_file(name: str) -> Path:
+    """In full, or DuckDB would take a name such as `a:b` for an extension to download."""
+    if "://" in name:
+        raise UsageError("--db takes a local file, not a URL.")
+    path = Path(name).expanduser().absolute()
+    check_text("The database's path", str(path))
+    if not path.parent.is_dir() or (path.exists() and not path.is_file()):
+        raise DpsqlError(f"Cannot open the database {name}. Name a file in a folder that exists.")
+    return path
+
+
+def _create(path: Path) -> None:
+    """Whole or not at all: DuckDB never again opens a file that it was stopped in creating."""
+    # If another process was first, or there are no hard links here, opening the file settles it.
+    with suppress(OSError), TemporaryDirectory(dir=path.parent, prefix=".dpsql-") as folder:
+        draft = Path(folder, "new.duckdb")
+        duckdb.connect(draft).close()
+        path.hardlink_to(draft)
+
+
+def _open(path: Path, read_only: bool) -> Connection:
+    # DuckDB discards the log of a deleted database only if it creates the new one itself.
+    if not (read_only or path.exists() or Path(f"{path}.wal").exists()):
+        _create(path)
     connection = duckdb.connect(path, read_only=read_only)
     # DuckDB opens a CSV or Parquet file as a database in memory, which would forget the ledger.
     where = "SELECT path FROM duckdb_databases() WHERE database_name = current_database()"
-    if Path(path).exists() and connection.execute(where).fetchall() == [(None,)]:
+    if connection.execute(where).fetchall() == [(None,)]:
         connection.close()
         raise DpsqlError(f"{path} is not a DuckDB database. Pass it as the source, not as --db.")
     return connection

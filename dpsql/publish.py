@@ -8,13 +8,15 @@ import duckdb
 
 from dpsql import catalog, store
 from dpsql.catalog import Connection
-from dpsql.errors import DpsqlError
+from dpsql.errors import BudgetError, DpsqlError, cause_of
 from dpsql.graph.request import GraphRequest
+from dpsql.interrupts import interruptible
 from dpsql.points.request import PointsRequest
 from dpsql.privacy import ledger, randomness
 from dpsql.privacy.meter import Meter
 from dpsql.privacy.snapshot import open_snapshot
 from dpsql.progress import announce
+from dpsql.release import Release
 from dpsql.source import Source
 from dpsql.version import FORMAT_VERSION, __version__
 
@@ -42,24 +44,47 @@ def publish(
         method=request.method,
         epsilon=epsilon,
     )
-    paid = ledger.pay(connection, charge)
     try:
-        announce("Measuring")
-        meter = Meter(epsilon)
-        with open_snapshot(connection) as snapshot:
-            contents = request.run(snapshot, source, meter, randomness.public_generator())
-        assert meter.remaining == 0, "`spending` must sum to epsilon"
-        announce("Writing the release")
-        with catalog.own_cursor(connection) as cursor:
-            about = _about(request, charge, contents)
-            store.write(cursor, name, about, meter.spending, contents, replace)
-    except (DpsqlError, duckdb.Error, MemoryError) as error:
-        # NumPy's message gives the size of the array, which may be an exact figure.
-        cause = "There is not enough memory." if isinstance(error, MemoryError) else error
-        raise DpsqlError(
-            f"{cause} No release was stored, and its epsilon of {float(epsilon):g} stays charged."
-        ) from None
+        with interruptible():
+            paid = ledger.pay(connection, charge)
+            _measure_and_store(connection, request, source, charge, replace)
+    except BudgetError:
+        raise
+    except KeyboardInterrupt:
+        raise KeyboardInterrupt(_aftermath(connection, charge)) from None
+    except (DpsqlError, duckdb.Error, OSError, MemoryError) as error:
+        raise DpsqlError(f"{cause_of(error)} {_aftermath(connection, charge)}") from None
     return paid
+
+
+def _measure_and_store(
+    connection: Connection, request: Request, source: Source, charge: ledger.Charge, replace: bool
+) -> None:
+    announce("Measuring")
+    meter = Meter(charge.epsilon)
+    # Its own `interruptible`, so that an interrupt which a library lost still stops the writing.
+    with interruptible(), open_snapshot(connection) as snapshot:
+        contents = request.run(snapshot, source, meter, randomness.public_generator())
+    assert meter.remaining == 0, "`spending` must sum to epsilon"
+    announce("Writing the release")
+    with catalog.own_cursor(connection) as cursor:
+        about = _about(request, charge, contents)
+        store.write(cursor, charge.release, about, meter.spending, contents, replace)
+
+
+def _aftermath(connection: Connection, charge: ledger.Charge) -> str:
+    """What a failure left. It is looked up, since a failure can come just after a commit."""
+    stays = f"its epsilon of {float(charge.epsilon):g} stays charged"
+    try:
+        with catalog.own_cursor(connection) as cursor:
+            if charge not in ledger.read(cursor).charges:
+                return "Nothing was spent."
+            stored = charge.release in store.names(cursor)
+        if stored and Release(connection, charge.release).about["release_id"] == charge.release_id:
+            return f"The release was stored, and {stays}."
+    except (DpsqlError, duckdb.Error, MemoryError):
+        return "Its epsilon may stay charged: see `dpsql budget` and `dpsql list`."
+    return f"No release was stored, and {stays}."
 
 
 def _about(request: Request, charge: ledger.Charge, contents: store.Contents) -> dict[str, object]:

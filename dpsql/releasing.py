@@ -10,10 +10,11 @@ import duckdb
 from dpsql import catalog, store
 from dpsql.catalog import Connection
 from dpsql.dry_run import DryRun, rehearse
-from dpsql.errors import DpsqlError
+from dpsql.errors import DpsqlError, cause_of
 from dpsql.files.export import check_target, export, shown
 from dpsql.files.load import load
 from dpsql.files.load.formats import stem_and_suffix
+from dpsql.interrupts import interruptible
 from dpsql.privacy import ledger
 from dpsql.progress import announce
 from dpsql.publish import Request, publish
@@ -81,11 +82,13 @@ def _dry_run(
 
 def _write_out(release: Release, to: Location, replace: bool, kept: list[Path]) -> tuple[str, ...]:
     announce("Exporting")
+    command = ["dpsql", "export", release.name, "--to", shown(to), *["--replace"] * bool(replace)]
+    way_on = f"The release is stored. Export it at no cost with: {shlex.join(command)}"
     try:
-        export([release], to, replace, kept)
-    except DpsqlError as error:
-        command = ["dpsql", "export", release.name, "--to", shown(to), *["--replace"] * replace]
-        raise DpsqlError(
-            f"{error} The release is stored. Export it at no cost with: {shlex.join(command)}"
-        ) from None
+        with interruptible():
+            export([release], to, replace, kept)
+    except KeyboardInterrupt:
+        raise KeyboardInterrupt(way_on) from None
+    except (DpsqlError, MemoryError) as error:
+        raise DpsqlError(f"{cause_of(error)} {way_on}") from None
     return (f"Wrote {shown(to)}.",)

@@ -41,22 +41,18 @@ class Source:
 
 def as_file(connection: Connection, source: Location) -> Path | None:
     """The file that SOURCE names, or None if it names a table."""
-    if not isinstance(source, str | os.PathLike):
-        raise UsageError(
-            f"The source must be a table's name or a file's path, not a {type(source).__name__}. "
-            "Pass it to `load` first, with a table name."
-        )
     path = Path(source).expanduser()
     if not isinstance(source, str):
         return path
     if not os.path.exists(path):  # noqa: PTH110 - Path.exists raises on an overlong name
         return None
-    if _locate(connection, source) is None:
-        return path
-    if path.is_dir():
-        return None
-    if loaded_files(connection).get(source) == path.resolve():
-        return path
+    with catalog.ASKING:
+        if _locate(connection, source) is None:
+            return path
+        if path.is_dir():
+            return None
+        if loaded_files(connection).get(source) == path.resolve():
+            return path
     raise UsageError(
         f"{source!r} names both a file and a table. "
         f"Write ./{source} for the file, or main.{source} for the table."
@@ -64,6 +60,11 @@ def as_file(connection: Connection, source: Location) -> Path | None:
 
 
 def find_table(connection: Connection, name: str) -> Source:
+    with catalog.ASKING:
+        return _describe(connection, name)
+
+
+def _describe(connection: Connection, name: str) -> Source:
     parts = _locate(connection, name)
     if parts is None:
         raise DpsqlError(

@@ -44,7 +44,7 @@ def test_options_come_as_a_struct_or_json(connection, options):
     [
         ("'friends', NULL", "epsilon"),
         ("NULL, 1", "table's name"),
-        ("'friends', 1, 5", "--name"),
+        ("'friends', 1, 5", "name must be text"),
         ("'friends', 1, 'a', {'colour': 'red'}", "any of: .*method"),
         ("'friends', 1, 'a', 'not json'", "struct or JSON"),
         ("'friends', 1, 'a', {'replace': 'false'}", "true or false"),

@@ -5,6 +5,7 @@ from typing import Annotated
 
 from typer import Argument, Option
 
+from dpsql.arguments import check_location
 from dpsql.database import DEFAULT_PATH, Database, connect
 
 Db = Annotated[str, Option("--db", metavar="FILE", envvar="DPSQL_DB", help="The working database.")]
@@ -15,6 +16,6 @@ Name = Annotated[str, Argument(metavar="NAME", help="A release, as `dpsql list` 
 def for_reading(path: str) -> Database:
     """Read-only, so that other readers are not locked out and no empty file is left behind."""
     path = path or DEFAULT_PATH
-    return (
-        connect(path, read_only=True) if Path(path).expanduser().exists() else connect(":memory:")
-    )
+    check_location("--db", path)
+    exists = Path(path).expanduser().exists()
+    return connect(path, read_only=True) if exists else connect(":memory:")

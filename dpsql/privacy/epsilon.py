@@ -1,5 +1,6 @@
 """Epsilons as exact fractions."""
 
+from contextlib import suppress
 from decimal import Decimal
 from fractions import Fraction
 
@@ -9,11 +10,14 @@ Epsilon = float | str | Fraction | Decimal
 
 SMALLEST = Fraction(1, 10**6)
 LARGEST = Fraction(10**12)
+# Leaves the smallest step of a point release a rate that the noise's fixed point can hold.
+SMALLEST_PER_ROW = Fraction(1, 10**9)
+_LONGEST_TEXT = 100  # holds any float exactly, and keeps the ledger's fractions printable
 
 
 def parse_epsilon(value: Epsilon, flag: str = "--epsilon", zero_allowed: bool = False) -> Fraction:
     """The number as it was written: 0.1 is exactly one tenth, and "1/3" one third."""
-    text = str(value)
+    text = _as_text(value, flag)
     try:
         # Fraction("1e999999999") would take minutes, so a float checks the size first.
         size = float(Fraction(text) if "/" in text else text)
@@ -27,3 +31,18 @@ def parse_epsilon(value: Epsilon, flag: str = "--epsilon", zero_allowed: bool = 
         f"{flag} must be a positive, finite number from {float(SMALLEST):g} to "
         f"{float(LARGEST):g}, not {text[:40]!r}. 1 is a common choice; smaller is more private."
     )
+
+
+def _as_text(value: Epsilon, flag: str) -> str:
+    with suppress(ValueError):  # Python refuses to print an integer of thousands of digits
+        if len(text := str(value)) <= _LONGEST_TEXT:
+            return text
+    raise UsageError(f"{flag} must be a number of at most {_LONGEST_TEXT} characters.")
+
+
+def check_per_row(epsilon: Fraction, max_points: int) -> None:
+    if epsilon / max_points < SMALLEST_PER_ROW:
+        raise UsageError(
+            f"--epsilon divided by --max-points must be at least {float(SMALLEST_PER_ROW):g}. "
+            "Raise --epsilon or lower --max-points."
+        )

@@ -1,5 +1,6 @@
 """Files and in-memory data into tables, with no row lost or changed silently."""
 
+import os
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
@@ -7,6 +8,8 @@ from pathlib import Path
 import duckdb
 from duckdb import DuckDBPyConnection
 
+from dpsql import catalog
+from dpsql.arguments import check_location, check_text
 from dpsql.errors import DpsqlError, FileError, UsageError
 from dpsql.files.load.formats import reader_for, stem_and_suffix
 from dpsql.files.load.objects import read_object
@@ -47,19 +50,17 @@ def load(
     path = _existing_file(data) if isinstance(data, str | PathLike) else None
     if path is None and format is not None:
         raise UsageError("A format applies to files only. Leave it out.")
+    # Merely opening and closing a database's file would give up this process's lock on it.
+    if path and any(path.samefile(db) for db in catalog.database_files(connection) if db.exists()):
+        raise FileError(f"{path} is an open database. Name one of its tables as the source.")
     table = _table_name(table, path)
     _check_name_is_free(connection, table, replace)
     try:
         # Readers make temporary objects only, so they can run before the transaction.
         rows = reader_for(path, format)(connection, path) if path else read_object(connection, data)
-        connection.begin()
-        try:
+        with catalog.transaction(connection):
             _check_name_is_free(connection, table, replace)  # It may have been taken meanwhile.
             loaded = _store(connection, rows, table, path)
-        except BaseException:
-            connection.rollback()
-            raise
-        connection.commit()
     except (duckdb.Error, OSError) as error:
         kind = FileError if path else DpsqlError
         cause = str(error).partition("\n")[0]
@@ -72,7 +73,9 @@ def load(
 def _existing_file(name: str | PathLike[str]) -> Path:
     if "://" in str(name):
         raise FileError("dpsql reads local files only. Download the file, then load it.")
+    check_location("The file's name", name)
     path = Path(name).expanduser().absolute()
+    check_text("The file's path", os.path.realpath(path))
     if not path.is_file():
         problem = "is not a regular file" if path.exists() else "does not exist"
         raise FileError(f"{path} {problem}. Give the path of one saved file.")
