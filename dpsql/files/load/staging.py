@@ -37,10 +37,11 @@ def find_staged(connection: DuckDBPyConnection, value: str, condition: str) -> s
 
 def stage(connection: DuckDBPyConnection, file: TextFile, layout: Layout) -> list[str]:
     """Fill the staging table, and return notes on the lines left out."""
-    file.check_complete()
     read = _read_edge_list if layout.separator == BLANKS else _read_delimited
     comments = None
-    if _can_skip_to_data(file, layout):
+    if _can_skip_to_data(file, layout) and not file.may_hold_long_row(
+        quoting=layout.separator != BLANKS
+    ):
         with suppress(duckdb.InvalidInputException, duckdb.NotImplementedException):
             comments = read(connection, layout, _source(file, layout.skipped))
     if comments is None:

@@ -77,12 +77,23 @@ class TextFile:
                     )
                 yield line
 
-    def check_complete(self) -> None:
-        """DuckDB 1.5 reads a cut-off gzip file as if it were whole."""
-        if self.gzipped:
-            with self._reporting_damage(), gzip.open(self.path) as stream:
-                while stream.read(MAX_LINE_BYTES):
-                    pass
+    def may_hold_long_row(self, *, quoting: bool) -> bool:
+        """Whether a stretch of half the limit has no line ending, or lies inside quotes.
+
+        DuckDB can silently drop a row that outgrows its buffer. This pass also refuses a cut-off
+        gzip file, which DuckDB 1.5 reads as if it were whole.
+        """
+        opener = gzip.open if self.gzipped else open
+        stretch, quotes = MAX_LINE_BYTES // 2, 0
+        with self._reporting_damage(), opener(self.path, "rb") as stream:
+            while len(chunk := stream.read(stretch)) == stretch:
+                if b"\n" not in chunk and b"\r" not in chunk:
+                    return True
+                if quoting and b'"' in chunk:
+                    quotes += chunk.count(b'"')
+                elif quotes % 2:
+                    return True
+        return False
 
     @contextmanager
     def _reporting_damage(self) -> Iterator[None]:
