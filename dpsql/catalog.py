@@ -9,6 +9,7 @@ from typing import Any
 import duckdb
 
 from dpsql.errors import DpsqlError
+from dpsql.interrupts import stoppable
 from dpsql.statements import identifier, literal
 
 Connection = duckdb.DuckDBPyConnection
@@ -23,7 +24,7 @@ def own_cursor(connection: Connection) -> Connection:
     """A cursor with its own transactions and temporary tables, on the same database."""
     with ASKING:
         ((database,),) = connection.sql("SELECT current_database()").fetchall()
-        cursor = connection.cursor()
+        cursor = stoppable(connection.cursor())
     cursor.execute(f"USE {identifier(database, 'main')}")  # a cursor does not inherit USE
     cursor.execute("SET enable_progress_bar = false")  # its figures come from exact row counts
     return cursor

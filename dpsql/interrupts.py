@@ -3,15 +3,30 @@
 import signal
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from types import FrameType
+from weakref import WeakSet
+
+import duckdb
+
+_STOPPABLE: WeakSet[duckdb.DuckDBPyConnection] = WeakSet()
+
+
+def stoppable(connection: duckdb.DuckDBPyConnection) -> duckdb.DuckDBPyConnection:
+    """Have Ctrl-C stop its query. DuckDB's own threads would run on, and closing waits for them."""
+    if _on_main_thread():  # other threads' work is not interrupted
+        _STOPPABLE.add(connection)
+    return connection
+
+
+def _on_main_thread() -> bool:
+    return threading.current_thread() is threading.main_thread()
 
 
 @contextmanager
 def interruptible() -> Iterator[None]:
     """DuckDB and Numba turn an interrupt into errors of their own, or lose it. This undoes that."""
-    on_main_thread = threading.current_thread() is threading.main_thread()
-    previous = signal.getsignal(signal.SIGINT) if on_main_thread else None
+    previous = signal.getsignal(signal.SIGINT) if _on_main_thread() else None
     if not callable(previous):
         yield
         return
@@ -23,6 +38,9 @@ def interruptible() -> Iterator[None]:
             previous(number, frame)
         except KeyboardInterrupt:
             interrupted = True
+            for connection in _STOPPABLE:
+                with suppress(duckdb.ConnectionException):  # it is closed
+                    connection.interrupt()
             raise
 
     signal.signal(signal.SIGINT, notice)

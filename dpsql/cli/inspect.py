@@ -8,6 +8,7 @@ from typer import Argument, Option, Typer
 from dpsql.cli.options import Db, Json, Name, for_reading
 from dpsql.cli.output import print_json, print_records, print_table
 from dpsql.database import DEFAULT_PATH, connect
+from dpsql.interrupts import stoppable
 from dpsql.sql_functions import FUNCTIONS, register
 
 app = Typer()
@@ -92,6 +93,7 @@ def sql(
     with for_reading(db) if reads_only else connect(db) as database:
         if releases:
             register(database)
+        stoppable(database.connection)
         result = database.sql(query)
         if result is not None:
             print_table(result.columns, result.select("COLUMNS(*)::VARCHAR").fetchall())
