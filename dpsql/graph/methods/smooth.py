@@ -21,7 +21,13 @@ NOTHING_SEEN = "No edges stood out from the noise, so the graph is empty."
 
 
 def smooth_dk(raw: RawGraph, generator: np.random.Generator) -> SyntheticGraph:
-    degrees = _noisy_degrees(raw)
+    return graph_with_degrees(raw, noisy_degrees(raw), generator)
+
+
+def graph_with_degrees(
+    raw: RawGraph, degrees: Ints, generator: np.random.Generator, groups: Ints | None = None
+) -> SyntheticGraph:
+    """Spend what is left on mixing and triangles. Node i has degrees[i], and is in groups[i]."""
     epsilon = raw.meter.remaining * plan.SERIES_SHARE
     series_knots, triangle_knots = plan.series_knots(degrees, epsilon), plan.triangle_knots(degrees)
     series = smooth_series(raw, series_knots, epsilon)
@@ -41,11 +47,11 @@ def smooth_dk(raw: RawGraph, generator: np.random.Generator) -> SyntheticGraph:
     if plan.looks_spatial(degrees, closure.level):
         edges = build_on_plane(classes, mixing, float(triangles.sum()), generator)
         return SyntheticGraph(edges, {"layout": "plane"})
-    edges = build_communities(classes, mixing, closure, generator)
+    edges = build_communities(classes, mixing, closure, generator, groups)
     return SyntheticGraph(edges, {"layout": "communities"})
 
 
-def _noisy_degrees(raw: RawGraph) -> Ints:
+def noisy_degrees(raw: RawGraph) -> Ints:
     """A descending degree sequence, from a noisy edge count and the noisy degree hooks."""
     count = edge_count(raw, raw.meter.epsilon * plan.COUNT_SHARE)
     epsilon = raw.meter.epsilon * plan.degree_share(count, raw.meter.epsilon)

@@ -4,6 +4,7 @@ import numpy as np
 
 from dpsql.arrays import Floats, Ints
 from dpsql.graph.estimate.mixing import DegreeClasses
+from dpsql.graph.synthesise.groups import within_groups
 
 ADDRESS_BITS = 40
 
@@ -16,15 +17,20 @@ LIKE_OCTAVES = 0.6  # degrees this close are alike
 
 
 def draw_addresses(
-    classes: DegreeClasses, mixing: Floats, level: float, generator: np.random.Generator
+    classes: DegreeClasses,
+    mixing: Floats,
+    level: float,
+    generator: np.random.Generator,
+    groups: Ints | None = None,
 ) -> Ints:
     """A random address for each node. Clustered graphs get more circles."""
     degrees = classes.degrees
-    addresses = generator.integers(2**ADDRESS_BITS, size=len(degrees))
+    groups = np.zeros_like(degrees) if groups is None else groups
+    addresses = within_groups(groups, degrees, ADDRESS_BITS, generator)
     joining = np.repeat(level * _room_in_circles(classes, mixing), classes.sizes)
     members = np.flatnonzero((generator.random(len(degrees)) < joining) & (degrees > 1))
     blurred = np.log(degrees[members]) + generator.normal(0, CIRCLE_BLUR, len(members))
-    members = members[np.argsort(-blurred)]
+    members = members[np.lexsort((-blurred, groups[members]))]
     addresses[members] = addresses[members[_circle_leaders(degrees[members].tolist())]]
     return addresses
 

@@ -28,9 +28,14 @@ TOTAL_WEIGHT = 3.0  # of the total's relative error, against the classes' errors
 
 
 def build_communities(
-    classes: DegreeClasses, mixing: Floats, closure: Closure, generator: np.random.Generator
+    classes: DegreeClasses,
+    mixing: Floats,
+    closure: Closure,
+    generator: np.random.Generator,
+    groups: Ints | None = None,
 ) -> Ints:
-    addresses = draw_addresses(classes, mixing, closure.level, generator)
+    """Node i has classes.degrees[i]. Nodes of one of the `groups` share the top blocks."""
+    addresses = draw_addresses(classes, mixing, closure.level, generator, groups)
     order = np.lexsort((addresses, classes.labels))
     degrees, addresses = classes.degrees[order], addresses[order]
     seed = generator.integers(2**63)  # shared, so that trials differ by their settings alone
@@ -57,7 +62,7 @@ def build_communities(
         # What some classes cannot close, the others that are rich in triangles make up.
         aim = aim * np.exp(np.clip(1.5 * shortfall, -0.4, 0.4) * np.cbrt(aim / (aim.max() + 1)))
         tightness = _adjusted(tightness, made, aim, closure.by_chance, classes)
-    return place_leftovers(best, degrees, generator)
+    return order[place_leftovers(best, degrees, generator)]
 
 
 def _first_tightness(
