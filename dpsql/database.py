@@ -18,13 +18,14 @@ import duckdb
 from dpsql import catalog, store
 from dpsql.arguments import check_location, check_text, checked
 from dpsql.catalog import Connection
+from dpsql.errors import UsageError
 from dpsql.opening import open_database
 from dpsql.points.box import Bounds, parse_bounds
 from dpsql.points.options import PointOptions
 from dpsql.privacy import ledger
 from dpsql.privacy.epsilon import Epsilon, check_per_row, parse_epsilon
 from dpsql.release import Release
-from dpsql.source import Location, find_table, kept_files
+from dpsql.source import Location, find_source, find_table, kept_files
 
 if TYPE_CHECKING:
     from dpsql.dry_run import DryRun
@@ -87,19 +88,32 @@ class Database:
         *,
         src: str | None = None,
         dst: str | None = None,
+        public_nodes: Location | Iterable[int | str | None] | None = None,
+        node_id: str | None = None,
         method: str = "smooth-dk",
         name: str | None = None,
         out: Location | None = None,
         replace: bool = False,
         dry_run: bool = False,
     ) -> Release | DryRun:
-        """Spend epsilon on a synthetic graph that hides every single pair of nodes."""
+        """Spend epsilon on a synthetic graph that hides every single pair of nodes.
+
+        `public_nodes`, a table, file or list of ids that owes nothing to the edges, keeps real ids.
+        """
         exact = parse_epsilon(epsilon)
+        if node_id is not None and public_nodes is None:
+            raise UsageError("--node-id names a column of --public-nodes. Give that too.")
+        from dpsql.graph.node_list import read_node_list
         from dpsql.graph.request import GraphRequest
         from dpsql.releasing import Order, carry_out
 
-        order = Order(source, exact, name, out, replace, dry_run)
-        return carry_out(self.connection, GraphRequest(method, src, dst), order)
+        listed = file = None
+        if public_nodes is not None:
+            edges = find_source(self.connection, source)
+            nodes = read_node_list(self.connection, public_nodes, node_id, edges)
+            listed, file = nodes.ids, nodes.file
+        order = Order(source, exact, name, out, replace, dry_run, file)
+        return carry_out(self.connection, GraphRequest(method, src, dst, listed), order)
 
     @checked
     def release_points(

@@ -8,7 +8,7 @@ import numpy as np
 
 from dpsql.catalog import Connection
 from dpsql.errors import DpsqlError
-from dpsql.graph.measure.node_ids import edge_ends
+from dpsql.graph.measure.node_ids import edge_rows
 from dpsql.graph.request import GraphRequest
 from dpsql.points.box import Box
 from dpsql.points.options import LARGEST_CAP, PointOptions
@@ -19,6 +19,11 @@ from dpsql.publish import Request
 from dpsql.readings import Spending
 from dpsql.source import Source
 from dpsql.statements import identifier, statement
+
+_LISTED_CHECKS = {
+    "rows with a missing id": "rows with a missing or unlisted id",
+    "nodes": "listed nodes with an edge",
+}
 
 
 @dataclass(frozen=True)
@@ -64,10 +69,14 @@ def rehearse(connection: Connection, request: Request, source: Source, epsilon: 
 
 def _graph_checks(snapshot: Snapshot, source: Source, request: GraphRequest) -> dict[str, int]:
     assert request.src is not None and request.dst is not None
-    rows, ends = snapshot.rows(source), edge_ends(source, request.src, request.dst)
+    rows = edge_rows(snapshot, source, request.src, request.dst, request.listed)
     edges = statement("graph/edges", source="pairs", src="src", dst="dst")
     nodes = statement("graph/nodes", edges="edges")
-    return _figures(snapshot, "graph/row_checks", source=rows, edges=edges, nodes=nodes, **ends)
+    checks = _figures(snapshot, "graph/row_checks", edges=edges, nodes=nodes, **rows)
+    if request.listed is None:
+        return checks
+    renamed = {_LISTED_CHECKS.get(check, check): value for check, value in checks.items()}
+    return renamed | {"listed nodes": len(request.listed)}
 
 
 def _point_checks(

@@ -13,6 +13,7 @@ from dpsql.version import check_format
 
 if TYPE_CHECKING:
     import networkx
+    import pyarrow
 
 _EXAMPLES = {
     "graph": "SELECT * FROM {}.degree_counts ORDER BY degree LIMIT 10",
@@ -46,6 +47,13 @@ class Release:
     def table(self, name: str) -> duckdb.DuckDBPyRelation:
         """One of the release's tables, as a relation: call `fetchall()`, `df()` or `arrow()`."""
         return self.connection.sql(f"FROM {self.schema}.{identifier(name)}")
+
+    def listed_ids(self) -> "pyarrow.ChunkedArray | None":
+        """The public node list that a graph was released on, if any."""
+        if "public_nodes" not in self.about["parameters"]:
+            return None
+        with catalog.own_cursor(self.connection) as cursor:
+            return cursor.sql(f"SELECT id FROM {self.schema}.nodes").arrow().read_all().column(0)
 
     def to_networkx(self) -> "networkx.Graph[Any]":
         import networkx

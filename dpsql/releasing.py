@@ -19,7 +19,7 @@ from dpsql.privacy import ledger
 from dpsql.progress import announce
 from dpsql.publish import Request, publish
 from dpsql.release import Release
-from dpsql.source import Location, Source, as_file, find_table, kept_files
+from dpsql.source import Location, Source, find_source, find_table, kept_files
 from dpsql.statements import plain_name
 
 
@@ -33,12 +33,15 @@ class Order:
     out: Location | None
     replace: bool
     dry_run: bool
+    node_file: Path | None = None  # an input too, which `out` must not overwrite
 
 
 def carry_out(connection: Connection, request: Request, order: Order) -> Release | DryRun:
-    source = as_file(connection, order.source) or find_table(connection, str(order.source))
+    source = find_source(connection, order.source)
     with catalog.own_cursor(connection) if order.dry_run else catalog.writing(connection) as cursor:
-        kept = kept_files(cursor) + ([source] if isinstance(source, Path) else [])
+        kept = kept_files(cursor) + [
+            file for file in (source, order.node_file) if isinstance(file, Path)
+        ]
         name = _default_name(source) if order.name is None else order.name
         store.check_name(cursor, name, order.replace)
         ledger.read(cursor).check(order.epsilon)

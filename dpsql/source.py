@@ -39,6 +39,10 @@ class Source:
             )
 
 
+def find_source(connection: Connection, source: Location) -> Path | Source:
+    return as_file(connection, source) or find_table(connection, str(source))
+
+
 def as_file(connection: Connection, source: Location) -> Path | None:
     """The file that SOURCE names, or None if it names a table."""
     path = Path(source).expanduser()
@@ -86,6 +90,12 @@ def _describe(connection: Connection, name: str) -> Source:
         typed_text=schema == "main" and holds_typed_text(connection, table),
         owner=connection if hidden else None,
     )
+
+
+def tables_behind(connection: Connection, source: Source) -> set[str]:
+    """The names of the tables that a view reads, or a table's own."""
+    with catalog.ASKING:
+        return connection.get_table_names(f"FROM {source.relation}")
 
 
 def kept_files(connection: Connection) -> list[Path]:

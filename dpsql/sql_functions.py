@@ -70,6 +70,8 @@ def _udf(method: Callable[..., object], database: Database) -> Callable[..., str
             database.connection, "SELECT current_setting('enable_external_access')"
         ):
             find_table(database.connection, source)  # SQL that may touch no file names no file
+            if isinstance(keywords.get("public_nodes"), str):
+                find_table(database.connection, keywords["public_nodes"])
             if keywords.keys() & {"out", "from_url"}:
                 raise DpsqlError("External access is turned off in this database.")
         return str(method(database, source, epsilon, name=name, **keywords))

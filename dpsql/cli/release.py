@@ -45,6 +45,11 @@ def graph(
     epsilon: Epsilon,
     src: Annotated[str | None, _column("One end of each edge.")] = None,
     dst: Annotated[str | None, _column("The other end.")] = None,
+    public_nodes: Annotated[
+        str | None,
+        Option(metavar="SOURCE", help="Keep these ids. The list must not come from the edges."),
+    ] = None,
+    node_id: Annotated[str | None, _column("The ids in --public-nodes.")] = None,
     method: Annotated[str, Option(help="smooth-dk, dk-grouped or dk-pa.")] = "smooth-dk",
     name: NewName = None,
     out: Out = None,

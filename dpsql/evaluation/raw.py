@@ -5,7 +5,7 @@ from dpsql.catalog import Connection
 from dpsql.errors import DpsqlError
 from dpsql.evaluation import graphs, ranges
 from dpsql.evaluation.metric import Metric, relative
-from dpsql.graph.measure.node_ids import edge_ends
+from dpsql.graph.measure.node_ids import edge_rows
 from dpsql.points.box import PLANE
 from dpsql.privacy.snapshot import Snapshot
 from dpsql.release import Release
@@ -17,35 +17,33 @@ def compare_with_source(
     release: Release, source: Source, columns: dict[str, str | None]
 ) -> list[Metric]:
     used = {option: column for option, column in columns.items() if column is not None}
+    _check_columns(source, *used.values())
     compare = _compare_graph if release.kind == "graph" else _compare_points
     with catalog.own_cursor(release.connection) as cursor:
         return compare(release, cursor, source, used)
 
 
-def _rows(cursor: Connection, source: Source, *columns: str) -> str:
+def _check_columns(source: Source, *columns: str) -> None:
     for column in columns:
         if column not in source.types:
             raise DpsqlError(
                 f"{source.label} no longer has the column {column!r}, which the release was made "
                 "from. Load the same data again."
             )
-    return Snapshot(cursor).rows(source)
 
 
 def _compare_graph(
     release: Release, cursor: Connection, source: Source, columns: dict[str, str]
 ) -> list[Metric]:
-    ends = columns["src"], columns["dst"]
-    edges = statement(
-        "graph/edges", source=_rows(cursor, source, *ends), **edge_ends(source, *ends)
-    )
+    rows = edge_rows(Snapshot(cursor), source, columns["src"], columns["dst"], release.listed_ids())
+    edges = statement("graph/edges", **rows)
     return graphs.compare(graphs.profile(cursor, edges), graphs.released_profile(release))
 
 
 def _compare_points(
     release: Release, cursor: Connection, source: Source, columns: dict[str, str]
 ) -> list[Metric]:
-    table = _rows(cursor, source, *columns.values())
+    table = Snapshot(cursor).rows(source)
     if "person" in columns:
         table = f"(FROM {table} WHERE {identifier(columns['person'])} IS NOT NULL)"
     x, y = identifier(columns["x"]), identifier(columns["y"])

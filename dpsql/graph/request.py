@@ -5,10 +5,12 @@ from functools import partial
 from typing import Self
 
 import numpy as np
+import pyarrow as pa
 
 from dpsql.columns import EDGE_PAIRS, choose_pair
 from dpsql.errors import UsageError
 from dpsql.graph.measure.raw import RawGraph
+from dpsql.graph.methods.public import smooth_dk_on_public_nodes
 from dpsql.graph.methods.series import dk_grouped, dk_pa
 from dpsql.graph.methods.smooth import smooth_dk
 from dpsql.graph.tables import write_graph
@@ -22,7 +24,11 @@ METHODS = {"smooth-dk": smooth_dk, "dk-grouped": dk_grouped, "dk-pa": dk_pa}
 _NOTES = (
     "This hides each relationship, not a person with all of their relationships.",
     "Direction, weights, repeated pairs, self-loops and rows with a missing id are dropped.",
-    "Node ids are fresh integers, which do not join to real ones.",
+)
+_FRESH_IDS = "Node ids are fresh integers, which do not join to real ones."
+_REAL_IDS = (
+    "Node ids are the public list's, but the edges between those ids are synthetic: "
+    "none shows a real relationship. Edges to unlisted nodes were left out."
 )
 
 
@@ -31,6 +37,7 @@ class GraphRequest:
     method: str
     src: str | None
     dst: str | None
+    listed: pa.ChunkedArray | None = None  # the public nodes' ids
 
     kind = "graph"
     protected_unit = "one pair of nodes, with all its rows"
@@ -38,6 +45,8 @@ class GraphRequest:
     def __post_init__(self) -> None:
         if self.method not in METHODS:
             raise UsageError(f"--method must be one of {', '.join(METHODS)}, not {self.method!r}.")
+        if self.listed is not None and METHODS[self.method] is not smooth_dk:
+            raise UsageError(f"{self.method} cannot keep node ids. Use --method smooth-dk.")
 
     @property
     def columns(self) -> dict[str, str | None]:
@@ -54,11 +63,14 @@ class GraphRequest:
         self, snapshot: Snapshot, source: Source, meter: Meter, generator: np.random.Generator
     ) -> Contents:
         assert self.src is not None and self.dst is not None
-        raw = RawGraph(snapshot, meter, source, self.src, self.dst)
-        graph = METHODS[self.method](raw, generator)
+        raw = RawGraph(snapshot, meter, source, self.src, self.dst, self.listed)
+        if self.listed is None:
+            graph = METHODS[self.method](raw, generator)
+        else:
+            graph = smooth_dk_on_public_nodes(raw, len(self.listed), generator)
         return Contents(
-            write_tables=partial(write_graph, graph, meter.readings),
+            write_tables=partial(write_graph, graph, self.listed, meter.readings),
             parameters=graph.parameters,
-            notes=_NOTES + graph.notes,
-            count_unit="synthetic nodes and edges",
+            notes=(*_NOTES, _FRESH_IDS if self.listed is None else _REAL_IDS, *graph.notes),
+            count_unit="synthetic nodes and edges" if self.listed is None else "synthetic edges",
         )

@@ -10,3 +10,4 @@ class SyntheticGraph:
     edges: Ints  # shape (m, 2): a simple undirected graph on non-negative integers
     parameters: dict[str, object] = field(default_factory=dict)  # public or noisy; go into `about`
     notes: tuple[str, ...] = ()  # sentences for the summary
+    communities: Ints | None = None  # by place in the public node list, if there is one

@@ -1,5 +1,6 @@
 """One release's budget, and the only way that an exact figure becomes public."""
 
+from collections.abc import Callable
 from fractions import Fraction
 
 import numpy as np
@@ -35,6 +36,12 @@ class Meter:
         """What remains, for mechanisms that protect one row when the unit has up to `rows`."""
         return Meter(self.remaining / rows, self, rows)
 
+    def part(self, epsilon: Fraction) -> "Meter":
+        """A budget within this one, for steps that share out a whole meter among themselves."""
+        part = Meter(epsilon, self)
+        part.readings = self.readings
+        return part
+
     def laplace(
         self,
         step: str,
@@ -52,6 +59,27 @@ class Meter:
         """
         self.spend(step, epsilon, int(np.max(sensitivity, initial=1)) / unit)
         return self._read(step, exact, epsilon, sensitivity, unit, keys)
+
+    def laplace_by_rows(
+        self, step: str, rows: int, epsilon: Fraction
+    ) -> Callable[[Ints, Ints], Reading]:
+        """Pay once for a table of counts that is read some rows at a time, each row only once.
+
+        The caller's claim: whatever earlier rows read as, neighbours differ by 1 in one cell of
+        the whole table. An outcome's probability is a product over cells, so one factor changes.
+        """
+        self.spend(step, epsilon, 1)
+        unread = np.ones(rows, dtype=bool)
+
+        def read(which: Ints, exact: Ints) -> Reading:
+            if len(np.unique(which[unread[which]] % rows)) != len(exact):
+                raise AssertionError(f"{step!r} would read a row twice")
+            unread[which] = False
+            columns = np.arange(exact.shape[1])
+            keys = np.repeat(which, len(columns)), np.tile(columns, len(which))
+            return self._read(step, exact.ravel(), epsilon, 1, 1, keys)
+
+        return read
 
     def laplace_aside(self, step: str, exact: Ints) -> Reading:
         """Counts of rows that no later step reads, at all the epsilon left and at no cost."""

@@ -51,6 +51,11 @@ class Snapshot:
             self._cursor.register(name, source.owner.sql(f"FROM {source.relation}").arrow())
         return identifier(name)
 
+    def offer(self, name: str, public: pa.Table) -> str:
+        """Let this snapshot's SQL read a public table. Returns its name there."""
+        self._cursor.register(name, public)
+        return identifier(name)
+
     def keep(self, name: str, query: str) -> None:
         """Hold a query's rows under a name. Temporary tables leave no bytes in the database."""
         with _errors_withheld():

@@ -52,11 +52,13 @@ def graph_errors(release: Release, profile: graphs.Profile, rerun: Rerun) -> lis
     with rerun() as workspace, own_cursor(release.connection) as cursor:
         edges = cursor.sql(f"SELECT src, dst FROM {release.schema}.edges").arrow()
         workspace.connection.from_arrow(edges).create("stand_in")
+        listed = release.listed_ids()
 
         def run() -> list[Metric]:
             again = workspace.release_graph(
                 "stand_in",
                 release.about["epsilon_exact"],
+                public_nodes=listed,
                 method=release.about["method"],
                 replace=True,
             )

@@ -1,10 +1,10 @@
-CREATE TABLE {schema}.edges (src BIGINT, dst BIGINT);
+CREATE TABLE {schema}.edges (src {id_type}, dst {id_type});
 COMMENT ON TABLE {schema}.edges IS
     'A synthetic graph, simple and undirected. No edge stands for a real relationship.';
 COMMENT ON COLUMN {schema}.edges.src IS 'One end: an id in nodes.';
 COMMENT ON COLUMN {schema}.edges.dst IS 'The other end. Each pair appears once.';
 
-CREATE TABLE {schema}.nodes (id BIGINT, degree BIGINT);
+CREATE TABLE {schema}.nodes (id {id_type}, degree BIGINT);
 COMMENT ON TABLE {schema}.nodes IS 'The nodes of the synthetic graph.';
 COMMENT ON COLUMN {schema}.nodes.id IS 'A fresh id, which does not join to real ones.';
 COMMENT ON COLUMN {schema}.nodes.degree IS 'The node''s number of synthetic edges.';

@@ -1,9 +1,15 @@
 """A graph's exact statistics. They leave this package through the meter only."""
 
+from copy import copy
+from fractions import Fraction
 from functools import cached_property
+from typing import Self
 
-from dpsql.arrays import Columns
-from dpsql.graph.measure.node_ids import edge_ends
+import numpy as np
+import pyarrow as pa
+
+from dpsql.arrays import Columns, Ints
+from dpsql.graph.measure.node_ids import edge_rows
 from dpsql.privacy.meter import Meter
 from dpsql.privacy.snapshot import Snapshot
 from dpsql.source import Source
@@ -13,11 +19,30 @@ _TABLES = {"edges": "raw_edges", "nodes": "raw_nodes", "arcs": "raw_arcs"}
 
 
 class RawGraph:
-    def __init__(self, snapshot: Snapshot, meter: Meter, source: Source, src: str, dst: str):
+    def __init__(
+        self,
+        snapshot: Snapshot,
+        meter: Meter,
+        source: Source,
+        src: str,
+        dst: str,
+        listed: pa.ChunkedArray | None = None,
+    ):
         self.meter = meter
         self._snapshot = snapshot
-        self._keep("edges", source=snapshot.rows(source), **edge_ends(source, src, dst))
+        self._keep("edges", **edge_rows(snapshot, source, src, dst, listed))
         self._keep("nodes")
+
+    def within(self, epsilon: Fraction) -> Self:
+        """The same graph, on a part of the budget."""
+        graph = copy(self)
+        graph.meter = self.meter.part(epsilon)
+        return graph
+
+    @cached_property
+    def listed_edges(self) -> Ints:
+        """Rows of two places in the public node list."""
+        return np.column_stack(list(self._snapshot.fetch(f"FROM {_TABLES['edges']}").values()))
 
     @cached_property
     def degree_counts(self) -> Columns:

@@ -22,7 +22,7 @@ def degree_cap(raw: RawGraph, epsilon: Fraction) -> int:
     return max(1, math.floor(reading.values[0] + _CAP_MARGIN * reading.scales[0]))
 
 
-def edge_count(raw: RawGraph, epsilon: Fraction) -> Reading:
+def edge_count(raw: RawGraph, epsilon: Fraction, step: str = "edge count") -> Reading:
     """Sensitivity 1: the protected unit is one edge."""
     edges = raw.degree_counts["degree"] @ raw.degree_counts["nodes"] // 2
-    return raw.meter.laplace("edge count", np.array([edges]), epsilon, 1)
+    return raw.meter.laplace(step, np.array([edges]), epsilon, 1)

@@ -1,0 +1,52 @@
+"""How a release on public nodes shares its budget. Only noisy values and the list steer it."""
+
+from fractions import Fraction
+
+import numpy as np
+
+from dpsql.arrays import Ints
+from dpsql.graph.estimate.degrees import is_swamped
+from dpsql.readings import Reading
+
+DENSITY_SHARE = Fraction(1, 100)
+
+# The pass tells communities apart once mean degree × its epsilon nears the first figure, and gains
+# little beyond the second. Chosen on friendship, voting, co-authorship and planted graphs.
+LEAST_SIGNAL, AMPLE_SIGNAL = 12, 24
+MOST_COMMUNITY_SHARE = Fraction(55, 100)
+
+# Ranks get enough for noise of this share of a hub's degree, within a share of what is left.
+RANK_PRECISION = 0.02
+MOST_RANK_SHARE = Fraction(30, 100)
+HUB_QUANTILE = 0.99
+
+
+def community_share(count: Reading, nodes: int, epsilon: Fraction) -> Fraction:
+    """Zero where a typical node's edges would drown in the noise."""
+    sure_edges = 0 if is_swamped(count) else count.values[0] - count.scales[0]
+    signal = min(2 * sure_edges / max(nodes, 1), nodes - 1) * float(epsilon)
+    if signal * MOST_COMMUNITY_SHARE < LEAST_SIGNAL:
+        return Fraction(0)
+    return min(MOST_COMMUNITY_SHARE, _percent(max(AMPLE_SIGNAL / signal, 0.2)))
+
+
+def rank_epsilon(degrees: Ints, left: Fraction) -> Fraction:
+    """Zero where noise alone would lift some node above the largest degree."""
+    most = left * MOST_RANK_SHARE
+    if len(degrees) < 2 or degrees[0] - degrees.mean() < 2 / most * np.log(len(degrees)):
+        return Fraction(0)
+    enough = 2 / (RANK_PRECISION * np.quantile(degrees, HUB_QUANTILE))
+    return min(most, left * _percent(max(enough / left, 0.1)))
+
+
+def on_at_most(degrees: Ints, nodes: int) -> Ints:
+    """Descending degrees on no more than `nodes`. The lowest take over the others' edge ends."""
+    kept = degrees[:nodes].copy()
+    if len(kept):
+        each, rest = divmod(int(degrees[nodes:].sum()), len(kept))
+        kept += each + (np.arange(len(kept)) >= len(kept) - rest)
+    return np.sort(np.minimum(kept, nodes - 1))[::-1] if nodes > 1 else kept[:0]
+
+
+def _percent(share: float) -> Fraction:
+    return Fraction(round(100 * share), 100)

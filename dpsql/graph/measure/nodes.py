@@ -1,0 +1,40 @@
+"""Readings about single nodes. They need a public node list: its places are their cells."""
+
+from fractions import Fraction
+
+import numpy as np
+
+from dpsql.arrays import Ints
+from dpsql.graph.measure.raw import RawGraph
+from dpsql.readings import Reading
+
+
+def node_degrees(raw: RawGraph, nodes: int, epsilon: Fraction) -> Reading:
+    """Sensitivity 2: an edge raises the degrees of its two ends by 1 each."""
+    exact = np.bincount(raw.listed_edges.ravel(), minlength=nodes)
+    return raw.meter.laplace("node degrees", exact, epsilon, 2, keys=(np.arange(nodes),))
+
+
+class EarlierEdges:
+    """One pass over the nodes in a public `order`, a batch at a time, for one epsilon.
+
+    Sensitivity 1 for the whole pass. Given the earlier readings, batches and labels are public.
+    An edge is then counted only in the row of its later end, under the one label of its earlier
+    end, and not at all if both are in one batch. The meter lets each row be read only once.
+    """
+
+    def __init__(self, raw: RawGraph, order: Ints, epsilon: Fraction) -> None:
+        self._order = order
+        self._rows = raw.meter.laplace_by_rows("edges to communities", len(order), epsilon)
+        turns = np.argsort(order)[raw.listed_edges]
+        self._keys = np.sort(turns.max(axis=1) << 32 | turns.min(axis=1))
+
+    def read(self, labels: Ints, size: int, columns: int) -> Reading:
+        """Edges from the next `size` nodes to each label. `labels` are those of all before them."""
+        start = len(labels)
+        first, last = np.searchsorted(self._keys, [start << 32, (start + size) << 32])
+        later, earlier = np.divmod(self._keys[first:last], 1 << 32)
+        labelled = earlier < start
+        cells = (later[labelled] - start) * columns + labels[earlier[labelled]]
+        exact = np.bincount(cells, minlength=size * columns).reshape(size, columns)
+        return self._rows(self._order[start : start + size], exact)

@@ -1,0 +1,58 @@
+"""smooth-dk on public nodes: find each node's rank and community, and build the graph on them."""
+
+from dataclasses import replace
+from fractions import Fraction
+
+import numpy as np
+
+from dpsql.arrays import Ints
+from dpsql.graph.estimate import node_plan
+from dpsql.graph.estimate.labels import Labelling
+from dpsql.graph.measure.nodes import EarlierEdges, node_degrees
+from dpsql.graph.measure.raw import RawGraph
+from dpsql.graph.measure.sizes import edge_count
+from dpsql.graph.methods.smooth import graph_with_degrees, noisy_degrees
+from dpsql.graph.synthetic import SyntheticGraph
+
+NO_RANKS = "No node's degree would stand out from the noise, so degrees fall on ids at random."
+NO_COMMUNITIES = "The graph is too sparse to find communities at this epsilon, so all are 0."
+
+
+def smooth_dk_on_public_nodes(
+    raw: RawGraph, nodes: int, generator: np.random.Generator
+) -> SyntheticGraph:
+    """Node i of the result is place i of the list."""
+    epsilon = raw.meter.epsilon
+    count = edge_count(raw, epsilon * node_plan.DENSITY_SHARE, "rough edge count")
+    pass_epsilon = epsilon * node_plan.community_share(count, nodes, epsilon)
+    shape = raw.within(raw.meter.remaining - pass_epsilon)
+    degrees = node_plan.on_at_most(noisy_degrees(shape), nodes)
+
+    order = generator.permutation(nodes)
+    rank_epsilon = node_plan.rank_epsilon(degrees, shape.meter.remaining)
+    if rank_epsilon:
+        noisy = node_degrees(shape, nodes, rank_epsilon).values
+        order = order[np.argsort(-noisy[order], kind="stable")]
+    labels = np.zeros(nodes, dtype=np.int64)
+    if pass_epsilon:
+        labels = _communities(raw, order, degrees, pass_epsilon)
+
+    graph = graph_with_degrees(shape, degrees, generator, labels[: len(degrees)])
+    return replace(
+        graph,
+        edges=order[graph.edges],
+        communities=labels[np.argsort(order)],
+        parameters=graph.parameters | {"public_nodes": nodes},
+        notes=graph.notes
+        + (NO_RANKS,) * (not rank_epsilon)
+        + (NO_COMMUNITIES,) * (not pass_epsilon),
+    )
+
+
+def _communities(raw: RawGraph, order: Ints, degrees: Ints, epsilon: Fraction) -> Ints:
+    """A label for each node of `order`, from its noisy edges to the nodes before it."""
+    edges = EarlierEdges(raw, order, epsilon)
+    labelling = Labelling(degrees, len(order))
+    while size := labelling.next_batch():
+        labelling.add(edges.read(labelling.labels, size, labelling.opened))
+    return labelling.communities()

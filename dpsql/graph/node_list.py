@@ -1,0 +1,148 @@
+"""The public node list, read from a table, a file or a Python list before anything is charged."""
+
+import math
+import operator
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+from uuid import UUID
+
+import duckdb
+import pyarrow as pa
+
+from dpsql import catalog
+from dpsql.arguments import check_location, check_text
+from dpsql.catalog import Connection
+from dpsql.columns import find_column
+from dpsql.errors import DpsqlError, FileError, UsageError
+from dpsql.files.load import load
+from dpsql.files.load.formats import stem_and_suffix
+from dpsql.files.load.header import has_usual_names, looks_like_data
+from dpsql.files.load.origins import loaded_files
+from dpsql.graph.measure.node_ids import id_text
+from dpsql.privacy.snapshot import Snapshot
+from dpsql.source import Source, find_source, find_table, tables_behind
+from dpsql.sql_types import is_fractional, is_integer
+from dpsql.statements import statement
+
+_ID_COLUMNS = ("id", "node_id", "node")
+_SPREADSHEETS = {".csv": "csv", ".tsv": "tsv", ".xlsx": "xlsx", ".xlsm": "xlsx"}
+_SCRATCH_TABLE = "nodes"
+
+
+@dataclass(frozen=True)
+class NodeList:
+    ids: pa.ChunkedArray  # distinct and ascending; BIGINT or VARCHAR
+    file: Path | None = None
+
+
+def read_node_list(
+    connection: Connection, given: Any, column: str | None, edges: Path | Source
+) -> NodeList:
+    """Files and lists pass through a scratch database, so they replace no table."""
+    if not isinstance(given, str | Path) and isinstance(given, Iterable):
+        if column is not None:
+            raise UsageError("node_id names a column, and a list of ids has none. Leave it out.")
+        with duckdb.connect(":memory:") as scratch:
+            load(scratch, _as_column(given), table=_SCRATCH_TABLE)
+            return NodeList(_ids(scratch, find_table(scratch, _SCRATCH_TABLE), None))
+    check_location("public_nodes", given)
+    nodes = find_source(connection, given)
+    _check_apart(connection, nodes, edges)
+    if isinstance(nodes, Source):
+        return NodeList(_ids(connection, nodes, column))
+    with duckdb.connect(":memory:") as scratch:
+        _load_file(scratch, nodes, column)
+        return NodeList(_ids(scratch, find_table(scratch, _SCRATCH_TABLE), column), nodes)
+
+
+def _ids(connection: Connection, source: Source, column: str | None) -> pa.ChunkedArray:
+    column = _id_column(list(source.types), column)
+    source.check_ids(column)
+    with catalog.own_cursor(connection) as cursor:
+        rows = Snapshot(cursor).rows(source)
+        cursor.execute(statement("graph/node_list", id=id_text(source, column), source=rows))
+        is_number = is_integer(source.types[column]) or is_fractional(source.types[column])
+        changed = "TRY_CAST(id AS BIGINT)::VARCHAR IS DISTINCT FROM id"
+        whole = catalog.scalar(cursor, f"SELECT count(*) = 0 FROM node_list WHERE {changed}")
+        id_type = "BIGINT" if is_number and whole else "VARCHAR"
+        ordered = cursor.sql(f"SELECT id::{id_type} FROM node_list ORDER BY 1")
+        return ordered.arrow().read_all().column(0)
+
+
+def _id_column(columns: list[str], named: str | None) -> str:
+    if named is not None:
+        return find_column(columns, named, "--node-id")
+    usual = [column for column in columns if column.lower() in _ID_COLUMNS or len(columns) == 1]
+    if len(usual) != 1:
+        raise UsageError(
+            f"Cannot tell which column holds the ids. Give --node-id one of: {', '.join(columns)}."
+        )
+    return usual[0]
+
+
+def _as_column(given: Any) -> pa.Table:
+    if hasattr(given, "columns") or isinstance(given, bytes):
+        raise UsageError(
+            "public_nodes takes one column of ids. A whole table goes to `load` first."
+        )
+    values = given.to_pylist() if hasattr(given, "to_pylist") else given
+    ids = [id for value in values if (id := _plain_id(value)) is not None]
+    if all(isinstance(id, int) and abs(id) < 2**63 for id in ids):
+        return pa.table({"id": pa.array(ids, pa.int64())})
+    return pa.table({"id": pa.array(map(str, ids), pa.string())})
+
+
+def _plain_id(value: Any) -> int | str | None:
+    if value is None or (isinstance(value, float) and not math.isfinite(value)):
+        return None
+    if isinstance(value, float):
+        return int(value) if value.is_integer() else str(value)
+    if isinstance(value, str | UUID):
+        check_text("An id in public_nodes", str(value))
+        return str(value)
+    try:
+        return operator.index(value)
+    except TypeError:
+        kind = type(value).__name__
+        raise UsageError(f"public_nodes holds a {kind}. Give ids as numbers or text.") from None
+
+
+def _load_file(scratch: Connection, path: Path, column: str | None) -> None:
+    """`load` takes a spreadsheet's first text for a name. In a lone column it may well be an id."""
+    family = _SPREADSHEETS.get(stem_and_suffix(path)[1])
+    rows: list[tuple[Any, ...]] = []
+    if family and column is None:
+        with suppress(FileError):  # it is raised again below, unless the header was its cause
+            load(scratch, path, table=_SCRATCH_TABLE, format=f"{family}-no-header")
+            rows = scratch.sql(f"FROM {_SCRATCH_TABLE} LIMIT 10").fetchall()
+    first, *others = [str(row[0]) for row in rows if len(row) == 1] or ["id"]
+    if has_usual_names([first]):
+        load(scratch, path, table=_SCRATCH_TABLE, replace=True)
+    elif others and all(looks_like_data([id]) for id in others) and not looks_like_data([first]):
+        raise UsageError(
+            f"The first line of {path.name}, {first!r}, could be a column's name or an id. If it "
+            "is a name, give it as --node-id. If it is an id, add a line above it that says id."
+        )
+
+
+def _check_apart(connection: Connection, nodes: Path | Source, edges: Path | Source) -> None:
+    """A list taken from the edges would show who has one."""
+    with catalog.own_cursor(connection) as cursor:
+        files = loaded_files(cursor)
+        if isinstance(nodes, Path) and nodes.resolve() in catalog.database_files(cursor):
+            raise FileError(f"{nodes} is an open database. Name one of its tables as the nodes.")
+
+    def origins(source: Path | Source) -> set[Path | str]:
+        if isinstance(source, Path):
+            return {source.resolve()}
+        return {files.get(table, table) for table in tables_behind(connection, source)}
+
+    of_edges = origins(edges)
+    if nodes == edges or (of_edges and of_edges <= origins(nodes)):
+        raise DpsqlError(
+            "--public-nodes reads the edges' own source, so it would give away who has an edge. "
+            "Give a list that is public whatever the edges are, or leave the option out."
+        )
