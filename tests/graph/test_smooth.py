@@ -9,6 +9,7 @@ import pytest
 from dpsql.graph.estimate.closure import Closure
 from dpsql.graph.estimate.degrees import is_swamped
 from dpsql.graph.estimate.mixing import DegreeClasses
+from dpsql.graph.estimate.plan import COUNT_SHARE, degree_share
 from dpsql.graph.methods.smooth import smooth_dk
 from dpsql.graph.synthesise.communities import build_communities
 from dpsql.graph.synthesise.leftovers import place_leftovers
@@ -37,6 +38,11 @@ def degrees(graph):
     return sorted(degree for _, degree in graph.degree)
 
 
+def longest_path(graph):
+    start = max(max(nx.connected_components(graph), key=len), key=graph.degree)
+    return max(nx.single_source_shortest_path_length(graph, start).values())
+
+
 @pytest.mark.parametrize("epsilon", [1e-6, 0.05, 1, 1e12])
 @pytest.mark.parametrize("edges", [[], [(1, 2)], FIVE_EDGES])
 def test_tiny_inputs_give_small_simple_graphs(edges, epsilon):
@@ -51,6 +57,11 @@ def test_tiny_inputs_give_small_simple_graphs(edges, epsilon):
         nx.complete_graph(3),
         nx.star_graph(3000),
         nx.complete_graph(40),
+        nx.Graph(FIVE_EDGES),
+        nx.path_graph(20),
+        nx.path_graph(500),
+        nx.karate_club_graph(),
+        nx.convert_node_labels_to_integers(nx.grid_2d_graph(12, 12)),
         CLUSTERED,
     ],
 )
@@ -90,9 +101,31 @@ def test_mixing_is_kept():
 
 
 def test_a_road_like_graph_keeps_its_long_paths():
-    synthetic = release(GRID.edges, 8)
-    reached = nx.single_source_shortest_path_length(synthetic, max(synthetic, key=synthetic.degree))
-    assert max(reached.values()) > 15  # a random graph with these degrees has about 9
+    assert longest_path(release(GRID.edges, 8)) > 15  # a random graph with these degrees has 9
+
+
+def test_a_small_world_keeps_its_short_paths():
+    assert longest_path(release(nx.watts_strogatz_graph(3000, 10, 0.05, seed=0).edges, 1e6)) < 12
+
+
+def test_a_geometric_graph_keeps_its_clustering():
+    graph = nx.random_geometric_graph(2000, 0.04, seed=0)
+    found = nx.average_clustering(release(graph.edges, 8))
+    assert found == pytest.approx(nx.average_clustering(graph), abs=0.1)
+
+
+def test_a_bipartite_graph_gets_far_fewer_triangles_than_chance():
+    graph = nx.bipartite.gnmk_random_graph(300, 300, 9000, seed=0)
+    synthetic = release(graph.edges, 1e6)
+    assert degrees(synthetic) == degrees(graph)
+    assert nx.transitivity(synthetic) < nx.density(graph) / 4
+
+
+def test_degrees_get_more_of_a_tighter_budget():
+    def share(edges):
+        return degree_share(Reading("edge count", np.array([edges]), np.array([30.0])), Fraction(1))
+
+    assert 1 - COUNT_SHARE > share(-1e9) == share(80) > share(3000) > share(1e5) == share(1e12)
 
 
 def test_the_generator_alone_decides_the_graph():

@@ -17,8 +17,10 @@ LEAST_SPREAD = 0.003
 CORRELATION = 0.7  # between neighbouring knots
 OVERALL_SHARES = np.geomspace(1e-4, 1, 250)  # each as likely as the others
 # Real networks close more wedges at low degrees, where the profile sees least. The share at the
-# lowest knot is expected at this power of the share at the highest.
-LOW_DEGREE_POWER = 0.5
+# lowest knot is expected at one of these powers of the share at the highest.
+LOW_DEGREE_POWERS = (0.2, 0.4, 0.6, 0.8, 1.0)
+# The odds that a graph has none, a twentieth, ... or all of the triangles that chance would give.
+CHANCE_PRIOR = np.array([10] + [1] * 19 + [70])
 
 
 @dataclass(frozen=True)
@@ -41,6 +43,11 @@ class Closure:
         return np.clip((self.triangles - self.by_chance) / (self.wedges - self.by_chance + 1), 0, 1)
 
     @property
+    def against_chance(self) -> float:
+        """The triangles as a multiple of those that random mixing gives."""
+        return float((self.triangles.sum() + 1) / (self.by_chance.sum() + 1))
+
+    @property
     def level(self) -> float:
         """That share for the average edge: 0 in a random graph, near 1 in one made of cliques."""
         return float(np.average(self.shares, weights=self.stubs * (self.wedges > 0) + 1e-9))
@@ -55,12 +62,20 @@ def fit_closure(
     degree = classes.mean_degrees
     cells = knots.cell_weights(degree[lowest], degree[middle])
     profile = cells.T / degree[middle]
+    by_chance = by_chance * _chance_allowed(profile @ by_chance, noisy, variances)
     still_open = wedges - by_chance
     share = _smooth_share(
         (profile * still_open) @ cells, noisy - profile @ by_chance, variances, knots
     )
     triangles = np.maximum(by_chance + still_open * np.minimum(cells @ share, 1.5), 0)
-    return np.bincount(lowest, triangles, len(classes))
+    return np.bincount(lowest, triangles, len(classes)).astype(float)
+
+
+def _chance_allowed(expected: Floats, noisy: Floats, variances: Floats) -> float:
+    """The posterior mean of the share of chance triangles that exist: none, if bipartite."""
+    shares = np.linspace(0, 1, len(CHANCE_PRIOR))
+    misfit = (shares[:, None] * expected - noisy) ** 2 @ (0.5 / variances)
+    return float(np.average(shares, weights=CHANCE_PRIOR * np.exp(misfit.min() - misfit)))
 
 
 def _wedges(classes: DegreeClasses, mixing: Floats) -> tuple[Floats, Floats]:
@@ -78,7 +93,8 @@ def _wedges(classes: DegreeClasses, mixing: Floats) -> tuple[Floats, Floats]:
 def _smooth_share(response: Floats, excess: Floats, variances: Floats, knots: Knots) -> Floats:
     """The posterior mean of the share at each cell, where excess ≈ response @ share."""
     lower, higher = knots.cells()
-    trends = OVERALL_SHARES[:, None] ** np.linspace(LOW_DEGREE_POWER, 1, len(knots))[lower]
+    powers = np.linspace(LOW_DEGREE_POWERS, 1, len(knots)).T[:, lower]
+    trends = (OVERALL_SHARES[:, None, None] ** powers).reshape(-1, len(lower))
     misfit = (trends @ response.T - excess) ** 2 @ (0.5 / variances)
     mean = np.average(trends, axis=0, weights=np.exp(misfit.min() - misfit))
 

@@ -8,8 +8,11 @@ from dpsql.arrays import Floats, Ints
 from dpsql.graph.knots import Knots
 
 CLASSES_PER_OCTAVE = 4  # degrees in a class are within 19% of each other
-# Before the reading, a cell is expected within this share of what random mixing would give.
-PRIOR_SPREAD = 0.8
+# Before the reading, the log-odds of an edge are expected to follow one trend, for or against like
+# degrees, and to stray from it by one of these spreads, each as likely as the others.
+TREND_SPREAD = 0.2
+PRIOR_SPREADS = np.geomspace(0.1, 0.8, 5)
+LEAST_DEVIATION = 0.35  # of log degree: knots cannot tell closer degrees apart
 # Classes and noisy degrees only approximate the real ones: cells are never trusted beyond this.
 MODEL_ERROR = 0.01
 STUB_SLACK = 1e-3  # keeps the fit finite when no simple graph has the noisy degrees
@@ -77,14 +80,52 @@ def fit_mixing(noisy: Floats, variances: Floats, classes: DegreeClasses, knots: 
     neutral, edges = _most_random(room, ends, stubs, slack, start)
     expected = edges @ cells
     typical = np.maximum(expected, (expected + noisy - np.sqrt(variances)) / 2) + 1
-    ridge = (variances + (MODEL_ERROR * typical) ** 2) / (PRIOR_SPREAD**2 * typical)
+    variances = variances + (MODEL_ERROR * typical) ** 2
+    response = _response(edges * (1 - edges / (room + 1e-9)), ends, cells)
+    centre, spread = _prior(noisy - expected, variances, response, _likeness(classes, knots))
+    ridge = variances / (spread**2 * typical)
     return _most_random(
         room,
         np.hstack([ends, cells]),
-        np.concatenate([stubs, noisy]),
+        np.concatenate([stubs, noisy + ridge * centre]),
         np.concatenate([slack, ridge]),
         np.concatenate([neutral, np.zeros(len(noisy))]),
     )[1]
+
+
+def _response(give: Floats, ends: Floats, cells: Floats) -> Floats:
+    """How each cell moves with each cell's log-odds, while all degrees stay as they are."""
+    coupling = (ends.T * give) @ cells
+    stiffness = (ends.T * give) @ ends + STUB_SLACK * np.eye(ends.shape[1])
+    return (cells.T * give) @ cells - coupling.T @ np.linalg.solve(stiffness, coupling)
+
+
+def _likeness(classes: DegreeClasses, knots: Knots) -> Floats:
+    """For each cell, the product of its two log degrees as standard scores among edge ends."""
+    logs = np.log(classes.mean_degrees)
+    mean = np.average(logs, weights=classes.stubs)
+    deviation = np.sqrt(np.average((logs - mean) ** 2, weights=classes.stubs))
+    scores = (np.log(knots.degrees) - mean) / max(deviation, LEAST_DEVIATION)
+    lower, higher = knots.cells()
+    return scores[lower] * scores[higher]
+
+
+def _prior(
+    excess: Floats, variances: Floats, response: Floats, likeness: Floats
+) -> tuple[Floats, float]:
+    """The trend in the cells' log-odds and their spread around it, as far as the reading shows."""
+    trend = response @ likeness
+    fixed = np.diag(variances) + TREND_SPREAD**2 * np.outer(trend, trend)
+    scatter = response @ response.T
+    slopes, evidence = np.zeros((2, len(PRIOR_SPREADS)))
+    for index, spread in enumerate(PRIOR_SPREADS):
+        covariance = fixed + spread**2 * scatter
+        pull = np.linalg.solve(covariance, excess)
+        slopes[index] = TREND_SPREAD**2 * trend @ pull
+        evidence[index] = -(excess @ pull + np.linalg.slogdet(covariance)[1]) / 2
+    weights = np.exp(evidence - evidence.max())
+    slope, spread = np.average([slopes, PRIOR_SPREADS], axis=1, weights=weights)
+    return slope * likeness, float(spread)
 
 
 def _most_random(
@@ -96,7 +137,7 @@ def _most_random(
     """
 
     def loss(weights: Floats) -> float:
-        return (
+        return float(
             room @ np.logaddexp(0, features @ weights) + (ridge * weights / 2 - targets) @ weights
         )
 
@@ -116,6 +157,13 @@ def _most_random(
             step /= 2
         weights = weights - step
     return weights, room * density(weights)
+
+
+def assortativity(classes: DegreeClasses, mixing: Floats) -> float:
+    """The correlation between the degrees at an edge's two ends."""
+    ends = (mixing + mixing.T) / (2 * mixing.sum() + 1e-9)
+    centred = classes.mean_degrees - ends.sum(axis=0) @ classes.mean_degrees
+    return float(centred @ ends @ centred / (ends.sum(axis=0) @ centred**2 + 1e-9))
 
 
 def mixing_matrix(edges: Floats, classes: DegreeClasses) -> Floats:

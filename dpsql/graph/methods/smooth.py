@@ -8,12 +8,13 @@ from dpsql.arrays import Ints
 from dpsql.graph.estimate import plan
 from dpsql.graph.estimate.closure import Closure, fit_closure
 from dpsql.graph.estimate.degrees import degree_sequence, fit_hooks, hook_length
-from dpsql.graph.estimate.mixing import DegreeClasses, fit_mixing, mixing_matrix
+from dpsql.graph.estimate.mixing import DegreeClasses, assortativity, fit_mixing, mixing_matrix
 from dpsql.graph.measure.raw import RawGraph
 from dpsql.graph.measure.sizes import edge_count
 from dpsql.graph.measure.smooth import degree_hooks, smooth_series, triangle_profile
 from dpsql.graph.synthesise.communities import build_communities
 from dpsql.graph.synthesise.plane import build_on_plane
+from dpsql.graph.synthesise.sides import build_on_two_sides
 from dpsql.graph.synthetic import SyntheticGraph
 from dpsql.udf import post_process
 
@@ -44,9 +45,12 @@ def graph_with_degrees(
     triangles = post_process(fit, noisy=profile.values, variances=profile.variances)
     closure = Closure.of(triangles, classes, mixing)
 
-    if plan.looks_spatial(degrees, closure.level):
-        edges = build_on_plane(classes, mixing, float(triangles.sum()), generator)
+    if plan.looks_spatial(degrees, closure.level, assortativity(classes, mixing)):
+        edges = build_on_plane(classes, mixing, closure, generator)
         return SyntheticGraph(edges, {"layout": "plane"})
+    if groups is None and closure.against_chance < plan.TWO_SIDED:
+        edges = build_on_two_sides(classes, mixing, closure, generator)
+        return SyntheticGraph(edges, {"layout": "two sides"})
     edges = build_communities(classes, mixing, closure, generator, groups)
     return SyntheticGraph(edges, {"layout": "communities"})
 

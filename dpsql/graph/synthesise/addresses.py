@@ -9,9 +9,8 @@ from dpsql.graph.synthesise.groups import within_groups
 ADDRESS_BITS = 40
 
 # A circle is a group of like degree at one address: the dense cores and small cliques of real
-# networks. These four were chosen on a friendship and a co-authorship graph.
-CIRCLE_SIZE = 0.65  # a member's circle holds this share of its neighbours
-CIRCLE_EDGES = 0.8  # the share of the edges between like degrees that circles may use
+# networks. These three were chosen on friendship and co-authorship graphs.
+CIRCLE_SIZE = 0.85  # a member's circle holds this share of its neighbours
 CIRCLE_BLUR = 0.22  # the spread of log degree within a circle
 LIKE_OCTAVES = 0.6  # degrees this close are alike
 
@@ -27,7 +26,7 @@ def draw_addresses(
     degrees = classes.degrees
     groups = np.zeros_like(degrees) if groups is None else groups
     addresses = within_groups(groups, degrees, ADDRESS_BITS, generator)
-    joining = np.repeat(level * _room_in_circles(classes, mixing), classes.sizes)
+    joining = np.repeat(level**2 * _room_in_circles(classes, mixing), classes.sizes)
     members = np.flatnonzero((generator.random(len(degrees)) < joining) & (degrees > 1))
     blurred = np.log(degrees[members]) + generator.normal(0, CIRCLE_BLUR, len(members))
     members = members[np.lexsort((-blurred, groups[members]))]
@@ -38,7 +37,7 @@ def draw_addresses(
 def _room_in_circles(classes: DegreeClasses, mixing: Floats) -> Floats:
     """The share of each class that its edges to like degrees could keep in circles."""
     alike = ((mixing + mixing.T) * (classes.octaves_apart < LIKE_OCTAVES)).sum(axis=1)
-    return np.minimum(1, CIRCLE_EDGES * alike / classes.stubs / CIRCLE_SIZE)
+    return np.minimum(1, alike / classes.stubs / CIRCLE_SIZE)
 
 
 def _circle_leaders(degrees: list[int]) -> Ints:

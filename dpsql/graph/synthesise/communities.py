@@ -4,6 +4,8 @@ Each class has a tightness: at 1 its blocks are cliques, and at 0 its edges are 
 builds adjust it, and the build nearest the wanted triangles is kept.
 """
 
+from functools import partial
+
 import numpy as np
 from numba import njit
 
@@ -19,9 +21,14 @@ TRIAL_EDGES = 3_000_000  # edges built over all trials, within those bounds
 CLOSE_ENOUGH = 0.01
 SAMPLED_WEDGES = 2_000_000  # a class with more has its triangles counted on a sample of nodes
 LEAST_TIGHTNESS = 1e-3
-# Nothing measures modularity. Real networks have about level ** 0.25 of it, and seldom more than
-# this; random long edges keep it there unless the triangles need every edge.
+# Nothing measures modularity. Networks have about a power of the clustering level, less where hubs
+# tie all parts together, and seldom more than the usual. Random long edges keep it there unless the
+# triangles need every edge. Chosen on real networks and on planted communities.
+MODULARITY_POWER, HUB_POWER = 0.18, 0.3
 USUAL_MODULARITY = 0.8
+FAINT_LEVEL = 0.01  # noise alone can give a random graph nearly this level
+# Paths are short in nearly every network. Where no hubs make them so, this share of edges is random.
+SHORT_CUTS, ENOUGH_HUBS = 0.025, 0.22
 # Random mixing gives at least this share of the triangles that `Closure.by_chance` predicts.
 SURE_BY_CHANCE = 0.85
 TOTAL_WEIGHT = 3.0  # of the total's relative error, against the classes' errors in closed share
@@ -35,17 +42,18 @@ def build_communities(
     groups: Ints | None = None,
 ) -> Ints:
     """Node i has classes.degrees[i]. Nodes of one of the `groups` share the top blocks."""
-    addresses = draw_addresses(classes, mixing, closure.level, generator, groups)
-    order = np.lexsort((addresses, classes.labels))
-    degrees, addresses = classes.degrees[order], addresses[order]
+    draw = partial(_draw_nodes, classes, mixing, closure.level, generator, groups)
+    order, addresses = draw()
     seed = generator.integers(2**63)  # shared, so that trials differ by their settings alone
-    modularity = min(USUAL_MODULARITY, closure.level**0.25)
+    hubs = _hub_strength(classes.degrees)
+    modularity = _likely_modularity(hubs, closure.level)
+    most_local = 1 - SHORT_CUTS * max(0, 1 - hubs / ENOUGH_HUBS)
     tightness = _first_tightness(classes, mixing, closure, modularity)
     aim = closure.triangles
     best, best_miss = np.zeros((0, 2), dtype=np.int64), np.inf
     for _ in range(int(np.clip(TRIAL_EDGES / (mixing.sum() + 1), FEWEST_TRIALS, MOST_TRIALS))):
-        wiring = Wiring(classes, degrees, addresses, np.random.default_rng(seed))
-        local = _local_share(classes, mixing, tightness, modularity)
+        wiring = Wiring(classes, classes.degrees[order], addresses, np.random.default_rng(seed))
+        local = min(most_local, _local_share(classes, mixing, tightness, modularity))
         wiring.link(mixing * (1 - local), np.zeros_like(tightness))
         wiring.link(mixing * local, tightness)
         edges = wiring.edges()
@@ -54,15 +62,40 @@ def build_communities(
         class_miss = np.abs(made - closure.triangles) / (closure.wedges + 1)
         miss = TOTAL_WEIGHT * abs(shortfall) + np.average(class_miss, weights=classes.sizes)
         if miss < best_miss:
-            best, best_miss = edges, miss
+            best, best_miss = order[edges], miss
         if miss < CLOSE_ENOUGH:
             break
         if shortfall > 0 and np.average(tightness, weights=made + 1) > 0.9:
             modularity += shortfall
+            if local == most_local:  # nothing is left to tighten, but other circles may close more
+                order, addresses = draw()
         # What some classes cannot close, the others that are rich in triangles make up.
         aim = aim * np.exp(np.clip(1.5 * shortfall, -0.4, 0.4) * np.cbrt(aim / (aim.max() + 1)))
         tightness = _adjusted(tightness, made, aim, closure.by_chance, classes)
-    return order[place_leftovers(best, degrees, generator)]
+    return place_leftovers(best, classes.degrees, generator)
+
+
+def _draw_nodes(
+    classes: DegreeClasses,
+    mixing: Floats,
+    level: float,
+    generator: np.random.Generator,
+    groups: Ints | None,
+) -> tuple[Ints, Ints]:
+    """The nodes in order of class, then of a fresh address, and those addresses."""
+    addresses = draw_addresses(classes, mixing, level, generator, groups)
+    order = np.lexsort((addresses, classes.labels))
+    return order, addresses[order]
+
+
+def _hub_strength(degrees: Ints) -> float:
+    """The square root of the chance that two random edge ends are linked by their degrees alone."""
+    return float((degrees**2.0).sum() / float(degrees.sum()) ** 1.5)
+
+
+def _likely_modularity(hubs: float, level: float) -> float:
+    believed = level**2 / (level + FAINT_LEVEL)
+    return min(USUAL_MODULARITY, float(believed ** (MODULARITY_POWER + HUB_POWER * hubs)))
 
 
 def _first_tightness(

@@ -4,7 +4,9 @@ import numpy as np
 
 from dpsql.arrays import Ints
 
-ROUNDS = 12  # each places most of what is left; what remains fits no simple graph nearby
+# Each round places most of what is left. Small, dense graphs have few ways to, and get more tries.
+FEWEST_ROUNDS, MOST_ROUNDS = 12, 200
+ROUND_EDGES = 100_000  # edges × rounds, within those bounds
 
 
 def place_leftovers(edges: Ints, degrees: Ints, generator: np.random.Generator) -> Ints:
@@ -13,7 +15,7 @@ def place_leftovers(edges: Ints, degrees: Ints, generator: np.random.Generator) 
     keys = np.sort(_keys(edges[:, 0], edges[:, 1], nodes))
     missing = degrees - np.bincount(edges.ravel(), minlength=nodes)
     stubs = np.repeat(np.arange(nodes), missing)
-    for _ in range(ROUNDS):
+    for _ in range(np.clip(ROUND_EDGES // (len(keys) + 1), FEWEST_ROUNDS, MOST_ROUNDS)):
         if len(stubs) < 2:
             break
         u, v = generator.permutation(stubs)[: len(stubs) // 2 * 2].reshape(2, -1)

@@ -1,0 +1,44 @@
+"""Build a graph with fewer triangles than chance gives: most edges cross between two sides."""
+
+import numpy as np
+
+from dpsql.arrays import Floats, Ints
+from dpsql.graph.estimate.closure import Closure
+from dpsql.graph.estimate.mixing import DegreeClasses
+from dpsql.graph.synthesise.blocks import Wiring
+from dpsql.graph.synthesise.leftovers import place_leftovers
+
+BALANCING_STEPS = 30
+
+
+def build_on_two_sides(
+    classes: DegreeClasses, mixing: Floats, closure: Closure, generator: np.random.Generator
+) -> Ints:
+    """Edges with these degrees and about this mixing, as in a graph of people and things."""
+    halves = 2 * classes.labels + _sides(classes.degrees)
+    order = np.lexsort((generator.random(len(halves)), halves))
+    present, starts = np.unique(halves[order], return_index=True)
+    split = DegreeClasses(classes.degrees[order], np.append(starts, len(order)))
+    group, side = np.divmod(present, 2)
+
+    # If a share s of the edges must cross and the others are free, 1 − s³ of the triangles remain.
+    crossing = np.cbrt(1 - closure.against_chance)
+    leaning = np.where(side[:, None] == side, 1 - crossing, 1 + crossing) + 1e-9
+    ends = (mixing + mixing.T)[np.ix_(group, group)] * leaning * (1 - np.diag(split.sizes == 1))
+    for _ in range(BALANCING_STEPS):
+        scale = np.sqrt(split.stubs / (ends.sum(axis=1) + 1e-9))
+        ends *= np.outer(scale, scale)
+
+    wiring = Wiring(split, split.degrees, np.zeros_like(order), generator)
+    wiring.link(np.tril(ends) - np.diag(np.diag(ends)) / 2, np.zeros(len(split)))
+    return order[place_leftovers(wiring.edges(), split.degrees, generator)]
+
+
+def _sides(degrees: Ints) -> Ints:
+    """0 or 1 for each of the descending degrees, so that both sides have about the same stubs."""
+    sides = np.arange(len(degrees)) % 2
+    lead = 0
+    for node, degree in enumerate(degrees[: int(np.sqrt(degrees.sum()))].tolist()):
+        sides[node] = lead > 0
+        lead += -degree if lead > 0 else degree
+    return sides
