@@ -13,13 +13,13 @@ from tests.audit.replay import replay
 def print_replays(generated: int) -> None:
     losses = defaultdict(list)
     for seed, case in enumerate(all_cases(generated)):
-        losses[case.options["method"]] += [replay(case, larger, seed) for larger in (False, True)]
+        losses[case.mode] += [replay(case, larger, seed) for larger in (False, True)]
     rows = [[method, len(found), f"{float(max(found)):.3f}"] for method, found in losses.items()]
     print_table(["Method", "Replays", "Largest loss / ε"], rows)
 
 
 def print_attacks(runs: int, epsilon: float) -> None:
-    bounds = {case.options["method"]: attack(case, runs) for case in targets(epsilon)}
+    bounds = {case.mode: attack(case, runs) for case in targets(epsilon)}
     print_table(["Method", f"Lower bound at ε = {epsilon:g}"], list(map(list, bounds.items())))
     if max(bounds.values()) > epsilon:
         sys.exit("An attack proved more than the stated epsilon.")

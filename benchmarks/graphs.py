@@ -10,6 +10,7 @@ from pathlib import Path
 from statistics import fmean, geometric_mean
 from tempfile import TemporaryDirectory
 from types import ModuleType
+from typing import Any
 
 import networkx as nx
 import numpy as np
@@ -20,22 +21,31 @@ from dpsql.graph.request import METHODS
 
 EPSILONS = (0.5, 1.0, 2.0, 4.0)
 TIMED_GRAPH = "hepph"
+PUBLIC_NODES = "public-nodes"  # smooth-dk with every node listed, scored on all twelve metrics
+COMMUNITY_CASE = ("facebook", 1.0)
 
 Leads = dict[tuple[str, float, str], float]  # by graph, epsilon and metric
 
 
 def leads_of(score: ModuleType, file: Path, method: str, releases: int) -> Leads:
-    real = score.profile(score.load(file.stem, file.parent))
+    true_edges = score.load(file.stem, file.parent)
+    nodes = int(true_edges.max()) + 1 if method == PUBLIC_NODES else 0
+    options: dict[str, Any] = {"public_nodes": range(nodes)} if nodes else {"method": method}
+    real = score.profile(true_edges, nodes)
     leads: Leads = {}
     with dpsql.connect(":memory:") as db:
         table = db.load(file).table
         for epsilon in EPSILONS:
             errors = []
             for _ in range(releases):
-                release = db.release_graph(table, epsilon, method=method, replace=True)
+                release = db.release_graph(table, epsilon, replace=True, **options)
                 edges = np.column_stack(list(release.table("edges").fetchnumpy().values()))
-                errors.append(score.errors(real, score.profile(edges), ids_kept=False))
+                errors.append(score.errors(real, score.profile(edges, nodes), ids_kept=nodes > 0))
             mean = {metric: fmean(error[metric] for error in errors) for metric in errors[0]}
+            if nodes and (file.stem, epsilon) == COMMUNITY_CASE:
+                print(
+                    f"{file.stem}, ε = {epsilon:g}, communities error: {mean['communities']:.2f}\n"
+                )
             found = score.lead(score.best_peer(file.stem, epsilon), mean)
             leads |= {(file.stem, epsilon, metric): lead for metric, lead in found.items()}
     return leads
@@ -85,7 +95,8 @@ def print_speed(score: ModuleType, file: Path) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("yardstick", type=Path)
-    parser.add_argument("--methods", nargs="*", choices=METHODS, default=list(METHODS))
+    methods = [*METHODS, PUBLIC_NODES]
+    parser.add_argument("--methods", nargs="*", choices=methods, default=methods)
     parser.add_argument("--releases", type=int, default=3)
     options = parser.parse_args()
     score = scorer(options.yardstick, "graph_score")

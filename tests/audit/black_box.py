@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import stats
 
-from tests.audit.cases import GRAPH_METHODS, POINT_METHODS, Case, graph, points
+from tests.audit.cases import GRAPH_METHODS, POINT_METHODS, Case, bridged_cliques, graph, points
 
 CONFIDENCE = 0.95
 _PLACE = 0.3
@@ -75,10 +75,11 @@ def _counts_near_target(release) -> list[float]:
 
 
 def _graph_scorer(case: Case):
-    """The likelihood ratio of the measurements, and the size of the synthetic graph.
+    """The likelihood ratio of the measurements, the graph's size, and whether it has the pair.
 
     The attacker knows both inputs, and learns their exact statistics by releasing them itself.
     """
+    pair = tuple(sorted(case.unit.to_pylist()[0].values()))
     exact = []
     for with_unit in (False, True):
         with case.using(epsilon=_NOISELESS).release(with_unit) as release:
@@ -89,7 +90,8 @@ def _graph_scorer(case: Case):
             (abs(value - exact[0].get(key, 0)) - abs(value - exact[1].get(key, 0))) / scale
             for key, (value, scale) in _measurements(release).items()
         )
-        return [ratio, len(release.table("edges").fetchall())]
+        edges = release.table("edges").fetchall()
+        return [ratio, len(edges), pair in edges]
 
     return score
 
@@ -108,5 +110,6 @@ def targets(epsilon: float) -> list[Case]:
     """A tiny pair of inputs for each method, on which the unit changes all that it can."""
     closed = graph("closing a triangle", [(0, 1), (1, 2)], (0, 2))
     cases = [closed.using(method=method) for method in GRAPH_METHODS]
+    cases.append(bridged_cliques())
     cases += [lone_person().using(method=method) for method in POINT_METHODS]
     return [case.using(epsilon=epsilon) for case in cases]

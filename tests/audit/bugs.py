@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from dpsql.graph.methods import public
 from dpsql.graph.request import GraphRequest
 from dpsql.points.box import Box
 from dpsql.points.measure import people
@@ -75,6 +76,16 @@ def output_in_input_order(monkeypatch):
         return replace(contents, write_tables=write_tables)
 
     _wrap(monkeypatch, GraphRequest, "run", run)
+
+
+def pass_in_true_degree_order(monkeypatch):
+    """Nodes are ranked by their exact degrees, though noisy ones were paid for."""
+
+    def node_degrees(real, raw, nodes, epsilon):
+        exact = np.bincount(raw.listed_edges.ravel(), minlength=nodes)
+        return replace(real(raw, nodes, epsilon), values=exact * 1.0)
+
+    _wrap(monkeypatch, public, "node_degrees", node_degrees)
 
 
 def uncapped_person(monkeypatch):

@@ -54,8 +54,12 @@ class Case:
             db.connection.from_arrow(self.rows(with_unit)).create("raw")
             yield getattr(db, f"release_{self.kind}")("raw", **self.options)
 
+    @property
+    def mode(self) -> str:
+        return f"{self.options.get('method')}" + ", public nodes" * ("public_nodes" in self.options)
+
     def __str__(self) -> str:
-        return f"{self.options.get('method')}, {self.name}"
+        return f"{self.mode}, {self.name}"
 
 
 def graph(name, edges, pair) -> Case:
@@ -121,6 +125,22 @@ def generated_graph(seed) -> Case:
     return case.using(epsilon=random.choice(["1", "10/3", "20"]).item())
 
 
+def on_public_nodes(case: Case, spare: int = 0) -> Case:
+    """List the unit's two ends, every other id but the largest, and some that have no edge."""
+    rest, unit = (
+        {*table["src"].to_pylist(), *table["dst"].to_pylist()} for table in (case.rest, case.unit)
+    )
+    listed = [*sorted(rest)[:-1], *unit, *range(1000, 1000 + spare)]
+    return case.using(method="smooth-dk", public_nodes=listed)
+
+
+def bridged_cliques() -> Case:
+    """Dense enough for every step that reads single nodes. The unit joins a hub to a clique."""
+    cliques = [*combinations(range(1, 15), 2), *combinations(range(15, 31), 2)]
+    case = graph("bridged cliques", [*cliques, *product([0], range(1, 31))], (0, 20))
+    return on_public_nodes(case).using(epsilon=20)
+
+
 def hard_points() -> list[Case]:
     million = np.random.default_rng(1).random((10**6, 2))
     return [
@@ -142,5 +162,7 @@ def all_cases(generated: int) -> Iterator[Case]:
     graphs = hard_graphs() + [generated_graph(seed) for seed in range(3 * generated)]
     modes = product(range(generated), PROTECTIONS, EXTENTS)
     maps = hard_points() + [generated_points(seed, *mode[1:]) for seed, mode in enumerate(modes)]
+    yield bridged_cliques()
+    yield from (on_public_nodes(case, spare=2).using(epsilon=20) for case in graphs)
     for methods, cases in ((GRAPH_METHODS, graphs), (POINT_METHODS, maps)):
         yield from (case.using(method=method) for method, case in product(methods, cases))

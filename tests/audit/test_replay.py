@@ -8,6 +8,7 @@ from tests.audit.tape import LeakError
 
 CASES = list(cases.all_cases(generated=1))
 HUBS = cases.joined_hubs()
+BRIDGE = cases.bridged_cliques()
 CENTRAL = cases.points("central", cases.town(), (0.501, 0.501))
 OUTLIER = cases.points("outlier", cases.town(), (1e3, 1e3), extent="private bounds")
 TRAVELLER = cases.points("traveller", cases.town(), cases.town(200, seed=1), "given cap")
@@ -22,6 +23,7 @@ PLANTED = [
     (bugs.noise_on_occupied_cells_only, HUBS, "dk-pa", {"release differs"}),
     (bugs.bounds_from_the_data, OUTLIER, "refine", STEERED),
     (bugs.output_in_input_order, HUBS, "smooth-dk", {"order differs"}),
+    (bugs.pass_in_true_degree_order, BRIDGE, "smooth-dk", STEERED),
     (bugs.uncapped_person, TRAVELLER, "logical-grid", {"overspent"}),
     (bugs.resampled_rows, TRAVELLER, "refine", {"rows changed"}),
     (bugs.early_rung, CENTRAL, "refine", {"overspent"}),
@@ -38,6 +40,12 @@ def test_neighbours_give_one_release_within_epsilon(index):
 @pytest.mark.parametrize("method", cases.POINT_METHODS)
 def test_the_audit_accounts_for_all_that_a_row_costs(method):
     assert Fraction(99, 100) < replay(CENTRAL.using(method=method), from_larger=True) <= 1
+
+
+def test_the_audit_reaches_every_step_that_reads_single_nodes():
+    with BRIDGE.release(with_unit=True) as release:
+        steps = {step["step"] for step in release.spending}
+    assert {"node degrees", "edges to communities", "edges within communities"} <= steps
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,8 @@
 """From each node's noisy edges to earlier labels, to its own label, and from those to communities.
 
-Nodes come in descending order of degree. Each takes the label that its counts make likeliest, or
-opens a new one. Labels that turn out to be well linked are merged at the end.
+Nodes come in descending order of degree, and each takes the label that its counts make likeliest.
+Ids that are close in the public list often share a community, so the list's neighbours give a
+prior, trusted as far as it has predicted the noisy counts. Well-linked labels merge at the end.
 """
 
 import numpy as np
@@ -9,60 +10,109 @@ import numpy as np
 from dpsql.arrays import Floats, Ints
 from dpsql.readings import Reading
 
-MOST_LABELS = 32
+# These were chosen on a friendship and a voting graph, with their ids as given and shuffled.
+LABELS = 12  # more find smaller communities, but give the noise more chances to win
 BATCH_GROWTH = 0.02  # a batch's own edges go unread, so it is small beside the nodes before it
-HOME_SHARE = 1.0
-FOREIGN_SHARE = 0.5
-NEW_LABEL = 0.1
-SIZE_POWER = 0.5
-RESOLUTION = 1.0
+HOME_FACTOR = 3.0  # a node's edges to its own label, over those that chance gives to all labels
+FOREIGN_FACTOR = 0.3  # its edges to another label, over those that chance gives to that one
+SIZE_POWER = -0.2  # small labels are favoured during the pass, or one would swallow the rest
+RESOLUTION = 1.3  # of the modularity that merging raises; above 1, as noisy labels blur together
+NEAR, FINAL_NEAR = 6, 20  # neighbours on each side in the list, during the pass and after it
+ROUNDS = 3  # of sharing beliefs between those neighbours
+SMOOTHING = 0.01  # added to the neighbours' beliefs, so that no label is impossible
+TRUSTS = np.array([0, 0.2, 0.4, 0.6, 0.8, 0.9, 0.97])
 
 
 class Labelling:
-    def __init__(self, degrees: Ints, nodes: int) -> None:
-        self._degrees = np.pad(degrees, (0, nodes - len(degrees)), constant_values=1).astype(float)
+    """Arrays are by place in the list. `order` gives the places in the order of the pass."""
+
+    def __init__(self, degrees: Ints, order: Ints) -> None:
+        self._order = order
+        self._degrees = np.ones(len(order))
+        self._degrees[order[: len(degrees)]] = degrees
         self._total = self._degrees.sum()
-        self._labels = np.zeros(nodes, dtype=np.int64)
-        self._done = min(nodes, 1)
-        self.opened = 1
-        self._sizes = np.bincount(self.labels, minlength=MOST_LABELS).astype(float)
-        self._stubs = self._sizes * self._degrees[:1].sum()
-        self._links = np.zeros((MOST_LABELS, MOST_LABELS))
+        self._labels = np.zeros(len(order), dtype=np.int64)  # in the order of the pass
+        self._done = order[:0]  # ascending
+        self._likelihoods, self._beliefs = np.zeros((2, len(order), LABELS))
+        self._sizes, self._stubs = np.ones((2, LABELS))
+        self._links = np.zeros((LABELS, LABELS))
+        self._trust_scores = np.zeros(len(TRUSTS))
 
     @property
     def labels(self) -> Ints:
-        return self._labels[: self._done]
+        return self._labels[: len(self._done)]
+
+    @property
+    def _trust(self) -> float:
+        return TRUSTS[self._trust_scores.argmax()]
 
     def next_batch(self) -> int:
-        return min(max(1, int(BATCH_GROWTH * self._done)), len(self._labels) - self._done)
+        done = len(self._done)
+        return min(max(1, int(BATCH_GROWTH * done)), len(self._order) - done)
 
     def add(self, reading: Reading) -> None:
         """Label the next nodes, given a row of noisy counts for each."""
-        counts = reading.values.reshape(-1, self.opened)
-        batch = slice(self._done, self._done + len(counts))
-        degrees = self._degrees[batch]
-        chosen = self._log_odds(counts, degrees, float(reading.scales[0])).argmax(axis=1)
-        np.add.at(self._links[:, : self.opened], chosen, counts)
-        self._sizes += np.bincount(chosen, minlength=MOST_LABELS)
-        self._stubs += np.bincount(chosen, degrees, MOST_LABELS)
-        self._labels[batch], self._done = chosen, batch.stop
-        self.opened = max(self.opened, int(chosen.max()) + 1)
+        counts = reading.values.reshape(-1, LABELS)
+        batch = slice(len(self._done), len(self._done) + len(counts))
+        nodes = self._order[batch]
+        likelihoods = self._likelihood(counts, self._degrees[nodes], float(reading.scales[0]))
+        nearby, overall = self._nearby(nodes), _shares(self._sizes)
+        self._trust_scores += _trust_scores(likelihoods, nearby, overall)
+        beliefs = _shares(likelihoods * (self._trust * nearby + (1 - self._trust) * overall))
+        chosen = (beliefs * self._sizes ** (SIZE_POWER - 1)).argmax(axis=1)
 
-    def _log_odds(self, counts: Floats, degrees: Floats, scale: float) -> Floats:
-        """For each open label, and then for a new one while there is room."""
-        by_chance = np.outer(degrees, self._stubs[: self.opened] / self._total)
-        home = HOME_SHARE * by_chance.sum(axis=1, keepdims=True)
+        self._likelihoods[nodes], self._beliefs[nodes] = likelihoods, beliefs
+        self._labels[batch] = chosen
+        np.add.at(self._links, chosen, counts)
+        self._sizes += np.bincount(chosen, minlength=LABELS)
+        self._stubs += np.bincount(chosen, self._degrees[nodes], LABELS)
+        nodes = np.sort(nodes)
+        self._done = np.insert(self._done, np.searchsorted(self._done, nodes), nodes)
+
+    def _likelihood(self, counts: Floats, degrees: Floats, scale: float) -> Floats:
+        """How well each label explains a node's counts, as a share of the best."""
+        by_chance = np.outer(degrees, self._stubs / self._total)
+        home = HOME_FACTOR * by_chance.sum(axis=1, keepdims=True)
         odds = _log_likelihood(counts, home, scale)
-        odds -= _log_likelihood(counts, FOREIGN_SHARE * by_chance, scale)
-        odds += SIZE_POWER * np.log(self._sizes[: self.opened] / self._done)
-        room = int(self.opened < MOST_LABELS)
-        return np.pad(odds, ((0, 0), (0, room)), constant_values=np.log(NEW_LABEL))
+        odds -= _log_likelihood(counts, FOREIGN_FACTOR * by_chance, scale)
+        odds[:, self._sizes == 1] = 0  # an empty label's counts are pure noise
+        return np.exp(odds - odds.max(axis=1, keepdims=True))
+
+    def _nearby(self, nodes: Ints) -> Floats:
+        """The mean belief of the labelled nodes on either side in the list."""
+        total = np.full((len(nodes), LABELS), SMOOTHING)
+        after = np.searchsorted(self._done, nodes)
+        for step in range(-NEAR, NEAR):
+            inside = (after + step >= 0) & (after + step < len(self._done))
+            total[inside] += self._beliefs[self._done[after[inside] + step]]
+        return _shares(total)
 
     def communities(self) -> Ints:
-        """Each node's merged label, numbered from the largest."""
-        merged = _merged(self._links + self._links.T, self._stubs)[self._labels]
+        """Each place's merged label, numbered from the largest."""
+        into = _merged(self._links + self._links.T, self._stubs)
+        beliefs, trust = self._beliefs, self._trust
+        for _ in range(ROUNDS):
+            prior = trust * _around(beliefs) + (1 - trust) * beliefs.mean(axis=0)
+            beliefs = _shares(self._likelihoods * prior)
+        merged = (beliefs @ np.eye(LABELS)[into]).argmax(axis=1)
         by_size = np.argsort(-np.bincount(merged), kind="stable")
         return np.argsort(by_size)[merged]
+
+
+def _shares(weights: Floats) -> Floats:
+    return weights / weights.sum(axis=-1, keepdims=True)
+
+
+def _around(beliefs: Floats) -> Floats:
+    """The mean belief of each node's neighbours in the list, without its own."""
+    running = np.pad(beliefs, ((FINAL_NEAR + 1, FINAL_NEAR), (0, 0))).cumsum(axis=0)
+    return _shares(running[2 * FINAL_NEAR + 1 :] - running[: len(beliefs)] - beliefs + SMOOTHING)
+
+
+def _trust_scores(likelihoods: Floats, nearby: Floats, overall: Floats) -> Floats:
+    """The log-likelihood of a batch's counts at each level of trust in the list's order."""
+    ratio = (likelihoods * nearby).sum(axis=1) / (likelihoods @ overall)
+    return np.log(1 + np.outer(TRUSTS, ratio - 1)).sum(axis=1)
 
 
 def _log_likelihood(noisy: Floats, mean: Floats, scale: float) -> Floats:

@@ -12,12 +12,16 @@ DENSITY_SHARE = Fraction(1, 100)
 
 # The pass tells communities apart once mean degree × its epsilon nears the first figure, and gains
 # little beyond the second. Chosen on friendship, voting, co-authorship and planted graphs.
-LEAST_SIGNAL, AMPLE_SIGNAL = 12, 24
+LEAST_SIGNAL, AMPLE_SIGNAL = 10, 40
 MOST_COMMUNITY_SHARE = Fraction(55, 100)
+LEAST_COMMUNITY_SHARE = 0.2
+MISLABELLED_SHARE = 0.2  # of the edges between labels, taken to lie within a true community
+INSIDE_SHARE = Fraction(2, 100)  # of that, to count the edges within the communities found
 
 # Ranks get enough for noise of this share of a hub's degree, within a share of what is left.
 RANK_PRECISION = 0.02
 MOST_RANK_SHARE = Fraction(30, 100)
+LEAST_RANK_SHARE = 0.1
 HUB_QUANTILE = 0.99
 
 
@@ -27,7 +31,13 @@ def community_share(count: Reading, nodes: int, epsilon: Fraction) -> Fraction:
     signal = min(2 * sure_edges / max(nodes, 1), nodes - 1) * float(epsilon)
     if signal * MOST_COMMUNITY_SHARE < LEAST_SIGNAL:
         return Fraction(0)
-    return min(MOST_COMMUNITY_SHARE, _percent(max(AMPLE_SIGNAL / signal, 0.2)))
+    return min(MOST_COMMUNITY_SHARE, _percent(max(AMPLE_SIGNAL / signal, LEAST_COMMUNITY_SHARE)))
+
+
+def edges_inside(reading: Reading, degrees: Ints) -> float:
+    """Edges to keep within communities. Mislabelled nodes make the measured count too low."""
+    inside = reading.values[0] - reading.scales[0]
+    return inside + MISLABELLED_SHARE * (degrees.sum() / 2 - inside)
 
 
 def rank_epsilon(degrees: Ints, left: Fraction) -> Fraction:
@@ -36,7 +46,7 @@ def rank_epsilon(degrees: Ints, left: Fraction) -> Fraction:
     if len(degrees) < 2 or degrees[0] - degrees.mean() < 2 / most * np.log(len(degrees)):
         return Fraction(0)
     enough = 2 / (RANK_PRECISION * np.quantile(degrees, HUB_QUANTILE))
-    return min(most, left * _percent(max(enough / left, 0.1)))
+    return min(most, left * _percent(max(enough / left, LEAST_RANK_SHARE)))
 
 
 def on_at_most(degrees: Ints, nodes: int) -> Ints:

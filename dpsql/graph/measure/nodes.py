@@ -15,6 +15,13 @@ def node_degrees(raw: RawGraph, nodes: int, epsilon: Fraction) -> Reading:
     return raw.meter.laplace("node degrees", exact, epsilon, 2, keys=(np.arange(nodes),))
 
 
+def edges_within(raw: RawGraph, communities: Ints, epsilon: Fraction) -> Reading:
+    """Sensitivity 1: the communities are public by now, and an edge is within one or not."""
+    first, second = communities[raw.listed_edges].T
+    exact = np.array([np.count_nonzero(first == second)])
+    return raw.meter.laplace("edges within communities", exact, epsilon, 1)
+
+
 class EarlierEdges:
     """One pass over the nodes in a public `order`, a batch at a time, for one epsilon.
 

@@ -7,11 +7,12 @@ import numpy as np
 
 from dpsql.arrays import Ints
 from dpsql.graph.estimate import node_plan
-from dpsql.graph.estimate.labels import Labelling
-from dpsql.graph.measure.nodes import EarlierEdges, node_degrees
+from dpsql.graph.estimate.labels import LABELS, Labelling
+from dpsql.graph.measure.nodes import EarlierEdges, edges_within, node_degrees
 from dpsql.graph.measure.raw import RawGraph
 from dpsql.graph.measure.sizes import edge_count
 from dpsql.graph.methods.smooth import graph_with_degrees, noisy_degrees
+from dpsql.graph.synthesise.groups import gathered
 from dpsql.graph.synthetic import SyntheticGraph
 
 NO_RANKS = "No node's degree would stand out from the noise, so degrees fall on ids at random."
@@ -33,15 +34,18 @@ def smooth_dk_on_public_nodes(
     if rank_epsilon:
         noisy = node_degrees(shape, nodes, rank_epsilon).values
         order = order[np.argsort(-noisy[order], kind="stable")]
-    labels = np.zeros(nodes, dtype=np.int64)
+    labels, inside = np.zeros(nodes, dtype=np.int64), 0.0
     if pass_epsilon:
-        labels = _communities(raw, order, degrees, pass_epsilon)
+        inside_epsilon = pass_epsilon * node_plan.INSIDE_SHARE
+        labels = _communities(raw, order, degrees, pass_epsilon - inside_epsilon)
+        reading = edges_within(raw, labels, inside_epsilon)
+        inside = node_plan.edges_inside(reading, degrees)
 
-    graph = graph_with_degrees(shape, degrees, generator, labels[: len(degrees)])
+    graph = graph_with_degrees(shape, degrees, generator, labels[order[: len(degrees)]])
     return replace(
         graph,
-        edges=order[graph.edges],
-        communities=labels[np.argsort(order)],
+        edges=gathered(order[graph.edges], labels, inside, generator),
+        communities=labels,
         parameters=graph.parameters | {"public_nodes": nodes},
         notes=graph.notes
         + (NO_RANKS,) * (not rank_epsilon)
@@ -50,9 +54,9 @@ def smooth_dk_on_public_nodes(
 
 
 def _communities(raw: RawGraph, order: Ints, degrees: Ints, epsilon: Fraction) -> Ints:
-    """A label for each node of `order`, from its noisy edges to the nodes before it."""
+    """A label for each listed node, from its noisy edges to the nodes before it."""
     edges = EarlierEdges(raw, order, epsilon)
-    labelling = Labelling(degrees, len(order))
+    labelling = Labelling(degrees, order)
     while size := labelling.next_batch():
-        labelling.add(edges.read(labelling.labels, size, labelling.opened))
+        labelling.add(edges.read(labelling.labels, size, LABELS))
     return labelling.communities()

@@ -2,7 +2,10 @@
 
 import numpy as np
 
-from dpsql.arrays import Ints
+from dpsql.arrays import Floats, Ints
+
+GATHERING_ROUNDS = 10  # each finds a partner for about half of the edges that could have one
+BANDS_PER_OCTAVE = 2  # a swap keeps the dK-2 series at this resolution
 
 
 def within_groups(groups: Ints, degrees: Ints, bits: int, generator: np.random.Generator) -> Ints:
@@ -11,7 +14,7 @@ def within_groups(groups: Ints, degrees: Ints, bits: int, generator: np.random.G
     return starts[groups] + (generator.integers(2**bits, size=len(groups)) >> depths[groups])
 
 
-def _blocks(sizes: np.ndarray, bits: int) -> tuple[Ints, Ints]:
+def _blocks(sizes: Floats | Ints, bits: int) -> tuple[Ints, Ints]:
     """Each group's first address and depth. Halves of the tree hold about equal sizes."""
     starts, depths = np.zeros((2, len(sizes)), dtype=np.int64)
     waiting = [np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes)]]
@@ -26,3 +29,41 @@ def _blocks(sizes: np.ndarray, bits: int) -> tuple[Ints, Ints]:
         starts[halves[1]] += 1 << (bits - depths[halves[1]])
         waiting += map(np.array, halves)
     return starts, depths
+
+
+def gathered(edges: Ints, groups: Ints, inside: float, generator: np.random.Generator) -> Ints:
+    """Swap edges between groups for edges within them, until there are `inside` of those.
+
+    u–v and x–y become u–y and x–v, where v and y are of like degree. Every degree stays.
+    Nodes of low degree tend to go first, since one edge can decide their community.
+    """
+    edges, nodes = edges.copy(), len(groups)
+    degrees = np.bincount(edges.ravel(), minlength=nodes)
+    bands = (BANDS_PER_OCTAVE * np.log2(np.maximum(degrees, 1))).astype(np.int64)
+    for _ in range(GATHERING_ROUNDS):
+        across = np.flatnonzero(groups[edges[:, 0]] != groups[edges[:, 1]])
+        wanted = int(inside - len(edges) + len(across)) // 2
+        if wanted <= 0:
+            break
+        edges[across] = generator.permuted(edges[across], axis=1)
+        across = generator.permutation(across)
+        pairs = across[_opposites(groups[edges[across]], bands[edges[across, 1]])]
+        weakest = degrees[edges[pairs]].min(axis=(1, 2))
+        urgency = np.argsort(weakest * generator.exponential(size=len(pairs)))
+        pairs = pairs[urgency[:wanted]]
+        swapped = np.stack([edges[pairs, 0], edges[pairs[:, ::-1], 1]], axis=-1)
+        keys = np.sort(np.concatenate([edges, swapped.reshape(-1, 2)]), axis=1) @ [nodes, 1]
+        _, which, counts = np.unique(keys, return_inverse=True, return_counts=True)
+        new = (counts[which[len(edges) :]] == 1).reshape(-1, 2).all(axis=1)
+        simple = new & (swapped[..., 0] != swapped[..., 1]).all(axis=1)
+        edges[pairs[simple]] = swapped[simple]
+    return edges
+
+
+def _opposites(ends: Ints, bands: Ints) -> Ints:
+    """Disjoint pairs of rows of one band, whose `ends` are the same two groups in reverse."""
+    order = np.lexsort((bands, ends.min(axis=1), ends.max(axis=1)))
+    kinds = np.column_stack([np.sort(ends, axis=1), bands])[order]
+    first, second = ends[order].T
+    fitting = (kinds[1:] == kinds[:-1]).all(axis=1) & (first < second)[:-1] & (first > second)[1:]
+    return np.column_stack([order[:-1][fitting], order[1:][fitting]])

@@ -1,0 +1,189 @@
+from fractions import Fraction
+from itertools import combinations
+from types import SimpleNamespace
+
+import networkx as nx
+import numpy as np
+import pyarrow as pa
+import pytest
+
+import dpsql
+from dpsql.graph.measure.nodes import EarlierEdges, edges_within, node_degrees
+from dpsql.graph.synthesise.groups import gathered
+from dpsql.privacy.meter import Meter
+
+EXACT = 10**6
+
+
+@pytest.fixture
+def db():
+    with dpsql.connect(":memory:") as database:
+        database.load(nx.karate_club_graph(), "club")
+        yield database
+
+
+def ids(release):
+    return [id for (id,) in release.table("nodes").project("id").fetchall()]
+
+
+def measured_edges(release):
+    counts = release.table("measurements").filter("statistic = 'rough edge count'")
+    return counts.project("value").fetchall()[0][0]
+
+
+@pytest.mark.parametrize(
+    ("given", "expected"),
+    [
+        ([3, 1, None, 3, 99], [1, 3, 99]),
+        (np.array([2.0, np.nan, 1.0]), [1, 2]),
+        (["b", 7, "007"], ["007", "7", "b"]),
+        ([5], [5]),
+        ([], []),
+    ],
+)
+def test_nodes_are_the_distinct_listed_ids_in_order(db, given, expected):
+    release = db.release_graph("club", 50, public_nodes=given)
+    assert ids(release) == expected
+    assert list(release.to_networkx()) == expected
+    assert "edges between those ids are synthetic" in release.summary
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "column", "expected"),
+    [
+        ("n.csv", "bob\nann\nbob\n", None, ["ann", "bob"]),
+        ("n.txt", "bob\nann\n", None, ["ann", "bob"]),
+        ("n.csv", "2\n1\n", None, [1, 2]),
+        ("n.csv", "Node ID\n2\n\n1\n", None, [1, 2]),
+        ("n.csv", "staff\n2\n1\n", "staff", [1, 2]),
+        ("n.csv", "team;id\nred;2\nblue;1\n", None, [1, 2]),
+        ("club.csv", "id\n007\n7\n", None, ["007", "7"]),
+        ("n.csv", "id\n", None, []),
+    ],
+)
+def test_a_node_file_loses_no_id_and_replaces_no_table(db, tmp_path, name, text, column, expected):
+    (tmp_path / name).write_text(text)
+    assert (
+        ids(db.release_graph("club", 1, public_nodes=tmp_path / name, node_id=column)) == expected
+    )
+    assert len(db.sql("FROM club").fetchall()) == 78
+
+
+@pytest.mark.parametrize(
+    ("ends", "listed", "edges"),
+    [
+        ("7, 8", "['7', '8']", 1),
+        ("7, 8", "['007', '8']", 0),
+        ("'007', '8'", "[7, 8]", 0),
+        ("7.0::DOUBLE, '8'", "[7, 8]", 1),
+        ("'a' COLLATE nocase, 'b'", "['a', 'A', 'b']", 1),
+        ("'a', 'b'", "['a', 'b']::ENUM('a', 'b', 'secret')[]", 1),
+    ],
+)
+def test_ids_match_by_their_text(db, ends, listed, edges):
+    db.sql(f"CREATE VIEW pair (src, dst) AS SELECT {ends}")
+    db.sql(f"CREATE VIEW listed AS SELECT unnest({listed}) AS id")
+    release = db.release_graph("pair", EXACT, public_nodes="listed")
+    assert measured_edges(release) == edges
+    assert str(release.table("nodes").types[0]) in ("BIGINT", "VARCHAR")
+
+
+def test_refusals_cost_nothing(db, tmp_path):
+    edges, nodes, unclear = (tmp_path / f"{name}.csv" for name in ("edges", "nodes", "unclear"))
+    edges.write_text("src,dst\n1,2\n")
+    nodes.write_text("id\n1\n2\n")
+    unclear.write_text("root\n1\n2\n")
+    db.load(edges, "loaded")
+    db.sql("CREATE VIEW ends AS SELECT src AS id FROM club UNION SELECT dst FROM club")
+    refused = [
+        ("club", {"public_nodes": "club", "node_id": "src"}, "own source"),
+        ("club", {"public_nodes": "ends"}, "own source"),
+        (edges, {"public_nodes": edges, "node_id": "src"}, "own source"),
+        (edges, {"public_nodes": "loaded", "node_id": "src"}, "own source"),
+        ("club", {"public_nodes": edges}, "--node-id"),
+        ("club", {"public_nodes": unclear}, "name or an id"),
+        ("club", {"node_id": "id"}, "--public-nodes"),
+        ("club", {"public_nodes": [(1, 2)]}, "tuple"),
+        ("club", {"public_nodes": [1], "method": "dk-pa"}, "smooth-dk"),
+        ("club", {"public_nodes": nodes, "out": nodes, "replace": True}, "nodes.csv"),
+    ]
+    for source, options, message in refused:
+        with pytest.raises(dpsql.DpsqlError, match=message):
+            db.release_graph(source, 1, **options)
+    assert db.budget()["spent"] == 0
+    assert nodes.read_text() == "id\n1\n2\n"
+
+
+def test_dry_run_evaluate_report_and_export_see_listed_nodes_only(db, tmp_path):
+    listed = [*map(str, range(20)), "no <edges>"]
+    edges = nx.karate_club_graph().subgraph(range(20)).number_of_edges()
+    assert db.release_graph("club", 1, public_nodes=listed, dry_run=True).checks["edges"] == edges
+    db.release_graph("club", 50, public_nodes=listed, out=tmp_path / "out.graphml")
+    metrics = {item["metric"]: item["raw"] for item in db.evaluate("club_dp")["metrics"]}
+    assert metrics["edges"] == edges
+    exported = nx.read_graphml(tmp_path / "out.graphml")
+    assert set(exported) == set(listed)
+    assert exported.nodes["no <edges>"].keys() == {"degree", "community"}
+    db.report("club_dp", tmp_path / "report.html")
+    assert "edges between those ids are synthetic" in (tmp_path / "report.html").read_text()
+
+
+def test_sql_takes_a_list_of_ids(db):
+    dpsql.register(db)
+    db.sql("SELECT dp_release_graph('club', 1, 'r', {'public_nodes': [2, 1]})").fetchall()
+    assert ids(db.show("r")) == [1, 2]
+
+
+def test_hubs_and_planted_communities_land_on_their_ids(db):
+    graph = nx.planted_partition_graph(4, 150, 0.2, 0.005, seed=0)
+    graph.add_edges_from((0, node) for node in range(1, 400))
+    shuffled = np.random.default_rng(0).permutation(600)
+    db.load(pa.table(list(shuffled[np.array(graph.edges)].T), ["src", "dst"]), "planted")
+    released = db.release_graph("planted", 8, public_nodes=range(600)).to_networkx()
+    assert max(released, key=released.degree) == shuffled[0]
+    found = np.array([released.nodes[id]["community"] for id in shuffled]).reshape(4, -1)
+    assert sum(np.bincount(row).max() for row in found) > 400
+    assert nx.community.modularity(released, map(set, shuffled.reshape(4, -1).tolist())) > 0.3
+
+
+def test_gathering_keeps_degrees_and_a_simple_graph():
+    generator = np.random.default_rng(0)
+    edges = generator.permutation(list(combinations(range(200), 2)))[:2000]
+    groups = np.arange(200) % 4
+    moved = gathered(edges, groups, 1200, generator)
+    assert np.array_equal(np.bincount(moved.ravel()), np.bincount(edges.ravel()))
+    assert len({frozenset(edge) for edge in moved.tolist() if len(set(edge)) == 2}) == 2000
+    assert 1150 < np.sum(groups[moved[:, 0]] == groups[moved[:, 1]]) <= 1200
+
+
+@pytest.mark.parametrize("again", [[0], [1, 1], [1, -2]])
+def test_a_table_paid_for_once_gives_each_row_once(again):
+    meter = Meter(Fraction(1))
+    read = meter.laplace_by_rows("step", 3, Fraction(1))
+    read(np.array([0]), np.zeros((1, 2), int))
+    assert meter.remaining == 0
+    with pytest.raises(AssertionError, match="twice"):
+        read(np.array(again), np.zeros((len(again), 2), int))
+
+
+def noiseless_readings(edges, order, labels, sizes):
+    raw = SimpleNamespace(listed_edges=edges, meter=Meter(Fraction(3 * EXACT)))
+    rows = EarlierEdges(raw, order, Fraction(EXACT))
+    starts = np.cumsum(sizes) - sizes
+    batches = [rows.read(labels[:at], size, 3) for at, size in zip(starts, sizes, strict=True)]
+    return (
+        np.concatenate([batch.values for batch in batches]),
+        edges_within(raw, labels, Fraction(EXACT)).values,
+        node_degrees(raw, len(order), Fraction(EXACT)).values,
+    )
+
+
+def test_no_edge_moves_a_node_reading_by_more_than_its_sensitivity():
+    generator = np.random.default_rng(0)
+    changes = []
+    for _ in range(30):
+        edges = generator.permutation(list(combinations(range(8), 2)))[: generator.integers(1, 29)]
+        public = generator.permutation(8), generator.integers(3, size=8), [1, 3, 4]
+        both = zip(*(noiseless_readings(rows, *public) for rows in (edges, edges[1:])), strict=True)
+        changes.append([np.abs(first - second).sum() for first, second in both])
+    assert np.max(changes, axis=0).tolist() == [1, 1, 2]
