@@ -16,6 +16,7 @@ import networkx as nx
 import numpy as np
 
 import dpsql
+from benchmarks.comparison import Errors, leads, plot_errors, print_peer_wins
 from benchmarks.support import print_table, run_dpsql, scorer
 from dpsql.graph.request import METHODS
 
@@ -24,15 +25,14 @@ TIMED_GRAPH = "hepph"
 PUBLIC_NODES = "public-nodes"  # smooth-dk with every node listed, scored on all twelve metrics
 COMMUNITY_CASE = ("facebook", 1.0)
 
-Leads = dict[tuple[str, float, str], float]  # by graph, epsilon and metric
 
-
-def leads_of(score: ModuleType, file: Path, method: str, releases: int) -> Leads:
+def errors_on(score: ModuleType, file: Path, method: str, releases: int) -> Errors:
+    """Mean errors, each plus the yardstick's floor, so that a lucky zero wins nothing."""
     true_edges = score.load(file.stem, file.parent)
     nodes = int(true_edges.max()) + 1 if method == PUBLIC_NODES else 0
     options: dict[str, Any] = {"public_nodes": range(nodes)} if nodes else {"method": method}
     real = score.profile(true_edges, nodes)
-    leads: Leads = {}
+    found: Errors = {}
     with dpsql.connect(":memory:") as db:
         table = db.load(file).table
         for epsilon in EPSILONS:
@@ -46,18 +46,21 @@ def leads_of(score: ModuleType, file: Path, method: str, releases: int) -> Leads
                 print(
                     f"{file.stem}, ε = {epsilon:g}, communities error: {mean['communities']:.2f}\n"
                 )
-            found = score.lead(score.best_peer(file.stem, epsilon), mean)
-            leads |= {(file.stem, epsilon, metric): lead for metric, lead in found.items()}
-    return leads
+            found |= {(file.stem, epsilon, metric): mean[metric] + score.FLOOR for metric in mean}
+    return found
 
 
-def print_leads(title: str, leads: Leads) -> None:
-    graphs, _, metrics = (list(dict.fromkeys(keys)) for keys in zip(*leads, strict=True))
+def peer_errors(score: ModuleType, cases: Errors) -> Errors:
+    return {case: score.best_peer(*case[:2])[case[2]] + score.FLOOR for case in cases}
+
+
+def print_leads(title: str, found: Errors) -> None:
+    graphs, _, metrics = (list(dict.fromkeys(keys)) for keys in zip(*found, strict=True))
 
     def mean(graph: str, metric: str) -> float:
         return geometric_mean(
             lead
-            for (g, _, m), lead in leads.items()
+            for (g, _, m), lead in found.items()
             if graph in (g, "all") and metric in (m, "all")
         )
 
@@ -98,14 +101,25 @@ def main() -> None:
     methods = [*METHODS, PUBLIC_NODES]
     parser.add_argument("--methods", nargs="*", choices=methods, default=methods)
     parser.add_argument("--releases", type=int, default=3)
+    parser.add_argument("--plot", type=Path, help="a PNG file for error against epsilon")
     options = parser.parse_args()
     score = scorer(options.yardstick, "graph_score")
     files = sorted((options.yardstick / "graphs").glob("*.parquet"))
-    for method in options.methods:
-        leads: Leads = {}
+    ours: dict[str, Errors] = {method: {} for method in options.methods}
+    for method, errors in ours.items():
         for file in files:
-            leads |= leads_of(score, file, method, options.releases)
-        print_leads(method, leads)
+            errors |= errors_on(score, file, method, options.releases)
+        found = leads(peer_errors(score, errors), errors)
+        print_leads(method, found)
+        if method in ("smooth-dk", PUBLIC_NODES):
+            print_peer_wins(method, found)
+    if options.plot:
+        lines = {
+            method: {case: error for case, error in errors.items() if case[2] in score.SHAPE}
+            for method, errors in ours.items()
+        }
+        lines["best peer"] = peer_errors(score, lines[options.methods[0]])
+        plot_errors(lines, f"shape errors + {score.FLOOR}, geometric mean", options.plot)
     print_speed(score, options.yardstick / "graphs" / f"{TIMED_GRAPH}.parquet")
 
 

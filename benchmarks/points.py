@@ -14,6 +14,7 @@ from types import ModuleType
 import numpy as np
 
 import dpsql
+from benchmarks.comparison import Errors, leads, plot_errors, print_peer_wins
 from benchmarks.support import print_table, run_dpsql, run_python, scorer
 from dpsql.points.box import Box
 from dpsql.points.options import METHODS
@@ -22,8 +23,6 @@ from dpsql.udf import arrow_table
 EPSILONS = (0.1, 1.0)
 TIMED_SET = "gb-postcodes"
 NO_BOUNDS = "refine, no bounds"
-
-Errors = dict[tuple[str, float, str], float]  # by data set, epsilon and query size
 
 
 def errors_on(score: ModuleType, name: str, runs: list[str], releases: int) -> dict[str, Errors]:
@@ -62,7 +61,7 @@ def peer_errors(yardstick: Path, sizes: list[str], method: str | None = None) ->
 
 
 def lead(peer: Errors, ours: Errors, names: list[str]) -> float | str:
-    ratios = [peer[case] / error for case, error in ours.items() if case[0] in names]
+    ratios = [ratio for case, ratio in leads(peer, ours).items() if case[0] in names]
     return geometric_mean(ratios) if {case[0] for case in ours} >= set(names) else "–"
 
 
@@ -86,6 +85,7 @@ def main() -> None:
     runs = [*METHODS, NO_BOUNDS]
     parser.add_argument("--methods", nargs="*", choices=runs, default=runs)
     parser.add_argument("--releases", type=int, default=3)
+    parser.add_argument("--plot", type=Path, help="a PNG file for error against epsilon")
     options = parser.parse_args()
     yardstick = options.yardstick.resolve()
     score = scorer(yardstick, "points_score")
@@ -109,6 +109,11 @@ def main() -> None:
         for title, peer, errors in contests
     ]
     print_table(["lead", *groups], rows)
+    if "refine" in ours:
+        print_peer_wins("refine", leads(best, ours["refine"]))
+    if options.plot:
+        lines = {run: errors for run, errors in ours.items() if run != NO_BOUNDS}
+        plot_errors(lines | {"best peer": best}, "relative error, geometric mean", options.plot)
     print_speed(yardstick / "points" / f"{TIMED_SET}.parquet", Box(*score.bounds(TIMED_SET)))
 
 
