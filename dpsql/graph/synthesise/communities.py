@@ -27,7 +27,7 @@ LEAST_TIGHTNESS = 1e-3
 MODULARITY_POWER, HUB_POWER = 0.18, 0.3
 USUAL_MODULARITY = 0.8
 FAINT_LEVEL = 0.01  # noise alone can give a random graph nearly this level
-# Paths are short in nearly every network. Where no hubs make them so, this share of edges is random.
+# Most networks have short paths. Where no hubs make them so, this share of edges is random.
 SHORT_CUTS, ENOUGH_HUBS = 0.025, 0.22
 # Random mixing gives at least this share of the triangles that `Closure.by_chance` predicts.
 SURE_BY_CHANCE = 0.85
