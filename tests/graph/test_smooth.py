@@ -57,6 +57,7 @@ def test_tiny_inputs_give_small_simple_graphs(edges, epsilon):
         nx.complete_graph(3),
         nx.star_graph(3000),
         nx.complete_graph(40),
+        nx.complete_bipartite_graph(3, 400),
         nx.Graph(FIVE_EDGES),
         nx.path_graph(20),
         nx.path_graph(500),

@@ -50,7 +50,8 @@ def graph_with_degrees(
         return SyntheticGraph(edges, {"layout": "plane"})
     if groups is None and closure.against_chance < plan.TWO_SIDED:
         edges = build_on_two_sides(classes, mixing, closure, generator)
-        return SyntheticGraph(edges, {"layout": "two sides"})
+        if len(edges) == degrees.sum() // 2:  # even sides cannot hold hubs that link to nearly all
+            return SyntheticGraph(edges, {"layout": "two sides"})
     edges = build_communities(classes, mixing, closure, generator, groups)
     return SyntheticGraph(edges, {"layout": "communities"})
 
