@@ -26,7 +26,7 @@ _FORMATTED_NUMBER = "|".join(
 
 
 def settle_column(
-    connection: DuckDBPyConnection, column: str, name: str, *, decimal_commas: bool
+    connection: DuckDBPyConnection, column: str, name: str, *, decimal_commas: bool, ids: bool
 ) -> tuple[str, list[str]]:
     """Tidy a staged column, and return its type with notes on what changed."""
     is_coordinate = name.lower() in COORDINATE_NAMES
@@ -38,7 +38,11 @@ def settle_column(
     notes = _convert_decimal_commas(connection, column, name) if decimal_commas else []
     if is_coordinate:
         return _coordinate_type(connection, column, name, notes)
-    return exact_type(connection, column), notes
+    kind = exact_type(connection, column)
+    # Through a view, a release would read the number 7.0 as the id 7, and the text as another id.
+    if ids and kind == "DOUBLE" and find_staged(connection, column, f"{column} LIKE '%.0'"):
+        kind = "VARCHAR"
+    return kind, notes
 
 
 def exact_type(connection: DuckDBPyConnection, column: str) -> str:

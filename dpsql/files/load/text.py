@@ -135,8 +135,9 @@ def _typed_rows(connection: DuckDBPyConnection, layout: Layout, notes: list[str]
         unnamed = not written[position] if written else position >= 2
         if unnamed and find_staged(connection, column, f"{column} IS NOT NULL") is None:
             continue  # Spreadsheets pad their rows with empty cells.
+        ids = position < 2 or any(name.lower() in pair for pair in EDGE_PAIRS)
         kind, changes = settle_column(
-            connection, column, name, decimal_commas=layout.separator != ","
+            connection, column, name, decimal_commas=layout.separator != ",", ids=ids
         )
         notes += changes
         selected.append(f"{column}::{kind} AS {identifier(name)}")
