@@ -25,7 +25,8 @@ from dpsql.points.options import PointOptions
 from dpsql.privacy import ledger
 from dpsql.privacy.epsilon import Epsilon, check_per_row, parse_epsilon
 from dpsql.release import Release
-from dpsql.source import Location, find_source, find_table, kept_files
+from dpsql.remote import open_source, reopen_source
+from dpsql.source import Location, kept_files
 
 if TYPE_CHECKING:
     from dpsql.dry_run import DryRun
@@ -95,10 +96,12 @@ class Database:
         out: Location | None = None,
         replace: bool = False,
         dry_run: bool = False,
+        from_url: Any = None,
     ) -> Release | DryRun:
         """Spend epsilon on a synthetic graph that hides every single pair of nodes.
 
         `public_nodes`, a table, file or list of ids that owes nothing to the edges, keeps real ids.
+        `from_url`, a URL, SQLAlchemy engine or SparkSession, counts where `source` is.
         """
         exact = parse_epsilon(epsilon)
         if node_id is not None and public_nodes is None:
@@ -108,12 +111,12 @@ class Database:
         from dpsql.releasing import Order, carry_out
 
         listed = file = None
-        if public_nodes is not None:
-            edges = find_source(self.connection, source)
-            nodes = read_node_list(self.connection, public_nodes, node_id, edges)
-            listed, file = nodes.ids, nodes.file
-        order = Order(source, exact, name, out, replace, dry_run, file)
-        return carry_out(self.connection, GraphRequest(method, src, dst, listed), order)
+        with open_source(self.connection, source, from_url) as edges:
+            if public_nodes is not None:
+                nodes = read_node_list(self.connection, public_nodes, node_id, edges)
+                listed, file = nodes.ids, nodes.file
+            order = Order(edges, exact, name, out, replace, dry_run, file)
+            return carry_out(self.connection, GraphRequest(method, src, dst, listed), order)
 
     @checked
     def release_points(
@@ -135,6 +138,7 @@ class Database:
         out: Location | None = None,
         replace: bool = False,
         dry_run: bool = False,
+        from_url: Any = None,
     ) -> Release | DryRun:
         """Spend epsilon on counts over a map that hide each `person`, or each row."""
         exact = parse_epsilon(epsilon)
@@ -154,8 +158,9 @@ class Database:
         from dpsql.points.request import PointsRequest
         from dpsql.releasing import Order, carry_out
 
-        order = Order(source, exact, name, out, replace, dry_run)
-        return carry_out(self.connection, PointsRequest(options), order)
+        with open_source(self.connection, source, from_url) as points:
+            order = Order(points, exact, name, out, replace, dry_run)
+            return carry_out(self.connection, PointsRequest(options), order)
 
     @checked
     def list(self) -> builtins.list[dict[str, Any]]:
@@ -215,15 +220,15 @@ class Database:
         write_report(release, path, partial(connect, ":memory:"))
 
     @checked
-    def evaluate(self, name: str) -> dict[str, Any]:
+    def evaluate(self, name: str, *, from_url: Any = None) -> dict[str, Any]:
         """Compare a release with its source as it is now. The figures are not private."""
         from dpsql.evaluation import evaluate
 
         release = self.show(name)
         with catalog.own_cursor(self.connection) as cursor:
             charge = ledger.read(cursor).charge_for(release.about["release_id"])
-        source = find_table(self.connection, charge.source)
-        return evaluate(release, source, json.loads(charge.source_columns))
+        with reopen_source(self.connection, charge.source, from_url) as source:
+            return evaluate(release, source, json.loads(charge.source_columns))
 
     def sql(
         self, query: str, parameters: Sequence[object] | None = None

@@ -1,5 +1,6 @@
 """`--dry-run`: a rehearsal for the custodian, which spends and stores nothing."""
 
+import sys
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any
@@ -18,7 +19,7 @@ from dpsql.privacy.snapshot import Snapshot, open_snapshot
 from dpsql.publish import Request
 from dpsql.readings import Spending
 from dpsql.source import Source
-from dpsql.statements import identifier, statement
+from dpsql.statements import double, identifier, statement
 
 _LISTED_CHECKS = {
     "rows with a missing id": "rows with a missing or unlisted id",
@@ -49,17 +50,18 @@ class DryRun:
 
 def rehearse(connection: Connection, request: Request, source: Source, epsilon: Fraction) -> DryRun:
     request = request.with_columns(source)
+    source = source.reading(request.columns, copied=request.needs_rows)
     meter = Meter(epsilon)
     parameters: dict[str, Any] = {}
     failure: tuple[str, ...] = ()
-    with open_snapshot(connection) as snapshot:
+    with open_snapshot(connection, source) as snapshot:
         try:
             parameters = request.run(
                 snapshot, source, meter, randomness.public_generator()
             ).parameters
         except DpsqlError as error:
             failure = (f"The release would probably fail. {error}",)
-    with open_snapshot(connection) as snapshot:
+    with open_snapshot(connection, source) as snapshot:
         if isinstance(request, GraphRequest):
             checks = _graph_checks(snapshot, source, request)
         else:
@@ -91,9 +93,10 @@ def _point_checks(
         source=snapshot.rows(source),
         x=identifier(options.x),
         y=identifier(options.y),
-        person=identifier(options.person) if options.person else "NULL",
+        person=identifier(options.person) if options.person else "0",
         has_people=options.person is not None,
         max_points=cap or LARGEST_CAP,
+        largest=double(sys.float_info.max),
         **box.as_sql(),
     )
     return checks | ({"cap on rows per person": cap} if cap else {})

@@ -33,6 +33,7 @@ def publish(
 ) -> ledger.Ledger:
     """Make and store a release. Returns the ledger with its charge."""
     request = request.with_columns(source)
+    source = source.reading(request.columns, copied=request.needs_rows)
     charge = ledger.Charge(
         # Taken before any row is read, since the running time depends on the data.
         charged_at=datetime.now(UTC).replace(tzinfo=None, microsecond=0),
@@ -63,7 +64,7 @@ def _measure_and_store(
     announce("Measuring")
     meter = Meter(charge.epsilon)
     # Its own `interruptible`, so that an interrupt which a library lost still stops the writing.
-    with interruptible(), open_snapshot(connection) as snapshot:
+    with interruptible(), open_snapshot(connection, source) as snapshot:
         contents = request.run(snapshot, source, meter, randomness.public_generator())
     assert meter.remaining == 0, "`spending` must sum to epsilon"
     announce("Writing the release")

@@ -19,15 +19,18 @@ from dpsql.privacy import ledger
 from dpsql.progress import announce
 from dpsql.publish import Request, publish
 from dpsql.release import Release
-from dpsql.source import Location, Source, find_source, find_table, kept_files
+from dpsql.source import Location, Source, find_table, kept_files
 from dpsql.statements import plain_name
+
+_COUNTED = "Counted at {}: no row was copied."
+_COPIED = "--public-nodes needs rows: they were copied from {} to temporary storage, now discarded."
 
 
 @dataclass(frozen=True)
 class Order:
     """The options that both kinds of release have."""
 
-    source: Location
+    source: Path | Source
     epsilon: Fraction
     name: str | None
     out: Location | None
@@ -37,7 +40,7 @@ class Order:
 
 
 def carry_out(connection: Connection, request: Request, order: Order) -> Release | DryRun:
-    source = find_source(connection, order.source)
+    source = order.source
     with catalog.own_cursor(connection) if order.dry_run else catalog.writing(connection) as cursor:
         kept = kept_files(cursor) + [
             file for file in (source, order.node_file) if isinstance(file, Path)
@@ -52,6 +55,8 @@ def carry_out(connection: Connection, request: Request, order: Order) -> Release
 
         table, receipt = _as_table(cursor, source)
         receipt += publish(connection, request, table, order.epsilon, name, order.replace).receipt()
+        if table.remote is not None:
+            receipt += ((_COPIED if request.needs_rows else _COUNTED).format(table.label),)
         if order.out is not None:
             receipt += _write_out(Release(connection, name), order.out, order.replace, kept)
         return Release(connection, name, receipt)

@@ -1,9 +1,14 @@
 """Finding what SOURCE names: a table, a view or a file. No row is read here."""
 
+from __future__ import annotations
+
 import csv
 import os
-from dataclasses import dataclass
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import duckdb
 
@@ -12,7 +17,10 @@ from dpsql.catalog import Connection
 from dpsql.columns import COORDINATE_NAMES
 from dpsql.errors import DpsqlError, UsageError
 from dpsql.files.load.origins import holds_typed_text, loaded_files
-from dpsql.statements import identifier, readable, statement
+from dpsql.statements import identifier, literal, readable, statement
+
+if TYPE_CHECKING:
+    from dpsql.remote.table import RemoteTable
 
 Location = str | os.PathLike[str]
 
@@ -25,6 +33,14 @@ class Source:
     types: dict[str, str]  # by column
     typed_text: bool = False  # `load` chose its types by looking at text
     owner: Connection | None = None  # set if only that connection sees the rows
+    remote: RemoteTable | None = None  # set if another engine holds the rows
+
+    def reading(self, columns: Mapping[str, str | None], *, copied: bool = False) -> Source:
+        """Ready to give these columns, by option. A remote one checks what it can without a row."""
+        if self.remote is None:
+            return self
+        remote = self.remote.reading(columns, copied)
+        return replace(self, remote=remote, types=remote.types)
 
     def check_ids(self, column: str) -> None:
         """`load` reads coordinates as numbers unless one is text, so a row can respell the rest."""
@@ -93,9 +109,22 @@ def _describe(connection: Connection, name: str) -> Source:
 
 
 def tables_behind(connection: Connection, source: Source) -> set[str]:
-    """The names of the tables that a view reads, or a table's own."""
+    """The names of the tables that a view reads, or a table's own, in lower case."""
+    if source.remote is not None:
+        return source.remote.tables_behind()
     with catalog.ASKING:
-        return connection.get_table_names(f"FROM {source.relation}")
+        return {name.lower() for name in connection.get_table_names(f"FROM {source.relation}")}
+
+
+def files_behind(connection: Connection, source: Source) -> set[Path]:
+    """The files that a view's own text names."""
+    if source.remote is not None:
+        return set()
+    query = f"SELECT sql FROM duckdb_views() WHERE view_name = {literal(source.name)}"
+    with catalog.ASKING:
+        text = " ".join(sql or "" for (sql,) in connection.sql(query).fetchall())
+    quoted = (match[2] for match in re.finditer(r"""(['"])(.*?)\1""", text))
+    return {Path(name).resolve() for name in quoted if os.path.isfile(name)}  # noqa: PTH113
 
 
 def kept_files(connection: Connection) -> list[Path]:
@@ -107,14 +136,17 @@ def kept_files(connection: Connection) -> list[Path]:
 def _locate(connection: Connection, name: str) -> tuple[str, str, str] | None:
     """(database, schema, table) for a name as it stands, or else for its dotted parts."""
     known = connection.execute(statement("release/relations")).fetchall()
-    dotted = next(csv.reader([name.replace("\n", " ").replace("\r", " ")[:1000]], delimiter="."))
-    for wanted in ([name], dotted):
+    for wanted in ([name], dotted_parts(name)):
         for database, schema, table, on_path in known:
             spellings = [[database, schema, table], [schema, table]]
             spellings += [[database, table]] * (schema == "main") + [[table]] * on_path
             if _folded(wanted) in map(_folded, spellings):
                 return database, schema, table
     return None
+
+
+def dotted_parts(name: str) -> list[str]:
+    return next(csv.reader([name.replace("\n", " ").replace("\r", " ")[:1000]], delimiter="."))
 
 
 def _shortest(connection: Connection, parts: tuple[str, ...]) -> tuple[str, ...]:

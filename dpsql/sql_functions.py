@@ -74,6 +74,7 @@ def _udf(method: Callable[..., object], database: Database) -> Callable[..., str
                 find_table(database.connection, keywords["public_nodes"])
             if keywords.keys() & {"out", "from_url"}:
                 raise DpsqlError("External access is turned off in this database.")
+            keywords["from_url"] = ""  # whatever DPSQL_FROM says
         return str(method(database, source, epsilon, name=name, **keywords))
 
     return lambda *arguments: release(*arguments)

@@ -32,7 +32,7 @@ def _graph_story(database: Database, folder: Path) -> None:
     source, out = folder / "friends.txt", folder / "synthetic.txt"
     np.savetxt(source, friendships(), fmt="%d")
     print(f"$ dpsql release graph {source} --epsilon 1 --out {out}")
-    print(database.release_graph(source, 1, out=out, replace=True))
+    print(database.release_graph(source, 1, out=out, replace=True, from_url=""))
     _query(database, "SELECT count(*) AS people, avg(degree) AS friends FROM friends_dp.nodes")
     _query(database, "SELECT * FROM friends_dp.nodes ORDER BY degree DESC LIMIT 3")
 
@@ -42,7 +42,9 @@ def _points_story(database: Database, folder: Path) -> None:
     rows = np.column_stack(list(trips().values()))
     np.savetxt(source, rows, fmt="%d,%.6f,%.6f", header="rider,lon,lat", comments="")
     print(f"\n$ dpsql release points {source} --epsilon 1 --person rider {CITY.flag()}")
-    print(database.release_points(source, 1, person="rider", bounds=CITY, replace=True))
+    print(
+        database.release_points(source, 1, person="rider", bounds=CITY, replace=True, from_url="")
+    )
     _query(database, "SELECT round(trips_dp.range_count(-74.02, 40.70, -73.97, 40.76)) AS downtown")
     _query(database, "SELECT ix, iy, round(count) AS trips FROM trips_dp.grid(2, 2)")
     _query(database, "SELECT * FROM trips_dp.sample_points(3)")

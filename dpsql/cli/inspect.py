@@ -5,7 +5,7 @@ from typing import Annotated
 import duckdb
 from typer import Argument, Option, Typer
 
-from dpsql.cli.options import Db, Json, Name, for_reading
+from dpsql.cli.options import Db, From, Json, Name, for_reading
 from dpsql.cli.output import print_json, print_records, print_table
 from dpsql.database import DEFAULT_PATH, connect
 from dpsql.interrupts import stoppable
@@ -40,10 +40,10 @@ def show(name: Name, json: Json = False, db: Db = DEFAULT_PATH) -> None:
 
 
 @app.command()
-def evaluate(name: Name, json: Json = False, db: Db = DEFAULT_PATH) -> None:
+def evaluate(name: Name, json: Json = False, from_url: From = None, db: Db = DEFAULT_PATH) -> None:
     """Compare a release with the raw data. For the custodian only."""
     with for_reading(db) as database:
-        evaluation = database.evaluate(name)
+        evaluation = database.evaluate(name, from_url=from_url)
     if json:
         print_json(evaluation)
     else:

@@ -9,6 +9,14 @@ from dpsql.arguments import check_location
 from dpsql.database import DEFAULT_PATH, Database, connect
 
 Db = Annotated[str, Option("--db", metavar="FILE", envvar="DPSQL_DB", help="The working database.")]
+From = Annotated[
+    str | None,
+    Option(
+        "--from",
+        metavar="URL",
+        help="The PostgreSQL or Spark Connect server that has the source. Default: DPSQL_FROM.",
+    ),
+]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
 Name = Annotated[str, Argument(metavar="NAME", help="A release, as `dpsql list` names it.")]
 

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 from typer import Argument, Context, Option, Typer
 
-from dpsql.cli.options import Db, for_reading
+from dpsql.cli.options import Db, From, for_reading
 from dpsql.database import DEFAULT_PATH, Database, connect
 
 app = Typer(no_args_is_help=True, help="Spend epsilon on a private release.")
@@ -55,6 +55,7 @@ def graph(
     out: Out = None,
     replace: Replace = False,
     dry_run: DryRun = False,
+    from_url: From = None,
     db: Db = DEFAULT_PATH,
 ) -> None:
     """Release a synthetic graph that hides each relationship."""
@@ -96,6 +97,7 @@ def points(
     out: Out = None,
     replace: Replace = False,
     dry_run: DryRun = False,
+    from_url: From = None,
     db: Db = DEFAULT_PATH,
 ) -> None:
     """Release counts over a map that hide each person."""

@@ -7,7 +7,7 @@ from dpsql.evaluation import graphs, ranges
 from dpsql.evaluation.metric import Metric, relative
 from dpsql.graph.measure.node_ids import edge_rows
 from dpsql.points.box import PLANE
-from dpsql.privacy.snapshot import Snapshot
+from dpsql.privacy.snapshot import LocalSnapshot
 from dpsql.release import Release
 from dpsql.source import Source
 from dpsql.statements import identifier, statement
@@ -18,6 +18,7 @@ def compare_with_source(
 ) -> list[Metric]:
     used = {option: column for option, column in columns.items() if column is not None}
     _check_columns(source, *used.values())
+    source = source.reading(used, copied=True)
     compare = _compare_graph if release.kind == "graph" else _compare_points
     with catalog.own_cursor(release.connection) as cursor:
         return compare(release, cursor, source, used)
@@ -35,7 +36,9 @@ def _check_columns(source: Source, *columns: str) -> None:
 def _compare_graph(
     release: Release, cursor: Connection, source: Source, columns: dict[str, str]
 ) -> list[Metric]:
-    rows = edge_rows(Snapshot(cursor), source, columns["src"], columns["dst"], release.listed_ids())
+    rows = edge_rows(
+        LocalSnapshot(cursor), source, columns["src"], columns["dst"], release.listed_ids()
+    )
     edges = statement("graph/edges", **rows)
     return graphs.compare(graphs.profile(cursor, edges), graphs.released_profile(release))
 
@@ -43,7 +46,7 @@ def _compare_graph(
 def _compare_points(
     release: Release, cursor: Connection, source: Source, columns: dict[str, str]
 ) -> list[Metric]:
-    table = Snapshot(cursor).rows(source)
+    table = LocalSnapshot(cursor).rows(source)
     if "person" in columns:
         table = f"(FROM {table} WHERE {identifier(columns['person'])} IS NOT NULL)"
     x, y = identifier(columns["x"]), identifier(columns["y"])

@@ -22,8 +22,8 @@ from dpsql.files.load.formats import stem_and_suffix
 from dpsql.files.load.header import has_usual_names, looks_like_data
 from dpsql.files.load.origins import loaded_files
 from dpsql.graph.measure.node_ids import id_text
-from dpsql.privacy.snapshot import Snapshot
-from dpsql.source import Source, find_source, find_table, tables_behind
+from dpsql.privacy.snapshot import LocalSnapshot
+from dpsql.source import Source, files_behind, find_source, find_table, tables_behind
 from dpsql.sql_types import is_fractional, is_integer
 from dpsql.statements import statement
 
@@ -49,7 +49,10 @@ def read_node_list(
             load(scratch, _as_column(given), table=_SCRATCH_TABLE)
             return NodeList(_ids(scratch, find_table(scratch, _SCRATCH_TABLE), None))
     check_location("public_nodes", given)
-    nodes = find_source(connection, given)
+    if isinstance(edges, Source) and edges.remote and not Path(given).expanduser().is_file():
+        nodes: Path | Source = edges.remote.engine.find(str(given))
+    else:
+        nodes = find_source(connection, given)
     _check_apart(connection, nodes, edges)
     if isinstance(nodes, Source):
         return NodeList(_ids(connection, nodes, column))
@@ -61,10 +64,11 @@ def read_node_list(
 def _ids(connection: Connection, source: Source, column: str | None) -> pa.ChunkedArray:
     column = _id_column(list(source.types), column)
     source.check_ids(column)
+    is_number = is_integer(source.types[column]) or is_fractional(source.types[column])
+    source = source.reading({"id": column}, copied=True)
     with catalog.own_cursor(connection) as cursor:
-        rows = Snapshot(cursor).rows(source)
+        rows = LocalSnapshot(cursor).rows(source)
         cursor.execute(statement("graph/node_list", id=id_text(source, column), source=rows))
-        is_number = is_integer(source.types[column]) or is_fractional(source.types[column])
         changed = "TRY_CAST(id AS BIGINT)::VARCHAR IS DISTINCT FROM id"
         whole = catalog.scalar(cursor, f"SELECT count(*) = 0 FROM node_list WHERE {changed}")
         id_type = "BIGINT" if is_number and whole else "VARCHAR"
@@ -96,9 +100,12 @@ def _as_column(given: Any) -> pa.Table:
 
 
 def _plain_id(value: Any) -> int | str | None:
-    if value is None or (isinstance(value, float) and not math.isfinite(value)):
+    kind = type(value).__name__
+    if kind in ("NoneType", "NAType"):  # pandas' too, without importing it
         return None
     if isinstance(value, float):
+        if not math.isfinite(value):
+            return None
         return int(value) if value.is_integer() else str(value)
     if isinstance(value, str | UUID):
         check_text("An id in public_nodes", str(value))
@@ -106,7 +113,6 @@ def _plain_id(value: Any) -> int | str | None:
     try:
         return operator.index(value)
     except TypeError:
-        kind = type(value).__name__
         raise UsageError(f"public_nodes holds a {kind}. Give ids as numbers or text.") from None
 
 
@@ -131,18 +137,19 @@ def _load_file(scratch: Connection, path: Path, column: str | None) -> None:
 def _check_apart(connection: Connection, nodes: Path | Source, edges: Path | Source) -> None:
     """A list taken from the edges would show who has one."""
     with catalog.own_cursor(connection) as cursor:
-        files = loaded_files(cursor)
+        files = {table.lower(): path for table, path in loaded_files(cursor).items()}
         if isinstance(nodes, Path) and nodes.resolve() in catalog.database_files(cursor):
             raise FileError(f"{nodes} is an open database. Name one of its tables as the nodes.")
 
     def origins(source: Path | Source) -> set[Path | str]:
         if isinstance(source, Path):
             return {source.resolve()}
-        return {files.get(table, table) for table in tables_behind(connection, source)}
+        tables = {files.get(table, table) for table in tables_behind(connection, source)}
+        return tables | files_behind(connection, source)
 
-    of_edges = origins(edges)
-    if nodes == edges or (of_edges and of_edges <= origins(nodes)):
+    if nodes == edges or origins(nodes) & origins(edges):
         raise DpsqlError(
-            "--public-nodes reads the edges' own source, so it would give away who has an edge. "
-            "Give a list that is public whatever the edges are, or leave the option out."
+            "--public-nodes reads the edges' own source, so it could give away who has an edge. "
+            "Give a list that is public whatever the edges are. The edges need no join with it: "
+            "those to unlisted nodes are left out."
         )

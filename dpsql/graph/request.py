@@ -52,6 +52,10 @@ class GraphRequest:
     def columns(self) -> dict[str, str | None]:
         return {"src": self.src, "dst": self.dst}
 
+    @property
+    def needs_rows(self) -> bool:
+        return self.listed is not None
+
     def with_columns(self, source: Source) -> Self:
         flags = ("--src", "--dst")
         src, dst = choose_pair(list(source.types), self.src, self.dst, EDGE_PAIRS, flags)
@@ -63,7 +67,10 @@ class GraphRequest:
         self, snapshot: Snapshot, source: Source, meter: Meter, generator: np.random.Generator
     ) -> Contents:
         assert self.src is not None and self.dst is not None
-        raw = RawGraph(snapshot, meter, source, self.src, self.dst, self.listed)
+        smooth = METHODS[self.method] is smooth_dk
+        raw = RawGraph(
+            snapshot, meter, source, self.src, self.dst, self.listed, needs_triangles=smooth
+        )
         if self.listed is None:
             graph = METHODS[self.method](raw, generator)
         else:

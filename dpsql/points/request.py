@@ -36,6 +36,7 @@ class PointsRequest:
     options: PointOptions
 
     kind = "points"
+    needs_rows = False
 
     @property
     def method(self) -> str:

@@ -1,7 +1,8 @@
 """The one door to raw rows: every step of a release reads the same ones."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from uuid import uuid4
 
 import duckdb
@@ -32,17 +33,48 @@ _UNKNOWN_CAUSE = (
 )
 
 
-class Snapshot:
-    """Exact answers about a source, for `measure` modules only.
+class Snapshot(ABC):
+    """Exact answers about a source, for `measure` modules only. Queries are in DuckDB's SQL.
 
     A view may give other rows each time it is read, so read `rows` once, into a `keep`.
     """
+
+    stores_rows = True  # if not, each fetch works out again the `keep`s that it reads
+
+    @abstractmethod
+    def rows(self, source: Source) -> str:
+        """The source's name in this snapshot's SQL."""
+
+    @abstractmethod
+    def offer(self, name: str, public: pa.Table) -> str:
+        """Let this snapshot's SQL read a public table. Returns its name there."""
+
+    @abstractmethod
+    def keep(self, name: str, query: str) -> None:
+        """Hold a query's rows under a name."""
+
+    @abstractmethod
+    def fetch(self, query: str, public: dict[str, Columns] | None = None) -> Columns:
+        """A query's aggregates. It may read the `public` tables under their names."""
+
+    def fetch_together(self, queries: dict[str, str]) -> dict[str, Columns]:
+        """Several tables of integers, in any row order, from one reading of the `keep`s."""
+        return {name: self.fetch(query) for name, query in queries.items()}
+
+    @abstractmethod
+    def lottery(self) -> AbstractContextManager[str]:
+        """SQL for a secure ticket per row of (person, x, y). An engine's random() is not secure."""
+
+
+class LocalSnapshot(Snapshot):
+    """In DuckDB. Its temporary tables leave no bytes in the database."""
 
     def __init__(self, cursor: Connection) -> None:
         self._cursor = cursor
 
     def rows(self, source: Source) -> str:
-        """The source's name in this snapshot's SQL."""
+        if source.remote is not None:
+            return self.offer("copied rows", source.remote.copy())
         if source.owner is None:
             return source.relation
         # Temporary tables and uncommitted rows are visible to the caller's connection alone.
@@ -52,17 +84,14 @@ class Snapshot:
         return identifier(name)
 
     def offer(self, name: str, public: pa.Table) -> str:
-        """Let this snapshot's SQL read a public table. Returns its name there."""
         self._cursor.register(name, public)
         return identifier(name)
 
     def keep(self, name: str, query: str) -> None:
-        """Hold a query's rows under a name. Temporary tables leave no bytes in the database."""
         with _errors_withheld():
             self._cursor.execute(f"CREATE TEMPORARY TABLE {name} AS {query}")
 
     def fetch(self, query: str, public: dict[str, Columns] | None = None) -> Columns:
-        """A query's aggregates. It may read the `public` tables under their names."""
         with _errors_withheld():
             for name, columns in (public or {}).items():
                 self._cursor.register(name, arrow_table(columns))
@@ -70,7 +99,6 @@ class Snapshot:
 
     @contextmanager
     def lottery(self) -> Iterator[str]:
-        """SQL for a secure random number per row. The engine's own random() is not secure."""
         name = f"dpsql_ticket_{uuid4().hex}"
         self._cursor.create_function(
             name, _tickets, ["BOOLEAN"], "BIGINT", type=ARROW, side_effects=True
@@ -87,10 +115,15 @@ def _tickets(rows: pa.ChunkedArray) -> pa.Array:
 
 
 @contextmanager
-def open_snapshot(connection: Connection) -> Iterator[Snapshot]:
+def open_snapshot(connection: Connection, source: Source | None = None) -> Iterator[Snapshot]:
+    """In the engine that holds the source, unless its rows are to be copied."""
+    if source is not None and source.remote is not None and not source.remote.copied:
+        with source.remote.snapshot() as snapshot:
+            yield snapshot
+        return
     with catalog.own_cursor(connection) as cursor:
         cursor.begin()  # closing the cursor discards it
-        yield Snapshot(cursor)
+        yield LocalSnapshot(cursor)
 
 
 @contextmanager

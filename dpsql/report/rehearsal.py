@@ -59,6 +59,7 @@ def graph_errors(release: Release, profile: graphs.Profile, rerun: Rerun) -> lis
                 "stand_in",
                 release.about["epsilon_exact"],
                 public_nodes=listed,
+                from_url="",
                 method=release.about["method"],
                 replace=True,
             )
@@ -119,6 +120,7 @@ def _release_points(workspace: Workspace, release: Release, epsilon: float) -> R
             f"{max(epsilon, 1e-6):.4g}",  # the smallest that a release accepts
             one_row_per_person=True,
             bounds=bounds,
+            from_url="",
             coordinates=parameters["coordinates"],
             method=release.about["method"],
             replace=True,

@@ -1,12 +1,12 @@
 WITH points AS (
     SELECT
         *,
-        coalesce(isfinite(x) AND isfinite(y), false) AS readable,
+        coalesce(abs(x) <= {largest} AND abs(y) <= {largest}, false) AS readable,
         x BETWEEN {xmin} AND {xmax} AND y BETWEEN {ymin} AND {ymax} AS inside
     FROM (
         SELECT TRY_CAST({x} AS DOUBLE) AS x, TRY_CAST({y} AS DOUBLE) AS y, {person} AS person
         FROM {source}
-    )
+    ) AS numbers
 ), people AS (
     SELECT count(*) AS size
     FROM points
@@ -24,7 +24,7 @@ FROM (
             AS "rows within the bounds if x and y were swapped",
         CASE WHEN {has_people} THEN count(*) FILTER (person IS NULL) END AS "rows with no person"
     FROM points
-), (
+) AS of_rows CROSS JOIN (
     SELECT
         nullif(count(*), 0) AS "people",
         quantile_disc(size, 0.5) AS "rows per person, median",
@@ -32,4 +32,4 @@ FROM (
         max(size) AS "rows per person, most",
         sum(greatest(size - {max_points}, 0)) AS "rows over the cap"
     FROM people
-)
+) AS of_people

@@ -13,7 +13,7 @@ from dpsql.points.request import PointsRequest
 from dpsql.privacy import noise
 from dpsql.privacy.ladder import Ladder
 from dpsql.privacy.meter import Meter
-from dpsql.privacy.snapshot import Snapshot
+from dpsql.privacy.snapshot import LocalSnapshot
 
 
 def _wrap(monkeypatch, owner, name, wrapper):
@@ -104,8 +104,8 @@ def resampled_rows(monkeypatch):
         else:
             real(snapshot, name, query)
 
-    monkeypatch.setattr(Snapshot, "lottery", lambda _: nullcontext("random()"))
-    _wrap(monkeypatch, Snapshot, "keep", keep)
+    monkeypatch.setattr(LocalSnapshot, "lottery", lambda _: nullcontext("random()"))
+    _wrap(monkeypatch, LocalSnapshot, "keep", keep)
 
 
 def early_rung(monkeypatch):

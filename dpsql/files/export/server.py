@@ -10,14 +10,12 @@ from dpsql import store
 from dpsql.catalog import Connection
 from dpsql.errors import DpsqlError, UsageError
 from dpsql.files.export.contents import OBJECT_NAMES, tables
+from dpsql.files.export.link import cause_without_credentials, create_engine, failures_of, parse_url
 from dpsql.files.export.server_tables import ServerTable
 from dpsql.files.export.urls import shown
 from dpsql.files.writing import check_file
 from dpsql.release import Release
 from dpsql.statements import statement
-
-_CONNECT_SECONDS = "10"  # libpq's own default is to wait for ever
-_PUBLIC_OPTIONS = {"host", "port", "connect_timeout", "sslmode"}
 
 
 class Server:
@@ -50,52 +48,23 @@ class Server:
 
     @contextmanager
     def _transaction(self) -> Iterator[sa.Connection]:
-        try:
-            engine = sa.create_engine(self._url, poolclass=sa.NullPool)
-        except ImportError as error:
-            raise DpsqlError(
-                f"The driver for {self._shown} is missing ({error.name}). Install it; "
-                "for PostgreSQL, install dpsql with its postgres extra."
-            ) from None
-        except (sa.exc.ArgumentError, ValueError):
-            raise UsageError(f"SQLAlchemy knows no database like {self._shown}.") from None
+        engine = create_engine(self._url, self._shown)
         try:
             with engine.begin() as server:
                 if engine.name == "sqlite":  # its driver would not begin before a CREATE
                     server.exec_driver_sql("BEGIN")
                 yield server
-        except (sa.exc.SQLAlchemyError, engine.dialect.loaded_dbapi.Error) as error:
-            cause = self._without_credentials(str(getattr(error, "orig", error)))
-            raise DpsqlError(f"Cannot write to {self._shown}: {cause.rstrip('.')}.") from None
-
-    def _without_credentials(self, message: str) -> str:
-        options = self._url.normalized_query
-        secrets = [value for key in options.keys() - _PUBLIC_OPTIONS for value in options[key]]
-        secrets += [self._url.password or "", *(f"{q}{self._url.username}{q}" for q in "\"'")]
-        for secret in sorted(filter(None, secrets), key=len, reverse=True):
-            message = message.replace(secret, "***")
-        return " ".join(message.split())
+        except failures_of(engine) as error:
+            cause = cause_without_credentials(error, self._url)
+            raise DpsqlError(f"Cannot write to {self._shown}: {cause}.") from None
 
 
 def _parse(text: str) -> sa.URL:
-    malformed = UsageError(
-        "The URL should look like postgresql://USER:PASSWORD@HOST:PORT/DATABASE. "
-        "Write an @ in a password as %40."
-    )
-    try:
-        url = sa.make_url(text)
-    except (sa.exc.ArgumentError, ValueError):
-        raise malformed from None
-    if url.username is not None and "@" in f"{url.host}{url.database}":
-        raise malformed  # part of the password would be sent, and printed, as the host
+    url = parse_url(text)
     if url.get_backend_name() == "duckdb":
         raise UsageError("To write a DuckDB file, give its path: --to handout.duckdb.")
     if url.get_backend_name() == "sqlite" and url.database in (None, "", ":memory:"):
         raise UsageError("That SQLite database would vanish. Name a file: sqlite:///out.sqlite.")
-    if url.drivername in ("postgres", "postgresql"):
-        url = url.set(drivername="postgresql+psycopg")
-    if url.drivername == "postgresql+psycopg":
-        url = url.set(query={"connect_timeout": _CONNECT_SECONDS, **url.query})
     return url
 
 

@@ -27,11 +27,14 @@ class RawGraph:
         src: str,
         dst: str,
         listed: pa.ChunkedArray | None = None,
+        *,
+        needs_triangles: bool = True,
     ):
         self.meter = meter
         self._snapshot = snapshot
         self._keep("edges", **edge_rows(snapshot, source, src, dst, listed))
         self._keep("nodes")
+        self._fetched = None if snapshot.stores_rows else self._fetch_all(needs_triangles)
 
     def within(self, epsilon: Fraction) -> Self:
         """The same graph, on a part of the budget."""
@@ -60,5 +63,14 @@ class RawGraph:
     def _keep(self, table: str, **fragments: str) -> None:
         self._snapshot.keep(_TABLES[table], statement(f"graph/{table}", **_TABLES, **fragments))
 
+    def _fetch_all(self, needs_triangles: bool) -> dict[str, Columns]:
+        """Where no rows can be stored, one query makes all statistics describe the same graph."""
+        self._keep("arcs")
+        wanted = ["degree_counts", "joint_degrees", *["triangles"] * needs_triangles]
+        queries = {name: statement(f"graph/{name}", **_TABLES) for name in wanted}
+        return self._snapshot.fetch_together(queries)
+
     def _fetch(self, statistic: str) -> Columns:
+        if self._fetched is not None:
+            return self._fetched[statistic]
         return self._snapshot.fetch(statement(f"graph/{statistic}", **_TABLES))

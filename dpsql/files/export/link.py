@@ -1,0 +1,51 @@
+"""A SQLAlchemy URL: reading it, connecting, and keeping its credentials out of messages."""
+
+import sqlalchemy as sa
+
+from dpsql.errors import DpsqlError, UsageError
+
+_CONNECT_SECONDS = "10"  # libpq's own default is to wait for ever
+_PUBLIC_OPTIONS = {"host", "port", "connect_timeout", "sslmode"}
+
+
+def parse_url(text: str) -> sa.URL:
+    malformed = UsageError(
+        "The URL should look like postgresql://USER:PASSWORD@HOST:PORT/DATABASE. "
+        "Write an @ in a password as %40."
+    )
+    try:
+        url = sa.make_url(text)
+    except (sa.exc.ArgumentError, ValueError):
+        raise malformed from None
+    if url.username is not None and "@" in f"{url.host}{url.database}":
+        raise malformed  # part of the password would be sent, and printed, as the host
+    if url.drivername in ("postgres", "postgresql"):
+        url = url.set(drivername="postgresql+psycopg")
+    if url.drivername == "postgresql+psycopg":
+        url = url.set(query={"connect_timeout": _CONNECT_SECONDS, **url.query})
+    return url
+
+
+def create_engine(url: sa.URL, shown: str) -> sa.Engine:
+    try:
+        return sa.create_engine(url, poolclass=sa.NullPool)
+    except ImportError as error:
+        raise DpsqlError(
+            f"The driver for {shown} is missing ({error.name}). Install it; "
+            "for PostgreSQL, install dpsql with its postgres extra."
+        ) from None
+    except (sa.exc.ArgumentError, ValueError):
+        raise UsageError(f"SQLAlchemy knows no database like {shown}.") from None
+
+
+def failures_of(engine: sa.Engine) -> tuple[type[Exception], ...]:
+    return sa.exc.SQLAlchemyError, engine.dialect.loaded_dbapi.Error
+
+
+def cause_without_credentials(error: Exception, url: sa.URL) -> str:
+    message, options = str(getattr(error, "orig", error)), url.normalized_query
+    secrets = [value for key in options.keys() - _PUBLIC_OPTIONS for value in options[key]]
+    secrets += [url.password or "", *(f"{q}{url.username}{q}" for q in "\"'")]
+    for secret in sorted(filter(None, secrets), key=len, reverse=True):
+        message = message.replace(secret, "***")
+    return " ".join(message.split()).rstrip(".")

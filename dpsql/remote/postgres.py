@@ -1,0 +1,132 @@
+"""A source in PostgreSQL: one REPEATABLE READ transaction, which is never committed."""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from typing import Any
+
+import pyarrow as pa
+import sqlalchemy as sa
+
+from dpsql.errors import DpsqlError
+from dpsql.files.export.link import cause_without_credentials, create_engine, failures_of, parse_url
+from dpsql.files.export.urls import shown
+from dpsql.privacy.snapshot import Snapshot
+from dpsql.remote.postgres_sql import CITEXT, PostgresSnapshot, quoted, source_rows
+from dpsql.remote.table import Column, Engine, RemoteTable
+from dpsql.source import Source, dotted_parts
+from dpsql.statements import identifier, statement
+
+_COPY_BATCH = 100_000  # rows held as Python objects at a time
+
+
+@contextmanager
+def open_postgres(target: str | sa.Engine) -> Iterator[Engine]:
+    engine = create_engine(parse_url(target), shown(target)) if isinstance(target, str) else target
+    postgres = Postgres(engine)
+    try:
+        yield postgres
+    finally:
+        postgres.close()
+
+
+class Postgres(Engine):
+    def __init__(self, engine: sa.Engine) -> None:
+        self._url, self.failures = engine.url, failures_of(engine)
+        self.place = _place(engine.url)
+        with self._errors_shown():
+            self._connection = engine.connect().execution_options(isolation_level="REPEATABLE READ")
+            self._stores_rows = self._catalog("settings")[0].stores_rows
+
+    def close(self) -> None:
+        with suppress(*self.failures):  # a lost connection has been rolled back already
+            self._connection.close()
+
+    def find(self, name: str) -> Source:
+        parts = self._locate(name)
+        columns = {}
+        for column, kind, is_citext, *named in self._catalog(
+            "columns", relation=identifier(*parts)
+        ):
+            collation = CITEXT if is_citext else quoted(*named) if all(named) else None
+            columns[column] = Column(column, kind, collation)
+        return RemoteTable(self, parts, columns).as_source()
+
+    def check(self, table: RemoteTable) -> None:
+        with self._errors_shown():
+            self._connection.execute(
+                sa.text(f"SELECT FROM ({source_rows(table)}) AS checked LIMIT 0")
+            )
+        reads_again = "x" in table.chosen and not (table.copied or self._stores_rows)
+        if reads_again and any(row.volatile for row in self._behind(table)):
+            raise DpsqlError(
+                f"{'.'.join(table.parts)} may give other rows each time it is read, and this login "
+                "may not hold them in a temporary table. It uses a volatile function, a foreign "
+                "table, sampling, an aggregate, a window, LIMIT or DISTINCT ON. Release a table or "
+                "a materialized view, or ask for TEMP on the database. Nothing was spent."
+            )
+
+    def tables_behind(self, table: RemoteTable) -> set[str]:
+        return {str(row.relation) for row in self._behind(table)}
+
+    @contextmanager
+    def snapshot(self, table: RemoteTable) -> Iterator[Snapshot]:
+        with self.errors_withheld():
+            savepoint = self._connection.begin_nested()
+        try:
+            yield PostgresSnapshot(table, self._connection, self._stores_rows)
+        finally:
+            with suppress(*self.failures):
+                savepoint.rollback()  # and the temporary tables with it
+
+    def copy(self, table: RemoteTable) -> pa.Table:
+        kinds = {"BIGINT": pa.int64(), "DOUBLE": pa.float64(), "VARCHAR": pa.string()}
+        schema = pa.schema(zip(table.chosen, map(kinds.get, table.types.values()), strict=True))
+        query = sa.text(source_rows(table)).execution_options(stream_results=True)
+        batches = [
+            pa.record_batch(list(map(list, zip(*rows, strict=True))), schema=schema)
+            for rows in self._connection.execute(query).partitions(_COPY_BATCH)
+        ]
+        return pa.Table.from_batches(batches, schema)
+
+    def _locate(self, name: str) -> tuple[str, str]:
+        """The name as it stands or else its dotted parts; in any letter case, if that is clear."""
+        dotted = dotted_parts(name) or [name]
+        known = self._catalog("relations", whole=name, last=dotted[-1])
+        for fold in (str, str.lower):
+            for wanted in (list(map(fold, [name])), list(map(fold, dotted))):
+                found = [
+                    (schema, table)
+                    for schema, table, on_path in known
+                    if wanted in [[fold(schema), fold(table)], *[[fold(table)]] * on_path]
+                ]
+                if len(found) == 1:
+                    return found[0]
+        raise DpsqlError(
+            f"There is no table or view named {name!r} at {self.place}. Check its schema and "
+            "letter case. For a file or a local table, leave out --from and DPSQL_FROM."
+        )
+
+    def _behind(self, table: RemoteTable) -> list[Any]:
+        return self._catalog("behind", relation=identifier(*table.parts))
+
+    def _catalog(self, name: str, **parameters: str) -> list[Any]:
+        with self._errors_shown():
+            query = sa.text(statement(f"remote/postgres/{name}"))
+            return list(self._connection.execute(query, parameters))
+
+    @contextmanager
+    def _errors_shown(self) -> Iterator[None]:
+        """For statements that read no row."""
+        try:
+            yield
+        except self.failures as error:
+            cause = cause_without_credentials(error, self._url)
+            raise DpsqlError(f"Cannot read from {self.place}: {cause}.") from None
+
+
+def _place(url: sa.URL) -> str:
+    host = url.host or ",".join(url.normalized_query.get("host", ()))
+    port = url.port or ",".join(url.normalized_query.get("port", ()))
+    place = f"postgresql://{host}{f':{port}' if port else ''}/{url.database or ''}"
+    return re.sub(r'[\s"]', "_", place)

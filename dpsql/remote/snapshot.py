@@ -1,0 +1,113 @@
+"""What snapshots in other engines share: translated SQL, and a sample that needs no table."""
+
+from abc import abstractmethod
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import sqlglot
+from sqlglot import exp
+
+from dpsql.arrays import Columns
+from dpsql.privacy import randomness
+from dpsql.privacy.snapshot import Snapshot
+from dpsql.remote.table import RemoteTable
+from dpsql.source import Source
+from dpsql.statements import statement
+from dpsql.udf import arrow_table
+
+SOURCE_ROWS = "source_rows"
+_TICKET = "secure_ticket"
+_SECRET_BYTES = 32
+
+Answer = tuple[list[str], Sequence[Sequence[Any]]]  # column names, and rows
+
+
+class RemoteSnapshot(Snapshot):
+    dialect: str
+
+    def __init__(self, table: RemoteTable) -> None:
+        self._table = table
+        self._roles = {column.name: role for role, column in table.chosen.items()}
+        self._ticket = ""
+
+    @abstractmethod
+    def _store(self, name: str, query: exp.Expr) -> None: ...
+
+    @abstractmethod
+    def _ask(self, query: exp.Expr) -> Answer: ...
+
+    @abstractmethod
+    def _send(self, name: str, public: pa.Table) -> None: ...
+
+    def rows(self, source: Source) -> str:
+        return SOURCE_ROWS
+
+    def offer(self, name: str, public: pa.Table) -> str:
+        with self._table.engine.errors_withheld():
+            self._send(name, public)
+        return name
+
+    def keep(self, name: str, query: str) -> None:
+        with self._table.engine.errors_withheld():
+            self._store(name, self._parse(query))
+
+    def fetch(self, query: str, public: dict[str, Columns] | None = None) -> Columns:
+        for name, columns in (public or {}).items():
+            self.offer(name, arrow_table(columns))
+        with self._table.engine.errors_withheld():
+            names, rows = self._ask(self._parse(query))
+        return {name: _array([row[index] for row in rows]) for index, name in enumerate(names)}
+
+    def fetch_together(self, queries: dict[str, str]) -> dict[str, Columns]:
+        """One query: the tables are stacked, numbered, and padded with zeros to one width."""
+        names = [_parsed(query).named_selects for query in queries.values()]
+        width = max(map(len, names))
+        parts = []
+        for part, (query, columns) in enumerate(zip(queries.values(), names, strict=True)):
+            padded = [*columns, *["0"] * (width - len(columns))]
+            cells = ", ".join(f"{cell} AS cell_{index}" for index, cell in enumerate(padded))
+            parts.append(f"SELECT {part} AS part, {cells} FROM ({query}) AS statistic")
+        part_of, *stacked = self.fetch(" UNION ALL ".join(parts)).values()
+        return {
+            name: {column: stacked[index][part_of == part] for index, column in enumerate(columns)}
+            for part, (name, columns) in enumerate(zip(queries, names, strict=True))
+        }
+
+    @contextmanager
+    def lottery(self) -> Iterator[str]:
+        """A ticket is SHA-256 of a fresh secret, the row, and its number among exact duplicates.
+
+        So a person's tickets depend on their own rows alone. Duplicates may swap numbers between
+        rounds, but they are alike, so every round draws the same sample.
+        """
+        secret = randomness.secure_bytes(_SECRET_BYTES).hex()
+        self._ticket = statement(f"remote/{self.dialect}/ticket", secret=secret)
+        yield f"{_TICKET}()"
+
+    def _parse(self, query: str) -> exp.Expr:
+        return _parsed(query).transform(self._bind, copy=False)
+
+    def _bind(self, node: exp.Expr) -> exp.Expr:
+        """A user's column, known by its quotes, becomes its role, which needs no further cast."""
+        column = node.this if isinstance(node, exp.Cast) else node
+        if isinstance(column, exp.Column) and column.this.args.get("quoted"):
+            return exp.column(self._roles[column.name])
+        if isinstance(node, exp.Anonymous) and node.name == _TICKET:
+            return exp.Var(this=self._ticket)
+        return node
+
+
+def _parsed(query: str) -> exp.Query:
+    parsed = sqlglot.parse_one(query, read="duckdb")
+    assert isinstance(parsed, exp.Query)
+    return parsed
+
+
+def _array(values: list[Any]) -> Any:
+    """As DuckDB gives it. Drivers give sums as decimals, and NumPy would make floats of none."""
+    kind = np.float64 if any(isinstance(value, float) for value in values) else np.int64
+    array = np.array([value or 0 for value in values], kind)
+    return np.ma.array(array, mask=[value is None for value in values]) if None in values else array
