@@ -15,7 +15,7 @@ DENSITY_SHARE = Fraction(1, 100)
 LEAST_SIGNAL, AMPLE_SIGNAL = 10, 40
 MOST_COMMUNITY_SHARE = Fraction(55, 100)
 LEAST_COMMUNITY_SHARE = 0.2
-MISLABELLED_SHARE = 0.2  # of the edges between labels, taken to lie within a true community
+MISLABELLED_SHARE = 0.25  # of the edges between labels, taken to lie within a true community
 INSIDE_SHARE = Fraction(2, 100)  # of that, to count the edges within the communities found
 
 # Ranks get enough for noise of this share of a hub's degree, within a share of what is left.
@@ -40,10 +40,10 @@ def edges_inside(reading: Reading, degrees: Ints) -> float:
     return inside + MISLABELLED_SHARE * (degrees.sum() / 2 - inside)
 
 
-def rank_epsilon(degrees: Ints, left: Fraction) -> Fraction:
+def rank_epsilon(degrees: Ints, nodes: int, left: Fraction) -> Fraction:
     """Zero where noise alone would lift some node above the largest degree."""
     most = left * MOST_RANK_SHARE
-    if len(degrees) < 2 or degrees[0] - degrees.mean() < 2 / most * np.log(len(degrees)):
+    if len(degrees) < 2 or degrees[0] - degrees.sum() / nodes < 2 / most * np.log(nodes):
         return Fraction(0)
     enough = 2 / (RANK_PRECISION * np.quantile(degrees, HUB_QUANTILE))
     return min(most, left * _percent(max(enough / left, LEAST_RANK_SHARE)))

@@ -30,18 +30,19 @@ def smooth_dk_on_public_nodes(
     degrees = node_plan.on_at_most(noisy_degrees(shape), nodes)
 
     order = generator.permutation(nodes)
-    rank_epsilon = node_plan.rank_epsilon(degrees, shape.meter.remaining)
+    rank_epsilon = node_plan.rank_epsilon(degrees, nodes, shape.meter.remaining)
     if rank_epsilon:
         noisy = node_degrees(shape, nodes, rank_epsilon).values
         order = order[np.argsort(-noisy[order], kind="stable")]
-    labels, inside = np.zeros(nodes, dtype=np.int64), 0.0
+    labels, groups, inside = np.zeros(nodes, dtype=np.int64), None, 0.0
     if pass_epsilon:
         inside_epsilon = pass_epsilon * node_plan.INSIDE_SHARE
         labels = _communities(raw, order, degrees, pass_epsilon - inside_epsilon)
+        groups = labels[order[: len(degrees)]]
         reading = edges_within(raw, labels, inside_epsilon)
         inside = node_plan.edges_inside(reading, degrees)
 
-    graph = graph_with_degrees(shape, degrees, generator, labels[order[: len(degrees)]])
+    graph = graph_with_degrees(shape, degrees, generator, groups)
     return replace(
         graph,
         edges=gathered(order[graph.edges], labels, inside, generator),
