@@ -95,7 +95,16 @@ def test_refusals_cost_nothing(db, tmp_path):
     unclear.write_text("root\n1\n2\n")
     db.load(edges, "loaded")
     db.sql("CREATE VIEW ends AS SELECT src AS id FROM club UNION SELECT dst FROM club")
+    db.sql(f"""
+        CREATE VIEW shouted AS SELECT src AS id FROM CLUB;
+        CREATE VIEW scanned AS SELECT src AS id FROM '{edges}';
+        CREATE TABLE staff AS SELECT 1 AS boss;
+        CREATE VIEW joined AS SELECT club.* FROM club JOIN staff ON true
+    """)
     refused = [
+        ("club", {"public_nodes": "shouted"}, "own source"),
+        (edges, {"public_nodes": "scanned"}, "own source"),
+        ("joined", {"public_nodes": "ends"}, "own source"),
         ("club", {"public_nodes": "club", "node_id": "src"}, "own source"),
         ("club", {"public_nodes": "ends"}, "own source"),
         (edges, {"public_nodes": edges, "node_id": "src"}, "own source"),
@@ -126,6 +135,12 @@ def test_dry_run_evaluate_report_and_export_see_listed_nodes_only(db, tmp_path):
     assert exported.nodes["no <edges>"].keys() == {"degree", "community"}
     db.report("club_dp", tmp_path / "report.html")
     assert "edges between those ids are synthetic" in (tmp_path / "report.html").read_text()
+
+
+def test_without_noise_edges_fall_on_the_nodes_that_have_them(db):
+    db.load(nx.cycle_graph(range(10, 30)), "ring")
+    released = db.release_graph("ring", EXACT, public_nodes=range(40)).to_networkx()
+    assert {id for id, degree in released.degree if degree} == set(range(10, 30))
 
 
 def test_sql_takes_a_list_of_ids(db):
@@ -187,3 +202,12 @@ def test_no_edge_moves_a_node_reading_by_more_than_its_sensitivity():
         both = zip(*(noiseless_readings(rows, *public) for rows in (edges, edges[1:])), strict=True)
         changes.append([np.abs(first - second).sum() for first, second in both])
     assert np.max(changes, axis=0).tolist() == [1, 1, 2]
+
+
+@pytest.mark.parametrize("added", ["", "x,y\n"])
+def test_one_text_row_does_not_respell_the_ids_behind_a_view(db, tmp_path, added):
+    (tmp_path / "e.csv").write_text(f"src,dst\n1.0,2.0\n2.0,3.0\n{added}")
+    db.load(tmp_path / "e.csv")
+    db.sql("CREATE VIEW v AS FROM e")
+    listed = ["1.0", "2.0", "3.0"]
+    assert db.release_graph("v", 1, public_nodes=listed, dry_run=True).checks["edges"] == 2
