@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -72,19 +72,19 @@ def _connect(target: Any) -> Iterator[Engine]:
             "--from takes postgresql://USER:PASSWORD@HOST:PORT/DATABASE or sc://HOST:PORT. "
             "In Python it also takes a SQLAlchemy engine for PostgreSQL, or a SparkSession."
         )
-    with _opener(target, "spark" if is_spark else "postgres") as engine:
-        yield engine
+    with ExitStack() as opened:
+        yield _enter(opened, target, "spark" if is_spark else "postgres")
 
 
-def _opener(target: Any, extra: str) -> AbstractContextManager[Engine]:
+def _enter(opened: ExitStack, target: Any, extra: str) -> Engine:
     try:
         if extra == "spark":
             from dpsql.remote.spark import open_spark
 
-            return open_spark(target)
+            return opened.enter_context(open_spark(target))
         from dpsql.remote.postgres import open_postgres
 
-        return open_postgres(target)
+        return opened.enter_context(open_postgres(target))
     except ImportError as error:
         raise DpsqlError(
             f"--from needs {error.name or 'a library'}, which is missing. "

@@ -1,0 +1,103 @@
+"""What every engine must do: a read-only login, one with temporary tables, and Spark."""
+
+import pytest
+
+from dpsql.errors import DpsqlError
+from dpsql.points.measure import people
+from tests.remote import support
+from tests.remote.support import GRAPHS, POINTS, graph_statistics, point_statistics, rows_of
+
+ON_SPARK = pytest.mark.xdist_group("spark")  # so that only one worker starts it
+BOUNDS = (0, 0, 1000, 1)
+
+
+@pytest.fixture(params=["reader", "writer", pytest.param("spark", marks=ON_SPARK)])
+def engine(request, db):
+    support.load_tables(db)
+    return request.getfixturevalue(request.param)
+
+
+@pytest.mark.parametrize("graph", GRAPHS, ids=lambda graph: graph[0])
+def test_graph_statistics_equal_duckdbs(db, engine, graph):
+    expected = graph_statistics(db, "", *graph)
+    assert all(expected)
+    assert graph_statistics(db, engine, *graph) == expected
+
+
+@pytest.mark.parametrize("points", POINTS, ids=lambda points: points[0])
+def test_point_statistics_equal_duckdbs(db, engine, points):
+    assert point_statistics(db, engine, *points) == point_statistics(db, "", *points)
+
+
+def test_one_capped_sample_serves_every_round(db, engine):
+    def sample(raw):
+        kept = people.keep_at_most(raw, 2)
+        query = f"SELECT x, y FROM {kept.rows}"
+        return [rows_of(raw.snapshot.fetch(query)) for _ in range(2)]
+
+    with support.raw_points(db, "", "visits") as raw:
+        local, _ = sample(raw)
+    with support.raw_points(db, engine, "visits") as raw:
+        first, again = sample(raw)
+    with support.raw_points(db, engine, "visits") as raw:
+        other, _ = sample(raw)
+    assert first == again != other
+    assert len(first) == len(local)
+
+
+def test_whole_releases_are_stored_and_charged_locally(db, engine):
+    graph = db.release_graph("edges", 50, from_url=engine)
+    points = db.release_points(
+        "visits", 50, one_row_per_person=True, bounds=BOUNDS, from_url=engine
+    )
+    assert "no row was copied" in str(graph)
+    edges = sum(row[2] for row in graph_statistics(db, "", "edges")[1])
+    assert len(graph.table("edges").fetchall()) == pytest.approx(edges, rel=0.1)
+    assert points.table("cells").sum("count").fetchall()[0][0] == pytest.approx(625, abs=15)
+    assert db.budget()["spent"] == 100
+
+
+def test_dry_runs_show_duckdbs_checks(db, engine):
+    def checks(from_url):
+        common = {"dry_run": True, "from_url": from_url}
+        grid = {"method": "adaptive-grid", "bounds": BOUNDS, "person": "who", "max_points": 3}
+        graph = db.release_graph("edges", 5, method="dk-pa", **common)
+        points = db.release_points("visits", 5, **grid, **common)
+        return graph.checks, graph.warnings, points.checks, points.warnings
+
+    assert checks(engine) == checks("")
+    assert db.budget()["spent"] == 0
+
+
+def test_public_nodes_say_that_rows_were_copied(db, engine):
+    release = db.release_graph("edges", 50, public_nodes=range(60), from_url=engine)
+    assert "were copied" in str(release)
+    assert len(release.table("edges").fetchall()) > 100
+    assert {name for (name,) in db.sql("SHOW TABLES").fetchall()} == set(support.TABLES)
+    with pytest.raises(DpsqlError, match="own source"):
+        db.release_graph("edges", 1, public_nodes="edges", node_id="src", from_url=engine)
+
+
+def test_a_wrong_table_or_column_costs_nothing(db, engine):
+    with pytest.raises(DpsqlError, match="table or view named"):
+        db.release_graph(f"no {support.ODD}", 1, from_url=engine)
+    with pytest.raises(DpsqlError, match="caller"):
+        db.release_graph("edges", 1, src="caller", dst="dst", from_url=engine)
+    assert db.budget()["spent"] == 0
+
+
+@ON_SPARK
+def test_spark_withholds_errors_and_leaves_no_views(db, spark, caplog):
+    spark.sql("CREATE TEMP VIEW failing AS SELECT int(src || 'secret') src, dst FROM edges")
+    with pytest.raises(DpsqlError, match=r"withheld.*stays charged") as raised:
+        db.release_graph("failing", 1, from_url=spark)
+    assert "secret" not in str(raised.value) + caplog.text
+    assert not [row for row in spark.sql("SHOW VIEWS").collect() if "dpsql" in row.viewName]
+
+
+@ON_SPARK
+def test_spark_keeps_a_collations_people_together(db, spark):
+    spark.sql("""CREATE TEMP VIEW cased AS SELECT 1 x, 1 y, who COLLATE UTF8_LCASE who
+        FROM VALUES ('ann'), ('Ann'), ('bo') AS names (who)""")
+    with support.raw_points(db, spark, "cased") as raw:
+        assert people.keep_at_most(raw, 1).fetch("totals")["kept"] == 2
