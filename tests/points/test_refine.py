@@ -89,7 +89,7 @@ def test_negligible_noise_gives_nearly_exact_answers():
 
 def test_a_million_copies_of_a_point_stay_together():
     found = release(np.full((1_000_000, 2), 0.3), 1)
-    near = np.all(np.abs(found.boxes - 0.3) < 1e-5, axis=1)
+    near = np.all(np.abs(found.boxes - 0.3) < 1e-4, axis=1)
     assert found.counts[near].sum() == pytest.approx(1e6, rel=1e-3)
 
 

@@ -7,9 +7,10 @@ import numpy as np
 
 from dpsql.arrays import Bools, Floats, Ints
 from dpsql.points import quadtree
-from dpsql.points.estimate.shares import share
+from dpsql.points.estimate.features import Families
+from dpsql.points.estimate.shares import Children
 from dpsql.points.estimate.surroundings import Surroundings
-from dpsql.points.estimate.tree import Tree
+from dpsql.points.estimate.tree import Pooled, Tree
 
 # One descent adds at most this many splits to the tree, and each split adds three cells to a cut.
 MAX_NEW_SPLITS = 200_000
@@ -22,11 +23,13 @@ class Level(NamedTuple):
     depth: int
     cells: Ints
     counts: Floats
+    unevenness: Floats
     read_below: Bools  # there are readings within the cell
     guessed: Ints  # how many levels it lies below the last reading
 
 
 Rule = Callable[[Level], Bools]  # which cells to split
+Share = Callable[[Families, Pooled], Children]
 
 
 class Descent(NamedTuple):
@@ -35,15 +38,16 @@ class Descent(NamedTuple):
     counts: Floats  # of the cut
 
 
-def descend(tree: Tree, rule: Rule, epsilon: float) -> Descent:
-    values, variances, first_child = tree.pooled()
-    cells, counts = tree.cells[:1], np.maximum(values[:1], _LEAST_TOTAL)
+def descend(tree: Tree, rule: Rule, share: Share) -> Descent:
+    pooled = tree.pooled()
+    first_child = pooled.first_child
+    cells, counts = tree.cells[:1], np.maximum(pooled.counts[:1], _LEAST_TOTAL)
     below, guessed, above_cut = first_child[:1], np.zeros(1, np.int64), np.ones(1, np.bool_)
     around, splits_left = Surroundings.of_root(counts[0]), MAX_NEW_SPLITS
-    levels = []
+    unevenness, levels = counts, []
     for depth in range(quadtree.MAX_DEPTH + 1):
         read = below >= 0
-        split = above_cut & rule(Level(depth, cells, counts, read, guessed))
+        split = above_cut & rule(Level(depth, cells, counts, unevenness, read, guessed))
         splits_left -= _ration(split, read, counts, splits_left)
         levels.append((cells, counts, above_cut & ~split))
         parents = np.flatnonzero(split | read)  # cells below the cut still inform their neighbours
@@ -53,7 +57,8 @@ def descend(tree: Tree, rule: Rule, epsilon: float) -> Descent:
             around = around.of_children(counts, parents)
         read = read[parents]
         rows = below[parents[read], None] + np.arange(4)
-        counts = share(around, read, values[rows], variances[rows], epsilon).ravel()
+        families = Families(cells[parents], around, below[parents], guessed[parents])
+        counts, unevenness = share(families, pooled)
         cells = quadtree.children(cells[parents])
         below = np.full(len(cells), -1)
         below.reshape(-1, 4)[read] = first_child[rows]

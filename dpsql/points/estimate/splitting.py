@@ -12,15 +12,16 @@ from dpsql.points.estimate.descent import Level
 
 # Tuned on the points yardstick, as one setting for all its data sets and epsilons.
 ROUND_UNITS = [1, 2, 2, 2]  # each round's part of the budget
-ROUND_THRESHOLDS = [400, 80, 30, 15]  # a round splits cells above this many times 1/epsilon...
+ROUND_THRESHOLDS = [600, 85, 30, 16]  # a round splits cells above this many times 1/epsilon...
 THRESHOLD_DEPTH = 7  # ...at this depth below the core...
-THRESHOLD_GROWTH = 1.1  # ...and by this factor more at each further one
-SMOOTH_LEVELS = 2  # published cells lie up to this far below the last reading...
-SMOOTH_THRESHOLD = 1.0  # ...where a cell holds this many times 1/epsilon
+THRESHOLD_GROWTH = 1.2  # ...and by this factor more at each further one
+UNEVEN_POWER, UNEVEN_SCALE = 0.4, 5.0  # an uneven cell counts for more, and an even one for less
+SMOOTH_LEVELS = 3  # published cells lie up to this far below the last reading...
+SMOOTH_THRESHOLD = 0.5  # ...where a cell holds this many times 1/epsilon
 
 # Finer cells than these cost time and space, and hardly change an answer.
 LEAST_SHARE = 4e-6
-LEAST_SMOOTHED_SHARE = 1.6e-5
+LEAST_SMOOTHED_SHARE, SMOOTHED_DEPTH = 1.2e-5, 9  # the share doubles with each further level
 LEAST_COUNT = 0.5
 FEWEST_LEVELS, MOST_LEVELS = 2, 20  # below the core
 
@@ -52,12 +53,14 @@ class Splitting:
         if round_index == 0:  # nothing is known yet, so take the core to be evenly filled
             dense = depth < FEWEST_LEVELS or self.total / 4**depth > threshold
             return self._near_core(level) & dense & self._has_room(level)
-        return ((level.counts > threshold) | (level.depth < FEWEST_LEVELS)) & self._has_room(level)
+        worth = (
+            level.counts ** (1 - UNEVEN_POWER) * (UNEVEN_SCALE * level.unevenness) ** UNEVEN_POWER
+        )
+        return ((worth > threshold) | (level.depth < FEWEST_LEVELS)) & self._has_room(level)
 
     def to_publish(self, level: Level) -> Bools:
-        threshold = max(
-            SMOOTH_THRESHOLD / self.epsilon, LEAST_SMOOTHED_SHARE * self.total, LEAST_COUNT
-        )
+        share = LEAST_SMOOTHED_SHARE * 2 ** (level.depth - self.core_depth - SMOOTHED_DEPTH)
+        threshold = max(SMOOTH_THRESHOLD / self.epsilon, share * self.total, LEAST_COUNT)
         smoothed = (level.guessed < SMOOTH_LEVELS) & (level.counts > threshold)
         return level.read_below | smoothed & self._has_room(level)
 

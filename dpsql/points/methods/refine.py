@@ -1,7 +1,5 @@
 """The default method: measure coarsely, split where dense, merge where sparse, measure again."""
 
-from functools import partial
-
 import numpy as np
 
 from dpsql.arrays import Floats, Ints
@@ -9,6 +7,9 @@ from dpsql.points import quadtree
 from dpsql.points.box import Box
 from dpsql.points.estimate.descent import MAX_NEW_SPLITS, descend
 from dpsql.points.estimate.merge import group_cells
+from dpsql.points.estimate.network import trained_network
+from dpsql.points.estimate.rounds import grow_tree
+from dpsql.points.estimate.shares import Sharing
 from dpsql.points.estimate.splitting import ROUND_UNITS, Splitting
 from dpsql.points.estimate.tree import Tree
 from dpsql.points.hierarchy import Hierarchy
@@ -23,29 +24,20 @@ MAX_CELLS = 1 + 3 * MAX_NEW_SPLITS * (len(ROUND_UNITS) + 1)
 def refine(raw: RawPoints, total: Reading, core: Box | None) -> Hierarchy:
     """Spend all that is left. `core` is the part of the unit square thought to hold most points."""
     rules = Splitting(float(raw.meter.remaining), float(total.values[0]), core or Box(0, 0, 1, 1))
-    tree = _measure_in_rounds(raw, total, rules)
-    cells, counts = _consistent_cells(tree, rules)
+    sharing = Sharing(trained_network(), rules.epsilon)
+    tree = grow_tree(total, CutReader(raw, ROUND_UNITS, rules.core_depth).read, rules, sharing)
+    cells, counts = _consistent_cells(tree, rules, sharing)
     boxes = quadtree.boxes(cells)
     grid_of_cell, domain_of_grid = group_cells(boxes, counts)
     parameters: dict[str, object] = {"depth": int(quadtree.depths(cells).max())}
     return Hierarchy(boxes, counts, np.arange(len(cells)), grid_of_cell, domain_of_grid, parameters)
 
 
-def _measure_in_rounds(raw: RawPoints, total: Reading, rules: Splitting) -> Tree:
-    reader = CutReader(raw, ROUND_UNITS, rules.core_depth)
-    tree = Tree.of_total(total)
-    for index in range(len(ROUND_UNITS)):
-        plan = descend(tree, partial(rules.to_measure, index), rules.epsilon)
-        reading = reader.read(f"cell counts, round {index + 1}", plan.cut)
-        tree = tree.grown(plan.cells, plan.cut, reading)
-    return tree
-
-
-def _consistent_cells(tree: Tree, rules: Splitting) -> tuple[Ints, Floats]:
+def _consistent_cells(tree: Tree, rules: Splitting, sharing: Sharing) -> tuple[Ints, Floats]:
     """The cells to publish, and their counts."""
 
     def consistency(cells: Ints, values: Floats, precisions: Floats) -> Floats:
-        found = descend(Tree(cells, values, precisions), rules.to_publish, rules.epsilon)
+        found = descend(Tree(cells, values, precisions), rules.to_publish, sharing)
         return np.concatenate([found.cut, found.counts])
 
     cells, counts = post_process(consistency, **vars(tree)).reshape(2, -1)

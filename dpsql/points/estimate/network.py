@@ -1,0 +1,48 @@
+"""A small perceptron. Its weights come from `python -m training.shares`, on generated maps only."""
+
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from dpsql.arrays import Singles
+
+WEIGHTS_FILE = Path(__file__).with_name("network.npz")
+
+# These two affect speed only.
+_BLOCK = 32  # rows in a product too small for BLAS to start threads, which stall on a busy machine
+_BATCH = 128 * _BLOCK  # rows whose hidden layers stay in the processor's cache
+
+
+class Network(NamedTuple):
+    layers: list[Singles]  # a row of weights per input, then a row of biases
+
+    @classmethod
+    def load(cls, file: Path) -> Self:
+        with np.load(file) as saved:
+            return cls(list(saved.values()))
+
+    def save(self, file: Path) -> None:
+        np.savez(file, *self.layers)
+
+    def outputs(self, inputs: Singles) -> Singles:
+        found = []
+        for batch in np.split(inputs, range(_BATCH, len(inputs), _BATCH)):
+            blocks = np.resize(batch, (-(-len(batch) // _BLOCK), _BLOCK, inputs.shape[1]))
+            found.append(self.activations(blocks)[-1].reshape(len(blocks) * _BLOCK, -1))
+        return np.concatenate(found)[: len(inputs)]
+
+    def activations(self, inputs: Singles) -> list[Singles]:
+        """The inputs, each rectified hidden layer, and the outputs."""
+        found = [inputs]
+        for layer in self.layers:
+            values = found[-1] @ layer[:-1]
+            values += layer[-1]
+            found.append(values if layer is self.layers[-1] else np.maximum(values, 0, out=values))
+        return found
+
+
+@cache
+def trained_network() -> Network:
+    return Network.load(WEIGHTS_FILE)

@@ -1,0 +1,1 @@
+"""Makes the learned weights that ship with dpsql, from generated data alone."""
