@@ -24,6 +24,7 @@ from dpsql.points.box import Bounds, parse_bounds
 from dpsql.points.options import PointOptions
 from dpsql.privacy import ledger
 from dpsql.privacy.epsilon import Epsilon, check_per_row, parse_epsilon
+from dpsql.progress import step
 from dpsql.release import Release
 from dpsql.remote import open_source, reopen_source
 from dpsql.source import Location, kept_files
@@ -67,6 +68,7 @@ class Database:
             self.connection.close()
 
     @checked
+    @step("Loading")
     def load(
         self,
         data: Any,
@@ -190,6 +192,7 @@ class Database:
             return ledger.read(cursor).as_dict()
 
     @checked
+    @step("Exporting")
     def export(self, *names: str | Iterable[str], to: Location, replace: bool = False) -> None:
         """Write releases, and nothing else, where analysts can read them."""
         from dpsql.files.export import export
@@ -200,6 +203,7 @@ class Database:
         export([self.show(name) for name in flat], to, replace, kept_files(self.connection))
 
     @checked
+    @step("Counting by polygon")
     def aggregate(self, name: str, regions: Location, key: str) -> duckdb.DuckDBPyRelation:
         """Write and return `regions`: the count in each polygon of a GeoJSON file. It is free."""
         from dpsql.points.regions import aggregate
@@ -210,6 +214,7 @@ class Database:
         return release.table("regions")
 
     @checked
+    @step("Making the report")
     def report(self, name: str, to: Location, *, replace: bool = False) -> None:
         """Write one HTML page from the release alone. It is safe to hand out."""
         from dpsql.files.writing import check_file
@@ -220,6 +225,7 @@ class Database:
         write_report(release, path, partial(connect, ":memory:"))
 
     @checked
+    @step("Evaluating")
     def evaluate(self, name: str, *, from_url: Any = None) -> dict[str, Any]:
         """Compare a release with its source as it is now. The figures are not private."""
         from dpsql.evaluation import evaluate

@@ -1,10 +1,17 @@
 """Which step is running. The command line shows it on a terminal; programs can log it."""
 
 import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 logger = logging.getLogger("dpsql")
 
 
-def announce(step: str) -> None:
-    """`step` must hold no figure from raw data."""
-    logger.info(step)
+@contextmanager
+def step(name: str) -> Iterator[None]:
+    """Logs its start as INFO and its end as DEBUG. `name` must hold no figure from raw data."""
+    logger.info(name)
+    try:
+        yield
+    finally:
+        logger.debug("%s: ended", name)

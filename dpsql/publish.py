@@ -15,7 +15,7 @@ from dpsql.points.request import PointsRequest
 from dpsql.privacy import ledger, randomness
 from dpsql.privacy.meter import Meter
 from dpsql.privacy.snapshot import open_snapshot
-from dpsql.progress import announce
+from dpsql.progress import step
 from dpsql.release import Release
 from dpsql.source import Source
 from dpsql.version import FORMAT_VERSION, __version__
@@ -61,14 +61,16 @@ def publish(
 def _measure_and_store(
     connection: Connection, request: Request, source: Source, charge: ledger.Charge, replace: bool
 ) -> None:
-    announce("Measuring")
     meter = Meter(charge.epsilon)
     # Its own `interruptible`, so that an interrupt which a library lost still stops the writing.
-    with interruptible(), open_snapshot(connection, source) as snapshot:
+    with (
+        step("Measuring and building"),
+        interruptible(),
+        open_snapshot(connection, source) as snapshot,
+    ):
         contents = request.run(snapshot, source, meter, randomness.public_generator())
     assert meter.remaining == 0, "`spending` must sum to epsilon"
-    announce("Writing the release")
-    with catalog.own_cursor(connection) as cursor:
+    with step("Writing the release"), catalog.own_cursor(connection) as cursor:
         about = _about(request, charge, contents)
         store.write(cursor, charge.release, about, meter.spending, contents, replace)
 

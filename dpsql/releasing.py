@@ -9,6 +9,7 @@ import duckdb
 
 from dpsql import catalog, store
 from dpsql.catalog import Connection
+from dpsql.compiling import kernels_loading
 from dpsql.dry_run import DryRun, rehearse
 from dpsql.errors import DpsqlError, cause_of
 from dpsql.files.export import check_target, export, shown
@@ -16,7 +17,7 @@ from dpsql.files.load import load
 from dpsql.files.load.formats import stem_and_suffix
 from dpsql.interrupts import interruptible
 from dpsql.privacy import ledger
-from dpsql.progress import announce
+from dpsql.progress import step
 from dpsql.publish import Request, publish
 from dpsql.release import Release
 from dpsql.source import Location, Source, find_table, kept_files
@@ -39,6 +40,7 @@ class Order:
     node_file: Path | None = None  # an input too, which `out` must not overwrite
 
 
+@kernels_loading()
 def carry_out(connection: Connection, request: Request, order: Order) -> Release | DryRun:
     source = order.source
     with catalog.own_cursor(connection) if order.dry_run else catalog.writing(connection) as cursor:
@@ -71,11 +73,12 @@ def _as_table(cursor: Connection, source: Path | Source) -> tuple[Source, tuple[
     """The table to read, and what the summary should say about loading it."""
     if isinstance(source, Source):
         return source, ()
-    announce("Loading the file")
-    loaded = load(cursor, source, replace=True)
+    with step("Loading the file"):
+        loaded = load(cursor, source, replace=True)
     return find_table(cursor, loaded.table), loaded.caveats
 
 
+@step("Rehearsing")
 def _dry_run(
     connection: Connection,
     request: Request,
@@ -88,8 +91,8 @@ def _dry_run(
         return rehearse(scratch, request, _as_table(scratch, source)[0], epsilon)
 
 
+@step("Exporting")
 def _write_out(release: Release, to: Location, replace: bool, kept: list[Path]) -> tuple[str, ...]:
-    announce("Exporting")
     command = ["dpsql", "export", release.name, "--to", shown(to), *["--replace"] * bool(replace)]
     way_on = f"The release is stored. Export it at no cost with: {shlex.join(command)}"
     try:

@@ -53,7 +53,7 @@ def test_links_lead_to_files(page):
 
 def test_the_command_reference_is_current():
     def words(text):
-        """Without what differs between versions of Typer: brackets, case and line breaks."""
+        """Without what differs between versions of Click: brackets, case and line breaks."""
         return re.findall(r"[a-z0-9]+", text.lower())
 
     assert words((ROOT / "docs/commands.md").read_text()) == words(reference())

@@ -2,55 +2,40 @@
 
 import io
 import sys
-from typing import Any
 
+import click
 import duckdb
-import typer
-from typer.core import TyperGroup
 
 from dpsql.arguments import check_text
 from dpsql.cli import inspect, release, transfer
-from dpsql.cli.output import showing_progress
+from dpsql.cli.status import showing_progress
 from dpsql.errors import DpsqlError, UsageError, cause_of
 from dpsql.interrupts import interruptible
 from dpsql.version import __version__
 
 
-class _Commands(TyperGroup):
-    def invoke(self, context: Any) -> None:
+class _Commands(click.Group):
+    def invoke(self, context: click.Context) -> None:
         try:
             with interruptible():
                 super().invoke(context)
-                print(end="", flush=True)  # here, Typer ends quietly if the reader has left
-        except KeyboardInterrupt as interrupt:  # Typer would end without a word
+                print(end="", flush=True)  # here, Click ends quietly if the reader has left
+        except KeyboardInterrupt as interrupt:  # Click would say only "Aborted!"
             raise DpsqlError(f"Interrupted. {interrupt}".rstrip()) from None
 
 
-app = typer.Typer(
+@click.group(
+    "dpsql",
     cls=_Commands,
-    name="dpsql",
-    no_args_is_help=True,
-    add_completion=False,
-    rich_markup_mode=None,
-    pretty_exceptions_enable=False,  # it would print local variables, which may hold raw data
+    commands=[
+        release.release,
+        *(transfer.load, transfer.export, transfer.aggregate, transfer.report, transfer.demo),
+        *(inspect.list_releases, inspect.show, inspect.evaluate),
+        *(inspect.drop, inspect.budget, inspect.sql),
+    ],
 )
-app.add_typer(release.app, name="release")
-app.add_typer(transfer.app)
-app.add_typer(inspect.app)
-
-
-def _print_version(wanted: bool) -> None:
-    if wanted:
-        print(f"dpsql {__version__}")
-        raise typer.Exit
-
-
-@app.callback()
-def _options(
-    version: bool = typer.Option(
-        False, "--version", callback=_print_version, is_eager=True, help="Show the version."
-    ),
-) -> None:
+@click.version_option(__version__, message="dpsql %(version)s")
+def app() -> None:
     """Release differentially private graphs and maps from DuckDB tables."""
 
 

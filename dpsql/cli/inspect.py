@@ -1,21 +1,19 @@
 """The commands that look at releases and the ledger, or tidy them."""
 
-from typing import Annotated
-
 import duckdb
-from typer import Argument, Option, Typer
+from click import argument, command, option
 
-from dpsql.cli.options import Db, From, Json, Name, for_reading
+from dpsql.cli.options import db_option, for_reading, from_option, json_option, name_argument
 from dpsql.cli.output import print_json, print_records, print_table
-from dpsql.database import DEFAULT_PATH, connect
+from dpsql.database import connect
 from dpsql.interrupts import stoppable
 from dpsql.sql_functions import FUNCTIONS, register
 
-app = Typer()
 
-
-@app.command("list")
-def list_releases(json: Json = False, db: Db = DEFAULT_PATH) -> None:
+@command("list")
+@json_option
+@db_option
+def list_releases(json: bool, db: str) -> None:
     """List the releases."""
     with for_reading(db) as database:
         releases = database.list()
@@ -27,8 +25,11 @@ def list_releases(json: Json = False, db: Db = DEFAULT_PATH) -> None:
         print(f"There are no releases in {db}. Make one with `dpsql release`.")
 
 
-@app.command()
-def show(name: Name, json: Json = False, db: Db = DEFAULT_PATH) -> None:
+@command()
+@name_argument
+@json_option
+@db_option
+def show(name: str, json: bool, db: str) -> None:
     """Describe a release and where its budget went."""
     with for_reading(db) as database:
         release = database.show(name)
@@ -39,8 +40,12 @@ def show(name: Name, json: Json = False, db: Db = DEFAULT_PATH) -> None:
         print_records(release.spending, "step", "epsilon", "sensitivity")
 
 
-@app.command()
-def evaluate(name: Name, json: Json = False, from_url: From = None, db: Db = DEFAULT_PATH) -> None:
+@command()
+@name_argument
+@json_option
+@from_option
+@db_option
+def evaluate(name: str, json: bool, from_url: str | None, db: str) -> None:
     """Compare a release with the raw data. For the custodian only."""
     with for_reading(db) as database:
         evaluation = database.evaluate(name, from_url=from_url)
@@ -51,22 +56,21 @@ def evaluate(name: Name, json: Json = False, from_url: From = None, db: Db = DEF
         print_records(evaluation["metrics"], "metric", "raw", "released", "error", "error_kind")
 
 
-@app.command()
-def drop(name: Name, db: Db = DEFAULT_PATH) -> None:
+@command()
+@name_argument
+@db_option
+def drop(name: str, db: str) -> None:
     """Delete a release. Its epsilon stays spent."""
     with connect(db) as database:
         database.drop(name)
     print(f"Dropped {name}. Its epsilon stays spent.")
 
 
-@app.command()
-def budget(
-    limit: Annotated[
-        str | None, Option(metavar="E", help="Cap the database's total epsilon; `none` lifts it.")
-    ] = None,
-    json: Json = False,
-    db: Db = DEFAULT_PATH,
-) -> None:
+@command()
+@option("--limit", metavar="E", help="Cap the database's total epsilon; `none` lifts it.")
+@json_option
+@db_option
+def budget(limit: str | None, json: bool, db: str) -> None:
     """Show the epsilon spent, or set a limit on it."""
     with for_reading(db) if limit is None else connect(db) as database:
         totals = database.budget(limit)
@@ -81,11 +85,10 @@ def budget(
         print_records(totals["sources"], "source", "protected_unit", "spent")
 
 
-@app.command()
-def sql(
-    query: Annotated[str, Argument(metavar="QUERY", help="One or more SQL statements.")],
-    db: Db = DEFAULT_PATH,
-) -> None:
+@command()
+@argument("query")
+@db_option
+def sql(query: str, db: str) -> None:
     """Run SQL. Answers from raw tables are exact, and not private."""
     kinds = {statement.type for statement in duckdb.extract_statements(query)}
     releases = any(function in query.lower() for function in FUNCTIONS)

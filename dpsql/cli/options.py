@@ -1,24 +1,27 @@
 """Options that several commands share."""
 
 from pathlib import Path
-from typing import Annotated
 
-from typer import Argument, Option
+from click import argument, option
 
 from dpsql.arguments import check_location
 from dpsql.database import DEFAULT_PATH, Database, connect
 
-Db = Annotated[str, Option("--db", metavar="FILE", envvar="DPSQL_DB", help="The working database.")]
-From = Annotated[
-    str | None,
-    Option(
-        "--from",
-        metavar="URL",
-        help="The PostgreSQL or Spark Connect server that has the source. Default: DPSQL_FROM.",
-    ),
-]
-Json = Annotated[bool, Option("--json", help="Print JSON.")]
-Name = Annotated[str, Argument(metavar="NAME", help="A release, as `dpsql list` names it.")]
+db_option = option(
+    "--db",
+    metavar="FILE",
+    default=DEFAULT_PATH,
+    envvar="DPSQL_DB",
+    help=f"The working database. Default: DPSQL_DB, or else {DEFAULT_PATH}.",
+)
+from_option = option(
+    "--from",
+    "from_url",
+    metavar="URL",
+    help="The PostgreSQL or Spark Connect server that has the source. Default: DPSQL_FROM.",
+)
+json_option = option("--json", is_flag=True, help="Print JSON.")
+name_argument = argument("name")
 
 
 def for_reading(path: str) -> Database:

@@ -1,13 +1,8 @@
-"""Tables, JSON and progress on the terminal."""
+"""Tables and JSON on the terminal."""
 
 import json
-import logging
-import sys
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from typing import Any
-
-from dpsql.progress import logger
 
 
 def print_json(value: object) -> None:
@@ -30,15 +25,3 @@ def print_records(records: Sequence[dict[str, Any]], *keys: str) -> None:
 def _text(value: object) -> str:
     text = "NULL" if value is None else str(value)
     return text if text.isprintable() else repr(text)  # data must not steer the terminal
-
-
-@contextmanager
-def showing_progress() -> Iterator[None]:
-    handler = logging.StreamHandler(sys.stderr)
-    handler.setFormatter(logging.Formatter("%(message)s..."))
-    logger.setLevel(logging.INFO if sys.stderr.isatty() else logging.WARNING)
-    logger.addHandler(handler)
-    try:
-        yield
-    finally:
-        logger.removeHandler(handler)

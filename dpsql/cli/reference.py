@@ -1,9 +1,8 @@
 """The command reference, from the commands themselves: python -m dpsql.cli.reference"""
 
 from collections.abc import Iterator
-from typing import Any
 
-from typer.main import get_command
+import click
 
 from dpsql.cli import app
 
@@ -17,15 +16,15 @@ The exit status is 0 when done, 2 for wrong usage, and 1 for any other failure.
 
 
 def reference() -> str:
-    return "\n".join([_INTRODUCTION, *_sections(get_command(app), "dpsql")])
+    return "\n".join([_INTRODUCTION, *_sections(app, "dpsql")])
 
 
-def _sections(command: Any, words: str) -> Iterator[str]:
-    if hasattr(command, "commands"):
+def _sections(command: click.Command, words: str) -> Iterator[str]:
+    if isinstance(command, click.Group):
         for name, subcommand in command.commands.items():
             yield from _sections(subcommand, f"{words} {name}")
     else:
-        context = command.context_class(command, info_name=words, terminal_width=100)
+        context = click.Context(command, info_name=words, terminal_width=100)
         yield f"## {words}\n\n```\n{command.get_help(context)}\n```\n"
 
 

@@ -1,26 +1,22 @@
 """The commands that move data in and out."""
 
 from pathlib import Path
-from typing import Annotated
 
-from typer import Argument, Option, Typer
+from click import argument, command, option
 
-from dpsql.cli.options import Db, Name, for_reading
+from dpsql.cli.options import db_option, for_reading, name_argument
 from dpsql.cli.output import print_table
-from dpsql.database import DEFAULT_PATH, connect
+from dpsql.database import connect
 from dpsql.statements import readable
 
-app = Typer()
 
-
-@app.command()
-def load(
-    file: Annotated[Path, Argument(metavar="FILE", help="The file to read.")],
-    table: Annotated[str | None, Option(metavar="NAME", help="Default: the file's name.")] = None,
-    format: Annotated[str | None, Option(metavar="F", help="Default: told from the file.")] = None,
-    replace: Annotated[bool, Option("--replace", help="Replace a table loaded before.")] = False,
-    db: Db = DEFAULT_PATH,
-) -> None:
+@command()
+@argument("file")
+@option("--table", metavar="NAME", help="Default: the file's name.")
+@option("--format", metavar="F", help="Default: told from the file.")
+@option("--replace", is_flag=True, help="Replace a table loaded before.")
+@db_option
+def load(file: str, table: str | None, format: str | None, replace: bool, db: str) -> None:
     """Read a file into a table. Prints exact figures."""
     with connect(db) as database:
         loaded = database.load(file, table, format=format, replace=replace)
@@ -28,13 +24,12 @@ def load(
     print(f"Loaded {loaded.rows:,} rows into {loaded.table} ({columns}).", *loaded.notes, sep="\n")
 
 
-@app.command()
-def export(
-    names: Annotated[list[str], Argument(metavar="NAME...", help="The releases to export.")],
-    to: Annotated[str, Option(metavar="PATH_OR_URL", help="Its ending chooses the format.")],
-    replace: Annotated[bool, Option("--replace", help="Replace an earlier export.")] = False,
-    db: Db = DEFAULT_PATH,
-) -> None:
+@command()
+@argument("names", metavar="NAME...", nargs=-1, required=True)
+@option("--to", metavar="PATH_OR_URL", required=True, help="Its ending chooses the format.")
+@option("--replace", is_flag=True, help="Replace an earlier export.")
+@db_option
+def export(names: tuple[str, ...], to: str, replace: bool, db: str) -> None:
     """Write releases, and nothing else, for analysts."""
     from dpsql.files.export import shown
 
@@ -43,13 +38,12 @@ def export(
     print(f"Wrote {shown(to)}.")
 
 
-@app.command()
-def aggregate(
-    name: Name,
-    regions: Annotated[Path, Option(metavar="FILE", help="Polygons, as GeoJSON.")],
-    key: Annotated[str, Option(metavar="COL", help="The property that names each polygon.")],
-    db: Db = DEFAULT_PATH,
-) -> None:
+@command()
+@name_argument
+@option("--regions", metavar="FILE", required=True, help="Polygons, as GeoJSON.")
+@option("--key", metavar="COL", required=True, help="The property that names each polygon.")
+@db_option
+def aggregate(name: str, regions: str, key: str, db: str) -> None:
     """Count a point release by polygon. Costs no budget."""
     with connect(db) as database:
         largest = database.aggregate(name, regions, key).order("2 DESC").limit(10)
@@ -57,25 +51,23 @@ def aggregate(
         print_table(largest.columns, [(key, round(count)) for key, count in largest.fetchall()])
 
 
-@app.command()
-def report(
-    name: Name,
-    to: Annotated[Path, Option(metavar="FILE.html", help="The page to write.")],
-    replace: Annotated[bool, Option("--replace", help="Replace an earlier report.")] = False,
-    db: Db = DEFAULT_PATH,
-) -> None:
+@command()
+@name_argument
+@option("--to", metavar="FILE.html", required=True, help="The page to write.")
+@option("--replace", is_flag=True, help="Replace an earlier report.")
+@db_option
+def report(name: str, to: str, replace: bool, db: str) -> None:
     """Write an HTML page about a release. Safe to hand out."""
     with for_reading(db) as database:
         database.report(name, to, replace=replace)
     print(f"Wrote {to}.")
 
 
-@app.command()
-def demo(
-    folder: Annotated[Path, Argument(metavar="DIR", help="Where to work.")] = Path("dpsql-demo"),
-    db: Annotated[str | None, Option(metavar="FILE", help="Default: demo.duckdb in DIR.")] = None,
-) -> None:
+@command()
+@argument("folder", metavar="[DIR]", default="dpsql-demo")
+@option("--db", metavar="FILE", help="Default: demo.duckdb in DIR.")
+def demo(folder: str, db: str | None) -> None:
     """Make sample data, release it and query the releases."""
     from dpsql.cli.demo import run_demo
 
-    run_demo(folder, db)
+    run_demo(Path(folder), db)

@@ -1,0 +1,64 @@
+"""Progress on standard error: the current step and a clock, on a terminal only."""
+
+import logging
+import sys
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from dpsql.progress import logger
+
+_TICK_SECONDS = 0.5
+
+
+class _StatusLine(logging.Handler):
+    """Rewrites one line while a step runs. Warnings get lines of their own."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._steps: list[str] = []  # the outermost is shown
+        self._started, self._width = time.monotonic(), 0
+        self._stopped = threading.Event()
+        self._ticker = threading.Thread(target=self._tick, daemon=True)
+
+    def emit(self, record: logging.LogRecord) -> None:
+        self._show("")
+        if record.levelno >= logging.WARNING:
+            print(record.getMessage(), file=sys.stderr)
+        elif record.levelno == logging.DEBUG:
+            self._steps.pop()
+        else:
+            self._steps.append(record.getMessage())
+            if not self._ticker.ident:
+                self._ticker.start()
+
+    def close(self) -> None:
+        self._stopped.set()
+        if self._ticker.ident:
+            self._ticker.join()
+        super().close()
+
+    def _tick(self) -> None:
+        while not self._stopped.wait(_TICK_SECONDS):
+            assert self.lock is not None
+            with self.lock:
+                if self._steps:
+                    self._show(f"{self._steps[0]}... {time.monotonic() - self._started:.0f} s")
+
+    def _show(self, text: str) -> None:
+        if text or self._width:
+            print(f"\r{text:{self._width}}\r", end="", file=sys.stderr, flush=True)
+        self._width = len(text)
+
+
+@contextmanager
+def showing_progress() -> Iterator[None]:
+    handler = _StatusLine()
+    logger.setLevel(logging.DEBUG if sys.stderr.isatty() else logging.WARNING)
+    logger.addHandler(handler)
+    try:
+        yield
+    finally:
+        logger.removeHandler(handler)
+        handler.close()
