@@ -20,7 +20,8 @@ Pool = NDArray[np.uint8]
 FRACTION_BYTES = 6
 ONE = 256**FRACTION_BYTES
 
-_BYTES_PER_DRAW = 24  # about what one discrete Laplace draw reads
+_JOINT_TOSSES = 6  # one coin is quicker than two, but from 128 on its denominator would overflow
+_BYTES_PER_DRAW = 20  # about what one discrete Laplace draw reads
 _LARGEST_REFILL = 1 << 22
 
 
@@ -69,6 +70,9 @@ def exponential_coin(exponent: int, pool: Pool, cursor: Ints) -> bool:
     Algorithm 1 of Canonne, Kamath and Steinke, "The Discrete Gaussian for Differential Privacy".
     """
     tosses = 1
-    while coin(1, tosses, pool, cursor) and coin(exponent, ONE, pool, cursor):
+    while tosses < _JOINT_TOSSES and coin(exponent, ONE * tosses, pool, cursor):
         tosses += 1
+    if tosses == _JOINT_TOSSES:
+        while coin(1, tosses, pool, cursor) and coin(exponent, ONE, pool, cursor):
+            tosses += 1
     return tosses % 2 == 1

@@ -1,27 +1,26 @@
 -- Macros are expanded in the caller's query. So inner names start with dp_, lest they capture a
--- caller's column, and dp_cells checks that it reads this release: under an ATTACH alias, the
--- schema's name could find another one.
+-- caller's column, and dp_cells checks that its caller is of the same release: under an
+-- ATTACH alias, the schema's name could find another one.
 CREATE MACRO {schema}.dp_cells(dp_release) AS TABLE
 SELECT dp_left, dp_bottom, dp_right, dp_top, dp_count
 FROM {name}.cells AS dp_cell(dp_leaf, dp_left, dp_bottom, dp_right, dp_top, dp_count, dp_density)
-WHERE (
-    SELECT CASE
-        WHEN release_id = dp_release THEN true
-        ELSE error('Another release has this name. First run USE with this one''s database.')
-    END
-    FROM {name}.about
-);
+WHERE CASE
+    WHEN dp_release = {release_id} THEN true
+    ELSE error('Another release has this name. First run USE with this one''s database.')
+END;
 COMMENT ON MACRO TABLE {schema}.dp_cells IS 'Internal: what the other macros read.';
 
 CREATE MACRO {schema}.range_count(xmin, ymin, xmax, ymax) AS CASE
     WHEN xmin > xmax OR ymin > ymax
     THEN error('range_count takes xmin, ymin, xmax, ymax, and a minimum is above its maximum.')
     WHEN xmin <= xmax AND ymin <= ymax THEN (
-        SELECT coalesce(sum(
-            dp_count
-            * ((least(dp_right, xmax) - greatest(dp_left, xmin)) / (dp_right - dp_left))
-            * ((least(dp_top, ymax) - greatest(dp_bottom, ymin)) / (dp_top - dp_bottom))
-        ), 0)
+        SELECT coalesce(sum(CASE
+            WHEN dp_left >= xmin AND dp_right <= xmax AND dp_bottom >= ymin AND dp_top <= ymax
+            THEN dp_count
+            ELSE dp_count
+                * ((least(dp_right, xmax) - greatest(dp_left, xmin)) / (dp_right - dp_left))
+                * ((least(dp_top, ymax) - greatest(dp_bottom, ymin)) / (dp_top - dp_bottom))
+        END), 0)
         FROM {name}.dp_cells({release_id})
         WHERE dp_right > xmin AND dp_left < xmax AND dp_top > ymin AND dp_bottom < ymax
     )
