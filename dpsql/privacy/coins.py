@@ -20,7 +20,6 @@ Pool = NDArray[np.uint8]
 FRACTION_BYTES = 6
 ONE = 256**FRACTION_BYTES
 
-_JOINT_TOSSES = 6  # one coin is quicker than two, but from 128 on its denominator would overflow
 _BYTES_PER_DRAW = 20  # about what one discrete Laplace draw reads
 _LARGEST_REFILL = 1 << 22
 
@@ -38,7 +37,7 @@ def draw_all(count: int, sampler: Callable[[Pool, int], tuple[int, int]]) -> Non
         unread = pool[used:]
 
 
-@njit(cache=True, inline="always")
+@njit(cache=True, forceinline=True)
 def next_byte(pool: Pool, cursor: Ints) -> int:
     """Past the end, 255: it makes every coin that can fail do so, which ends all loops."""
     position = cursor[0]
@@ -46,7 +45,7 @@ def next_byte(pool: Pool, cursor: Ints) -> int:
     return np.int64(pool[position]) if position < len(pool) else 255  # type: ignore[return-value]
 
 
-@njit(cache=True, inline="always")
+@njit(cache=True, forceinline=True)
 def uniform_fraction(pool: Pool, cursor: Ints) -> int:
     """Uniform on 0..ONE-1."""
     value = 0
@@ -55,7 +54,7 @@ def uniform_fraction(pool: Pool, cursor: Ints) -> int:
     return value
 
 
-@njit(cache=True, inline="always")
+@njit(cache=True, forceinline=True)
 def coin(numerator: int, denominator: int, pool: Pool, cursor: Ints) -> bool:
     """True with probability numerator/denominator: compare a uniform number, byte by byte."""
     while 0 < numerator < denominator:
@@ -63,16 +62,13 @@ def coin(numerator: int, denominator: int, pool: Pool, cursor: Ints) -> bool:
     return numerator > 0
 
 
-@njit(cache=True, inline="always")
+@njit(cache=True, forceinline=True)
 def exponential_coin(exponent: int, pool: Pool, cursor: Ints) -> bool:
     """True with probability exp(-exponent/ONE), for an exponent of at most ONE.
 
     Algorithm 1 of Canonne, Kamath and Steinke, "The Discrete Gaussian for Differential Privacy".
     """
     tosses = 1
-    while tosses < _JOINT_TOSSES and coin(exponent, ONE * tosses, pool, cursor):
+    while coin(1, tosses, pool, cursor) and coin(exponent, ONE, pool, cursor):
         tosses += 1
-    if tosses == _JOINT_TOSSES:
-        while coin(1, tosses, pool, cursor) and coin(exponent, ONE, pool, cursor):
-            tosses += 1
     return tosses % 2 == 1

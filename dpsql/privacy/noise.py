@@ -54,7 +54,7 @@ def discrete_laplace(rates: Ints) -> Ints:
     return noise
 
 
-@njit(cache=True, nogil=True)
+@njit(cache=True, nogil=True, error_model="numpy")
 def _fill(noise: Ints, rates: Ints, pool: Pool, done: int) -> tuple[int, int]:
     cursor = np.zeros(1, np.int64)
     used = 0
