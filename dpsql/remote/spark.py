@@ -4,6 +4,7 @@ import logging
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from types import SimpleNamespace
 from typing import Any
 from uuid import uuid4
 
@@ -12,6 +13,7 @@ from py4j.protocol import Py4JError
 from pyspark.errors import AnalysisException, PySparkException
 from pyspark.logger import PySparkLogger
 from pyspark.sql import types
+from pyspark.sql.pandas.types import from_arrow_schema
 from sqlglot import exp
 
 from dpsql.errors import DpsqlError, UsageError
@@ -146,10 +148,12 @@ class SparkSnapshot(RemoteSnapshot):
             self._session.catalog.dropTempView(self._prefix + self._frames.popitem()[0])
 
     def _send(self, name: str, public: pa.Table) -> None:
-        self.name(name, self._session.createDataFrame(public))
+        schema = from_arrow_schema(public.schema)  # Spark Connect infers none from no rows
+        self.name(name, self._session.createDataFrame(public, schema))
 
     def _store(self, name: str, query: exp.Expr) -> None:
-        self.name(name, self._run(query).localCheckpoint(eager=True))
+        with _as_active(self._session):
+            self.name(name, self._run(query).localCheckpoint(eager=True))
 
     def _ask(self, query: exp.Expr) -> Answer:
         frame = self._run(query)
@@ -189,6 +193,17 @@ def _value(table: RemoteTable, role: str, name: str) -> str:
         not_finite = text if role == "person" else "NULL"
         text = statement("remote/spark/fraction_as_id", column=name, not_finite=not_finite)
     return f"({text}) COLLATE {table.id_collation or 'UTF8_BINARY'}"
+
+
+@contextmanager
+def _as_active(session: Any) -> Iterator[None]:
+    """Spark Connect gives a checkpoint to the thread's active session, whichever one made it."""
+    thread = getattr(session, "_active_session", SimpleNamespace())
+    before, thread.session = getattr(thread, "session", None), session
+    try:
+        yield
+    finally:
+        thread.session = before
 
 
 @contextmanager

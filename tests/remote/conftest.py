@@ -1,4 +1,5 @@
 import shutil
+import socket
 
 import pytest
 import sqlalchemy as sa
@@ -46,6 +47,11 @@ def reader(writer):
     return writer.replace("//postgres:", "//reader:")
 
 
+def _free_port():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return listener.getsockname()[1]
+
+
 @pytest.fixture(scope="session")
 def spark(tmp_path_factory):
     sql = pytest.importorskip("pyspark.sql", reason="pyspark is missing: it is in the spark extra.")
@@ -55,10 +61,14 @@ def spark(tmp_path_factory):
         "spark.driver.bindAddress": "127.0.0.1",
         "spark.driver.host": "127.0.0.1",
         "spark.driver.extraJavaOptions": "-XX:TieredStopAtLevel=1",  # starts sooner
+        "spark.plugins": "org.apache.spark.sql.connect.SparkConnectPlugin",
+        "spark.connect.grpc.binding.address": "127.0.0.1",
+        "spark.connect.grpc.binding.port": str(_free_port()),
         "spark.ui.enabled": "false",
         "spark.ui.showConsoleProgress": "false",
         "spark.sql.ansi.enabled": "true",
         "spark.sql.shuffle.partitions": "2",
+        "spark.sql.adaptive.enabled": "false",  # replanning takes longer than these queries
         "spark.sql.warehouse.dir": str(tmp_path_factory.mktemp("warehouse")),
     }
     with pytest.MonkeyPatch.context() as patch:
@@ -71,3 +81,9 @@ def spark(tmp_path_factory):
         frame.toDF(*table.column_names).repartition(2).createTempView(name)
     yield session
     session.stop()
+
+
+@pytest.fixture
+def spark_url(spark):
+    """The same Spark through Spark Connect, whose sessions see global views only."""
+    return f"sc://127.0.0.1:{spark.conf.get('spark.connect.grpc.binding.port')}"

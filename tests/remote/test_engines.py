@@ -1,9 +1,10 @@
 """What every engine must do: a read-only login, one with temporary tables, and Spark."""
 
+import numpy as np
 import pytest
 
 from dpsql.errors import DpsqlError
-from dpsql.points.measure import people
+from dpsql.points.measure import people, quadtree
 from tests.remote import support
 from tests.remote.support import GRAPHS, POINTS, graph_statistics, point_statistics, rows_of
 
@@ -101,3 +102,18 @@ def test_spark_keeps_a_collations_people_together(db, spark):
         FROM VALUES ('ann'), ('Ann'), ('bo') AS names (who)""")
     with support.raw_points(db, spark, "cased") as raw:
         assert people.keep_at_most(raw, 1).fetch("totals")["kept"] == 2
+
+
+@ON_SPARK
+def test_spark_connect_counts_like_duckdb(db, spark, spark_url):
+    support.load_tables(db)
+    spark.table("visits").createGlobalTempView("shared")
+
+    def counts(from_url, table):
+        with support.raw_points(db, from_url, table) as raw:
+            undivided = np.arange(4, 8)  # its public tables have no rows
+            return quadtree.exact_counts(raw.within(support.BOX), undivided, 3).tolist()
+
+    assert counts(f"{spark_url}/;user_id=ana", "global_temp.shared") == counts("", "visits")
+    with pytest.raises(DpsqlError, match=r"named 'visits' at sc://127.0.0.1:\d+ "):
+        db.release_graph("visits", 1, from_url=f"{spark_url}/;user_id=ana")
