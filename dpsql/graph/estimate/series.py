@@ -1,6 +1,6 @@
 """From noisy cells to a dK-2 series of whole, non-negative counts."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -40,13 +40,14 @@ def believable_total(edge_count: Reading) -> int:
 
 def consistent_series(cells: Reading, total: int) -> Series:
     """The series nearest the noisy cells that has no negative count and at most `total` edges."""
-    counts = post_process(
-        partial(remove_excess, total=total), counts=cells.values, variances=cells.variances
-    )
+    positive = np.flatnonzero(cells.values > 0)  # the others end empty, and are half of millions
+    candidates = replace(cells, values=cells.values[positive], scales=cells.scales[positive])
+    fit = partial(remove_excess, total=total)
+    counts = post_process(fit, counts=candidates.values, variances=candidates.variances)
     # Rounding the running sum keeps the total, which rounding each cell would not.
     edges = np.diff(np.floor(np.cumsum(counts) + 0.5), prepend=0).astype(np.int64)
     occupied = edges > 0
-    degree_a, degree_b = (key[occupied].astype(np.int64) for key in cells.keys)
+    degree_a, degree_b = (key[positive[occupied]].astype(np.int64) for key in cells.keys)
     return Series(degree_a, degree_b, edges[occupied])
 
 

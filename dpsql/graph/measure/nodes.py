@@ -6,6 +6,7 @@ import numpy as np
 
 from dpsql.arrays import Ints
 from dpsql.graph.measure.raw import RawGraph
+from dpsql.graph.pairs import packed, unpacked
 from dpsql.readings import Reading
 
 
@@ -33,14 +34,14 @@ class EarlierEdges:
     def __init__(self, raw: RawGraph, order: Ints, epsilon: Fraction) -> None:
         self._order = order
         self._rows = raw.meter.laplace_by_rows("edges to communities", len(order), epsilon)
-        turns = np.argsort(order)[raw.listed_edges]
-        self._keys = np.sort(turns.max(axis=1) << 32 | turns.min(axis=1))
+        turns = np.argsort(order)[raw.listed_edges.T]
+        self._keys = np.sort(packed(np.maximum(*turns), np.minimum(*turns)))
 
     def read(self, labels: Ints, size: int, columns: int) -> Reading:
         """Edges from the next `size` nodes to each label. `labels` are those of all before them."""
         start = len(labels)
         first, last = np.searchsorted(self._keys, [start << 32, (start + size) << 32])
-        later, earlier = np.divmod(self._keys[first:last], 1 << 32)
+        later, earlier = unpacked(self._keys[first:last]).T
         labelled = earlier < start
         cells = (later[labelled] - start) * columns + labels[earlier[labelled]]
         exact = np.bincount(cells, minlength=size * columns).reshape(size, columns)

@@ -10,8 +10,9 @@ import pyarrow as pa
 
 from dpsql.arrays import Columns, Ints
 from dpsql.graph.measure.node_ids import edge_rows
+from dpsql.graph.measure.triangles import triangles_by_degrees
 from dpsql.privacy.meter import Meter
-from dpsql.privacy.snapshot import Snapshot
+from dpsql.privacy.snapshot import LocalSnapshot, Snapshot
 from dpsql.source import Source
 from dpsql.statements import statement
 
@@ -34,6 +35,7 @@ class RawGraph:
         self._snapshot = snapshot
         self._keep("edges", **edge_rows(snapshot, source, src, dst, listed))
         self._keep("nodes")
+        self._keep("arcs")
         self._fetched = None if snapshot.stores_rows else self._fetch_all(needs_triangles)
 
     def within(self, epsilon: Fraction) -> Self:
@@ -57,7 +59,9 @@ class RawGraph:
 
     @cached_property
     def triangles(self) -> Columns:
-        self._keep("arcs")
+        if isinstance(self._snapshot, LocalSnapshot):
+            arcs = self._snapshot.fetch(f"SELECT low, high FROM {_TABLES['arcs']}")
+            return triangles_by_degrees(**arcs)
         return self._fetch("triangles")
 
     def _keep(self, table: str, **fragments: str) -> None:
@@ -65,7 +69,6 @@ class RawGraph:
 
     def _fetch_all(self, needs_triangles: bool) -> dict[str, Columns]:
         """Where no rows can be stored, one query makes all statistics describe the same graph."""
-        self._keep("arcs")
         wanted = ["degree_counts", "joint_degrees", *["triangles"] * needs_triangles]
         queries = {name: statement(f"graph/{name}", **_TABLES) for name in wanted}
         return self._snapshot.fetch_together(queries)

@@ -7,16 +7,18 @@ cliques, so triangles and communities come from the construction and no rewiring
 
 import numpy as np
 from numba import njit
+from numpy.typing import NDArray
 
 from dpsql.arrays import Floats, Ints
 from dpsql.graph.estimate.mixing import DegreeClasses
+from dpsql.graph.pairs import in_order, packed
 from dpsql.graph.synthesise.addresses import ADDRESS_BITS
 
 # The first round offers this share of the pairs that would be enough; each round doubles it.
 FIRST_REACH = 1 / 8
 # Classes this densely linked need nearly every pair, so they take theirs before stubs run out.
 NEARLY_COMPLETE = 0.8
-_GOLDEN = np.uint64(0x9E3779B97F4A7C15)  # Fibonacci hashing
+_GOLDEN = 0x9E3779B9  # Fibonacci hashing
 
 
 class Wiring:
@@ -29,12 +31,17 @@ class Wiring:
         self._addresses = addresses
         self._generator = generator
         self._free = degrees.copy()
-        self._table = np.zeros(2 ** int(degrees.sum()).bit_length(), dtype=np.int64)
+        # Each node has its own small hash set of earlier neighbours. One set of all edges would
+        # scatter a block's links over the whole memory.
+        self._first_slots = np.append(0, np.cumsum(degrees + degrees // 2 + 1))
+        self._slots = np.zeros(self._first_slots[-1], dtype=np.int32)
 
     def edges(self) -> Ints:
         """Sorted rows of (node, earlier node)."""
-        keys = np.sort(self._table[self._table > 0])
-        return np.column_stack(np.divmod(keys, len(self._free)))
+        filled = np.flatnonzero(self._slots > 0)
+        counts = np.diff(np.searchsorted(filled, self._first_slots))
+        later = np.repeat(np.arange(len(counts)), counts)
+        return in_order(packed(later, self._slots[filled] - 1))
 
     def link(self, edges: Floats, tightness: Floats) -> None:
         """Add about edges[a, b] edges between classes a ≥ b.
@@ -71,7 +78,8 @@ class Wiring:
             nodes,
             self._addresses[nodes],
             self._free,
-            self._table,
+            self._first_slots,
+            self._slots,
             int(self._generator.integers(2**32)),
         )
         return budgets
@@ -85,7 +93,8 @@ def _link_blocks(
     nodes: Ints,
     addresses: Ints,
     free: Ints,
-    table: Ints,
+    first_slots: Ints,
+    slots: NDArray[np.int32],
     seed: int,
 ) -> Ints:
     """For each job, link pairs from two ranges of `nodes` that share a block, with its chance.
@@ -115,8 +124,11 @@ def _link_blocks(
                 first += 1
             low = min(max(first, high + 1), end) + skip
             while low < end and free[nodes[high]] > 0 and budgets[job] > 0:
-                if free[nodes[low]] > 0 and _insert(table, nodes[low] * len(free) + nodes[high]):
-                    free[nodes[low]] -= 1
+                node = nodes[low]
+                if free[node] > 0 and _insert(
+                    slots, first_slots[node], first_slots[node + 1], nodes[high] + 1
+                ):
+                    free[node] -= 1
                     free[nodes[high]] -= 1
                     budgets[job] -= 1
                 low += 1 + _gap(spacing)
@@ -145,13 +157,12 @@ def _seek(ascending: Ints, start: int, end: int, value: int) -> int:
 
 
 @njit(cache=True)
-def _insert(table: Ints, key: int) -> bool:
-    """Add a positive key to an open-addressed hash set. False if it was there."""
-    mask = len(table) - 1
-    slot = np.int64((np.uint64(key) * _GOLDEN) >> np.uint64(32)) & mask
-    while table[slot] != 0:
-        if table[slot] == key:
+def _insert(slots: NDArray[np.int32], start: int, end: int, key: int) -> bool:
+    """Add a positive key to the open-addressed hash set at start..end. False if it was there."""
+    slot = start + ((key * _GOLDEN & 0xFFFFFFFF) * (end - start) >> 32)
+    while slots[slot] != 0:
+        if slots[slot] == key:
             return False
-        slot = (slot + 1) & mask
-    table[slot] = key
+        slot = slot + 1 if slot + 1 < end else start
+    slots[slot] = key
     return True

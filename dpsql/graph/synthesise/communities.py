@@ -7,7 +7,6 @@ builds adjust it, and the build nearest the wanted triangles is kept.
 from functools import partial
 
 import numpy as np
-from numba import njit
 
 from dpsql.arrays import Floats, Ints
 from dpsql.graph.estimate.closure import Closure
@@ -15,6 +14,7 @@ from dpsql.graph.estimate.mixing import DegreeClasses
 from dpsql.graph.synthesise.addresses import draw_addresses
 from dpsql.graph.synthesise.blocks import Wiring
 from dpsql.graph.synthesise.leftovers import place_leftovers
+from dpsql.graph.triangles import triangles_at_edges
 
 FEWEST_TRIALS, MOST_TRIALS = 3, 6
 TRIAL_EDGES = 3_000_000  # edges built over all trials, within those bounds
@@ -130,23 +130,11 @@ def _adjusted(
 
 
 def _triangles_by_class(edges: Ints, classes: DegreeClasses, wedges: Floats) -> Floats:
-    first = np.searchsorted(edges[:, 0], np.arange(len(classes.degrees) + 1))
+    """The triangles that nodes form with earlier ones, from an even sample of each class."""
     strides = 1 + (wedges // SAMPLED_WEDGES).astype(np.int64)
-    return _mean_triangles(first, edges[:, 1].copy(), classes.starts, strides) * classes.sizes
-
-
-@njit(cache=True)
-def _mean_triangles(first: Ints, earlier: Ints, starts: Ints, strides: Ints) -> Floats:
-    """The triangles that a node forms with earlier ones, averaged over a sample of each class."""
-    means = np.zeros(len(strides))
-    marked = np.full(len(first), -1)
-    for group in range(len(strides)):
-        found = sampled = 0
-        for node in range(starts[group], starts[group + 1], strides[group]):
-            sampled += 1
-            for edge in range(first[node], first[node + 1]):
-                marked[earlier[edge]] = node
-                for onward in range(first[earlier[edge]], first[earlier[edge] + 1]):
-                    found += marked[earlier[onward]] == node
-        means[group] = found / sampled
-    return means
+    samples = list(map(np.arange, classes.starts, classes.starts[1:], strides))
+    later, earlier = edges.T
+    found = triangles_at_edges(later, earlier, np.concatenate(samples), len(classes.degrees))
+    parts = np.split(found, np.searchsorted(later, classes.starts[1:-1]))
+    means = [part.sum() / len(sample) for part, sample in zip(parts, samples, strict=True)]
+    return np.array(means) * classes.sizes

@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from dpsql.arrays import Floats, Ints
+from dpsql.arrays import Bools, Floats, Ints
+from dpsql.graph.pairs import unordered
 
 GATHERING_ROUNDS = 10  # each finds a partner for about half of the edges that could have one
 BANDS_PER_OCTAVE = 2  # a swap keeps the dK-2 series at this resolution
@@ -37,8 +38,8 @@ def gathered(edges: Ints, groups: Ints, inside: float, generator: np.random.Gene
     u–v and x–y become u–y and x–v, where v and y are of like degree. Every degree stays.
     Nodes of low degree tend to go first, since one edge can decide their community.
     """
-    edges, nodes = edges.copy(), len(groups)
-    degrees = np.bincount(edges.ravel(), minlength=nodes)
+    edges = edges.copy()
+    degrees = np.bincount(edges.ravel(), minlength=len(groups))
     bands = (BANDS_PER_OCTAVE * np.log2(np.maximum(degrees, 1))).astype(np.int64)
     for _ in range(GATHERING_ROUNDS):
         across = np.flatnonzero(groups[edges[:, 0]] != groups[edges[:, 1]])
@@ -52,18 +53,26 @@ def gathered(edges: Ints, groups: Ints, inside: float, generator: np.random.Gene
         urgency = np.argsort(weakest * generator.exponential(size=len(pairs)))
         pairs = pairs[urgency[:wanted]]
         swapped = np.stack([edges[pairs, 0], edges[pairs[:, ::-1], 1]], axis=-1)
-        keys = np.sort(np.concatenate([edges, swapped.reshape(-1, 2)]), axis=1) @ [nodes, 1]
-        _, which, counts = np.unique(keys, return_inverse=True, return_counts=True)
-        new = (counts[which[len(edges) :]] == 1).reshape(-1, 2).all(axis=1)
+        new = _are_unique(unordered(*swapped.reshape(-1, 2).T), edges).reshape(-1, 2).all(axis=1)
         simple = new & (swapped[..., 0] != swapped[..., 1]).all(axis=1)
         edges[pairs[simple]] = swapped[simple]
     return edges
 
 
+def _are_unique(keys: Ints, edges: Ints) -> Bools:
+    """Whether each key is neither an edge's nor repeated among the keys."""
+    every = np.sort(np.concatenate([keys, unordered(*edges.T)]))
+    repeated = np.append(every[1:][every[1:] == every[:-1]], np.iinfo(np.int64).max)
+    return repeated[np.searchsorted(repeated, keys)] != keys
+
+
 def _opposites(ends: Ints, bands: Ints) -> Ints:
     """Disjoint pairs of rows of one band, whose `ends` are the same two groups in reverse."""
-    order = np.lexsort((bands, ends.min(axis=1), ends.max(axis=1)))
-    kinds = np.column_stack([np.sort(ends, axis=1), bands])[order]
-    first, second = ends[order].T
-    fitting = (kinds[1:] == kinds[:-1]).all(axis=1) & (first < second)[:-1] & (first > second)[1:]
+    first, second = ends.T
+    lower, higher = np.minimum(first, second), np.maximum(first, second)
+    kinds = (higher * (ends.max(initial=0) + 1) + lower) * (bands.max(initial=0) + 1) + bands
+    # NumPy sorts narrow integers by radix, in linear time.
+    order = np.argsort(kinds.astype(np.min_scalar_type(kinds.max(initial=0))), kind="stable")
+    kinds, rising = kinds[order], (first < second)[order]
+    fitting = (kinds[1:] == kinds[:-1]) & rising[:-1] & ~rising[1:]
     return np.column_stack([order[:-1][fitting], order[1:][fitting]])

@@ -3,6 +3,7 @@
 import numpy as np
 
 from dpsql.arrays import Ints
+from dpsql.graph.pairs import unordered, unpacked
 
 # Each round places most of what is left. Small, dense graphs have few ways to, and get more tries.
 FEWEST_ROUNDS, MOST_ROUNDS = 12, 200
@@ -12,40 +13,36 @@ ROUND_EDGES = 100_000  # edges × rounds, within those bounds
 def place_leftovers(edges: Ints, degrees: Ints, generator: np.random.Generator) -> Ints:
     """Pair free stubs at random. If u and v cannot link, an edge x–y becomes u–x and v–y."""
     nodes = len(degrees)
-    keys = np.sort(_keys(edges[:, 0], edges[:, 1], nodes))
-    missing = degrees - np.bincount(edges.ravel(), minlength=nodes)
+    keys = np.sort(unordered(*edges.T))
+    missing = degrees - np.bincount(edges.ravel("K"), minlength=nodes)
     stubs = np.repeat(np.arange(nodes), missing)
     for _ in range(np.clip(ROUND_EDGES // (len(keys) + 1), FEWEST_ROUNDS, MOST_ROUNDS)):
         if len(stubs) < 2:
             break
         u, v = generator.permutation(stubs)[: len(stubs) // 2 * 2].reshape(2, -1)
-        linked = _are_new(u, v, keys, nodes)
-        keys = _merge(keys, _keys(u[linked], v[linked], nodes))
+        linked = _are_new(u, v, keys)
+        keys = _merge(keys, unordered(u[linked], v[linked]))
         u, v = u[~linked], v[~linked]
         if len(keys):
-            keys, u, v = _splice(keys, u, v, nodes, generator)
+            keys, u, v = _splice(keys, u, v, generator)
         stubs = np.concatenate([u, v])
-    return np.column_stack(np.divmod(keys, nodes))
+    return unpacked(keys)
 
 
 def _splice(
-    keys: Ints, u: Ints, v: Ints, nodes: int, generator: np.random.Generator
+    keys: Ints, u: Ints, v: Ints, generator: np.random.Generator
 ) -> tuple[Ints, Ints, Ints]:
     """Try one random edge for each pair. Returns the edges and the pairs still waiting."""
     cut = generator.integers(len(keys), size=len(u))
-    x, y = np.divmod(keys[cut], nodes)
-    new = _are_new(np.concatenate([u, v]), np.concatenate([x, y]), keys, nodes)
+    x, y = unpacked(keys[cut]).T
+    new = _are_new(np.concatenate([u, v]), np.concatenate([x, y]), keys)
     done = new.reshape(2, -1).all(axis=0) & _are_first(cut)
-    added = np.concatenate([_keys(u, x, nodes)[done], _keys(v, y, nodes)[done]])
+    added = np.concatenate([unordered(u, x)[done], unordered(v, y)[done]])
     return _merge(np.delete(keys, cut[done]), added), u[~done], v[~done]
 
 
-def _keys(u: Ints, v: Ints, nodes: int) -> Ints:
-    return np.minimum(u, v) * nodes + np.maximum(u, v)
-
-
-def _are_new(u: Ints, v: Ints, keys: Ints, nodes: int) -> np.ndarray:
-    wanted = _keys(u, v, nodes)
+def _are_new(u: Ints, v: Ints, keys: Ints) -> np.ndarray:
+    wanted = unordered(u, v)
     absent = np.searchsorted(keys, wanted) == np.searchsorted(keys, wanted, side="right")
     return (u != v) & absent & _are_first(wanted)
 

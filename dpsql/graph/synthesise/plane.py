@@ -7,6 +7,7 @@ from dpsql.arrays import Floats, Ints
 from dpsql.graph.estimate.closure import Closure
 from dpsql.graph.estimate.mixing import DegreeClasses, assortativity
 from dpsql.graph.synthesise.leftovers import place_leftovers
+from dpsql.graph.synthesise.near_pairs import pairs_within
 
 # Lengths are in steps of a grid with one node to a square. The constants were chosen on a road map
 # and on generated roads, grids and geometric graphs.
@@ -40,7 +41,7 @@ def build_on_plane(
         reach = _reach(FIRST_OFFERS * degrees.mean())
         while reach < last:
             waiting = np.flatnonzero(free)
-            u, v = waiting[_pairs_within(points[waiting], reach)].T
+            u, v = waiting[pairs_within(points[waiting], reach)].T
             cost = ((points[u] - points[v]) ** 2).sum(axis=1) / affinity[labels[u], labels[v]]
             order = np.argsort(cost * generator.uniform(1, 1.3, len(cost)))
             triangles = _link(u[order], v[order], labels, budgets, free, neighbours, triangles)
@@ -62,7 +63,7 @@ def _crowded_first(
     """The points in an order that has this correlation with how many others are near."""
     if correlation < LEAST_CROWDING:
         return generator.permutation(points)
-    near = np.bincount(_pairs_within(points, _reach(neighbours)).ravel(), minlength=len(points))
+    near = np.bincount(pairs_within(points, _reach(neighbours)).ravel(), minlength=len(points))
     chance = generator.normal(0, near.std() + 1e-9, len(points))
     return points[np.argsort(-correlation * near + np.sqrt(1.001 - correlation**2) * chance)]
 
@@ -70,12 +71,6 @@ def _crowded_first(
 def _reach(neighbours: float) -> float:
     """The distance within which a node has this many others."""
     return float(np.sqrt((neighbours + 1) / np.pi))
-
-
-def _pairs_within(points: Floats, reach: float) -> Ints:
-    from scipy.spatial import KDTree  # slow to import, and most graphs never need it
-
-    return KDTree(points, balanced_tree=False).query_pairs(reach, output_type="ndarray")
 
 
 @njit(cache=True)

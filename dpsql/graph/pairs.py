@@ -1,0 +1,28 @@
+"""Pairs of node numbers as single integers, which sort far faster than rows do."""
+
+import numpy as np
+
+from dpsql.arrays import Ints
+
+
+def packed(first: Ints, second: Ints) -> Ints:
+    return first << 32 | second
+
+
+def unordered(first: Ints, second: Ints) -> Ints:
+    """The same key whichever end is first. The lower one leads."""
+    return packed(np.minimum(first, second), np.maximum(first, second))
+
+
+def unpacked(keys: Ints) -> Ints:
+    """Rows of two. Each column is contiguous, since most work is on one end at a time."""
+    columns = np.empty((2, len(keys)), dtype=np.int64)
+    np.right_shift(keys, 32, out=columns[0])
+    np.bitwise_and(keys, 0xFFFFFFFF, out=columns[1])
+    return columns.T
+
+
+def in_order(keys: Ints) -> Ints:
+    """Ascending rows of two. The keys are sorted in place."""
+    keys.sort()
+    return unpacked(keys)

@@ -1,0 +1,50 @@
+import duckdb
+import networkx as nx
+import numpy as np
+import pytest
+from scipy.spatial import KDTree
+
+from dpsql.graph import triangles
+from dpsql.graph.synthesise.near_pairs import pairs_within
+from dpsql.statements import statement
+from tests.graph.support import edge_table, raw_graph
+
+GRAPHS = {
+    "empty": nx.Graph(),
+    "star": nx.star_graph(50),
+    "wheel": nx.wheel_graph(300),
+    "clique": nx.complete_graph(40),
+    "dense": nx.gnp_random_graph(80, 0.7, seed=1),
+    "heavy-tailed": nx.powerlaw_cluster_graph(2000, 5, 0.7, seed=1),
+}
+
+
+def triangles_in_sql(edges):
+    tables = {name: name for name in ("edges", "nodes", "arcs")}
+    with duckdb.connect() as connection:
+        connection.register("edges", edge_table(edges))
+        for name in ("nodes", "arcs"):
+            connection.execute(f"CREATE TABLE {name} AS {statement(f'graph/{name}', **tables)}")
+        return connection.execute(statement("graph/triangles", **tables)).fetchnumpy()
+
+
+@pytest.mark.parametrize("threaded", [False, True])
+@pytest.mark.parametrize("name", GRAPHS)
+def test_compiled_triangles_equal_the_sql(name, threaded, monkeypatch):
+    if threaded:
+        monkeypatch.setattr(triangles, "EDGES_PER_THREAD", 10)
+        monkeypatch.setattr(triangles, "cpu_count", lambda: 3)
+    expected = triangles_in_sql(GRAPHS[name].edges)
+    with raw_graph(GRAPHS[name].edges) as raw:
+        assert list(raw.triangles) == list(expected)
+        for column, values in expected.items():
+            np.testing.assert_array_equal(raw.triangles[column], values, strict=True)
+
+
+@pytest.mark.parametrize("count", [0, 1, 2, 30, 600])
+@pytest.mark.parametrize("reach", [0.4, 1.0, 2.7, 50])
+@pytest.mark.parametrize("spread", [(9, 9), (0, 40), (40, 0)])
+def test_near_pairs_equal_those_of_a_kd_tree(count, reach, spread):
+    points = np.random.default_rng(count).normal(0, spread, (count, 2))
+    found = np.sort(pairs_within(points, reach), axis=1).tolist()
+    assert sorted(map(tuple, found)) == sorted(KDTree(points).query_pairs(reach))
