@@ -17,6 +17,7 @@ from dpsql.remote.table import Column, Engine, RemoteTable
 from dpsql.source import Source, dotted_parts
 from dpsql.statements import identifier, statement
 
+_ALWAYS_UNICODE = ("UTF8", "LATIN1")
 _COPY_BATCH = 100_000  # rows held as Python objects at a time
 
 
@@ -36,7 +37,9 @@ class Postgres(Engine):
         self.place = _place(engine.url)
         with self._errors_shown():
             self._connection = engine.connect().execution_options(isolation_level="REPEATABLE READ")
+            self._connection.exec_driver_sql("SET LOCAL client_encoding = 'UTF8'")
             self._stores_rows = self._catalog("settings")[0].stores_rows
+            self._encoding = self._connection.scalar(sa.text("SHOW server_encoding"))
 
     def close(self) -> None:
         with suppress(*self.failures):  # a lost connection has been rolled back already
@@ -57,13 +60,18 @@ class Postgres(Engine):
             self._connection.execute(
                 sa.text(f"SELECT FROM ({source_rows(table)}) AS checked LIMIT 0")
             )
+        if table.copied and table.id_type != "BIGINT" and self._encoding not in _ALWAYS_UNICODE:
+            raise DpsqlError(
+                f"Text in a {self._encoding} database may have no Unicode form, so one id could "
+                "stop the copy. Use integer ids, or a UTF8 database. Nothing was spent."
+            )
         reads_again = "x" in table.chosen and not (table.copied or self._stores_rows)
         if reads_again and any(row.volatile for row in self._behind(table)):
             raise DpsqlError(
                 f"{'.'.join(table.parts)} may give other rows each time it is read, and this login "
-                "may not hold them in a temporary table. It uses a volatile function, a foreign "
-                "table, sampling, an aggregate, a window, LIMIT or DISTINCT ON. Release a table or "
-                "a materialized view, or ask for TEMP on the database. Nothing was spent."
+                "may not hold them in a temporary table. It uses a function that can change, a "
+                "foreign table, sampling, an aggregate, a window, LIMIT or DISTINCT ON. Release a "
+                "table or a materialized view, or ask for TEMP on the database. Nothing was spent."
             )
 
     def tables_behind(self, table: RemoteTable) -> set[str]:

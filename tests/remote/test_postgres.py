@@ -8,6 +8,8 @@ import pytest
 import sqlalchemy as sa
 
 from dpsql.errors import DpsqlError
+from dpsql.files.export.link import parse_url
+from dpsql.files.export.urls import shown
 from dpsql.points.measure import people, totals
 from tests.remote import support
 from tests.remote.support import graph_statistics, raw_points, rows_of
@@ -85,7 +87,13 @@ def test_a_volatile_graph_is_read_once(db, owner, reader):
 
 
 @pytest.mark.parametrize(
-    "rows", ["WHERE random() < 0.5", "TABLESAMPLE BERNOULLI (50)", "ORDER BY who LIMIT 99"]
+    "rows",
+    [
+        "WHERE random() < 0.5",
+        "TABLESAMPLE BERNOULLI (50)",
+        "ORDER BY who LIMIT 99",
+        "WHERE statement_timestamp() > now()",
+    ],
 )
 def test_volatile_points_need_a_temporary_table(db, owner, reader, writer, rows):
     owner.execute(f"""CREATE OR REPLACE VIEW inner_view AS SELECT * FROM visits {rows};
@@ -176,3 +184,26 @@ sys.modules.update(sqlglot=None, sqlalchemy=None, pyspark=None)
 dpsql.connect(":memory:").release_graph("edges", 1, from_url="{url}")"""
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
     assert f"with its {extra} extra" in done.stderr
+
+
+def test_the_clients_encoding_cannot_make_one_id_fail(db, owner, reader):
+    owner.execute("CREATE TABLE names AS SELECT 'Łukasz' AS who, 'Ann' AS other, 1 AS x, 1 AS y")
+    url = f"{reader}&client_encoding=LATIN1"
+    db.release_points("names", 1, **POINTS, from_url=url)
+    listed = {"src": "who", "dst": "other", "public_nodes": ["Łukasz", "Ann"]}
+    release = db.release_graph("names", 1e9, **listed, name="kept", from_url=url)
+    assert release.table("edges").fetchall() == [("Ann", "Łukasz")]
+
+
+@pytest.mark.parametrize(
+    "url",
+    [
+        "postgresql://ana@db.invalid:5432/co?password=top@Secret99",
+        "postgresql://ana:top@Secret99?x@db.invalid/co",
+        "postgresql://ana@db.invalid/co&password=Secret99",
+    ],
+)
+def test_a_misplaced_password_is_neither_used_nor_shown(url):
+    with pytest.raises(DpsqlError, match="should look like") as refusal:
+        parse_url(url)
+    assert "Secret99" not in str(refusal.value) + shown(url)

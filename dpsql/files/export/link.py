@@ -4,8 +4,9 @@ import sqlalchemy as sa
 
 from dpsql.errors import DpsqlError, UsageError
 
-_CONNECT_SECONDS = "10"  # libpq's own default is to wait for ever
-_PUBLIC_OPTIONS = {"host", "port", "connect_timeout", "sslmode"}
+# libpq's own defaults are to wait for ever, and to use the database's encoding.
+_DEFAULT_OPTIONS = {"connect_timeout": "10", "client_encoding": "utf8"}
+_PUBLIC_OPTIONS = {"host", "port", "sslmode", *_DEFAULT_OPTIONS}
 
 
 def parse_url(text: str) -> sa.URL:
@@ -17,12 +18,14 @@ def parse_url(text: str) -> sa.URL:
         url = sa.make_url(text)
     except (sa.exc.ArgumentError, ValueError):
         raise malformed from None
-    if url.username is not None and "@" in f"{url.host}{url.database}":
-        raise malformed  # part of the password would be sent, and printed, as the host
+    place = f"{url.host}{url.database}"
+    at_in_place = url.username is not None and "@" in place
+    if at_in_place or "@" in text.partition("?")[2] or "password=" in place.lower():
+        raise malformed  # part of the password would be sent, and printed, as the host or database
     if url.drivername in ("postgres", "postgresql"):
         url = url.set(drivername="postgresql+psycopg")
     if url.drivername == "postgresql+psycopg":
-        url = url.set(query={"connect_timeout": _CONNECT_SECONDS, **url.query})
+        url = url.set(query=_DEFAULT_OPTIONS | dict(url.query))
     return url
 
 

@@ -14,7 +14,8 @@ def shown(to: str | os.PathLike[str]) -> str:
         return text
     scheme, _, rest = text.partition("://")
     login, at, place = rest.rpartition("@")
-    if "?" in login:  # the @ may be inside an option, and then so is what follows it
+    # The @ may be inside an option, and then so is what follows it. Or an option lacks its ?.
+    if "?" in login or "password=" in place.partition("?")[0].lower():
         return f"{scheme}://***"
     place, question_mark, _ = place.partition("?")
     return f"{scheme}://{'***@' * bool(at)}{place}{'?***' * bool(question_mark)}"

@@ -1,7 +1,8 @@
 -- Every relation that reading this one reads, and whether it can give other rows when read again
 -- in the same transaction. pg_depend leaves out built-in functions such as random(), so this
 -- searches the parsed text of views and row policies. Aggregates, windows, LIMIT and DISTINCT ON
--- count too, since their results can follow the order of rows.
+-- count too, since their results can follow the order of rows. STABLE holds for one statement only,
+-- so only the built-in functions that last a transaction are trusted.
 WITH RECURSIVE trees AS NOT MATERIALIZED (
     SELECT ev_class AS relation, CAST(ev_action AS text) AS tree
     FROM pg_rewrite
@@ -36,6 +37,8 @@ SELECT
                 FROM regexp_matches(tree, 'funcid ([0-9]+)', 'g') AS found
                 JOIN pg_proc ON pg_proc.oid = CAST(found[1] AS oid)
                 WHERE provolatile = 'v'
+                    OR proname = 'statement_timestamp'
+                    OR provolatile = 's' AND pronamespace <> CAST('pg_catalog' AS regnamespace)
             )
         )
     ) AS volatile

@@ -3,5 +3,5 @@ sha256(
     || int8send(row_number() OVER (
         PARTITION BY CAST(person AS text) COLLATE "C", float8send(x), float8send(y)
     ))
-    || textsend(CAST(person AS text))
+    || convert_to(CAST(person AS text), getdatabaseencoding())
 )
