@@ -105,4 +105,5 @@ def test_a_failed_out_gives_the_free_export_command(cli, friends, monkeypatch):
 def test_the_demo_runs_twice_and_spares_other_folders(cli, friends):
     assert cli("demo").status == cli("demo").status == 0
     assert nx.read_edgelist("dpsql-demo/synthetic.txt").number_of_edges() > 10_000
-    assert "not empty" in cli("demo .").err
+    Path("friends.txt").write_text("mine")
+    assert "would overwrite" in cli("demo .").err

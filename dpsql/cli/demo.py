@@ -10,6 +10,7 @@ from dpsql.errors import DpsqlError
 from dpsql.samples import CITY, friendships, trips
 
 _MARKER = ".dpsql-demo"
+_FILES = ("demo.duckdb", "friends.txt", "synthetic.txt", "synthetic.txt.about.json", "trips.csv")
 
 
 def run_demo(folder: Path, db: str | None) -> None:
@@ -23,8 +24,9 @@ def run_demo(folder: Path, db: str | None) -> None:
 def _claim(folder: Path) -> None:
     """The demo replaces its own files when it is run again, so it must not meet anyone else's."""
     folder.mkdir(parents=True, exist_ok=True)
-    if not (folder / _MARKER).exists() and any(folder.iterdir()):
-        raise DpsqlError(f"{folder} is not empty. Give the demo a new or empty folder.")
+    in_the_way = [name for name in _FILES if (folder / name).exists()]
+    if in_the_way and not (folder / _MARKER).exists():
+        raise DpsqlError(f"The demo would overwrite {folder / in_the_way[0]}. Give a new folder.")
     (folder / _MARKER).touch()
 
 
