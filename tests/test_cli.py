@@ -107,3 +107,5 @@ def test_the_demo_runs_twice_and_spares_other_folders(cli, friends):
     assert nx.read_edgelist("dpsql-demo/synthetic.txt").number_of_edges() > 10_000
     Path("friends.txt").write_text("mine")
     assert "would overwrite" in cli("demo .").err
+    cli("load wiki-Vote.txt --table trips")
+    assert "would replace" in cli("demo --db dpsql.duckdb").err

@@ -4,9 +4,11 @@ from pathlib import Path
 
 import numpy as np
 
+from dpsql import store
 from dpsql.cli.output import print_table
 from dpsql.database import Database, connect
 from dpsql.errors import DpsqlError
+from dpsql.files.load.origins import loaded_files, table_comments
 from dpsql.samples import CITY, friendships, trips
 
 _MARKER = ".dpsql-demo"
@@ -16,6 +18,7 @@ _FILES = ("demo.duckdb", "friends.txt", "synthetic.txt", "synthetic.txt.about.js
 def run_demo(folder: Path, db: str | None) -> None:
     _claim(folder)
     with connect(db or folder / "demo.duckdb") as database:
+        _check_names_are_the_demos(database, folder)
         _graph_story(database, folder)
         _points_story(database, folder)
     print(f"\nEverything is in {folder}. Next: dpsql list --db {db or folder / 'demo.duckdb'}")
@@ -28,6 +31,15 @@ def _claim(folder: Path) -> None:
     if in_the_way and not (folder / _MARKER).exists():
         raise DpsqlError(f"The demo would overwrite {folder / in_the_way[0]}. Give a new folder.")
     (folder / _MARKER).touch()
+
+
+def _check_names_are_the_demos(database: Database, folder: Path) -> None:
+    files = loaded_files(database.connection)
+    taken = {*table_comments(database.connection), *store.names(database.connection)}
+    for table in ("friends", "trips"):
+        ours = table in files and files[table].parent == folder.resolve()
+        if not ours and {table, f"{table}_dp"} & {name.lower() for name in taken}:
+            raise DpsqlError(f"The demo would replace your {table}. Give it another --db.")
 
 
 def _graph_story(database: Database, folder: Path) -> None:
