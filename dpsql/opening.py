@@ -1,5 +1,6 @@
 """Opening a database file that another process may hold."""
 
+import os
 import time
 from contextlib import suppress
 from pathlib import Path
@@ -10,11 +11,25 @@ import duckdb
 from dpsql.arguments import check_text
 from dpsql.catalog import Connection
 from dpsql.errors import DpsqlError, UsageError
+from dpsql.statements import literal
 
 _LOCK_WAIT_SECONDS = 5
 
 
 def open_database(path: str, read_only: bool) -> Connection:
+    limit = os.environ.get("DPSQL_MEMORY_LIMIT", "")
+    check_text("DPSQL_MEMORY_LIMIT", limit)
+    connection = _connect(path, read_only)
+    if limit:
+        try:
+            connection.execute(f"SET memory_limit = {literal(limit)}")
+        except duckdb.Error as error:
+            connection.close()
+            raise UsageError(f"DPSQL_MEMORY_LIMIT must be a size, such as 2GB: {error}") from None
+    return connection
+
+
+def _connect(path: str, read_only: bool) -> Connection:
     if path.startswith(":memory:"):
         return duckdb.connect(path, read_only=read_only)
     file = _local_file(path)

@@ -17,6 +17,7 @@ from collections.abc import Sequence
 from decimal import Decimal, localcontext
 from fractions import Fraction
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
@@ -27,18 +28,24 @@ from dpsql.privacy.meter import Meter
 from dpsql.readings import Reading
 
 
+class _Batch(NamedTuple):
+    """The cells that were first read in one round."""
+
+    cells: Ints  # sorted
+    revealed: Ints
+    rungs: Ints  # a row per cell
+
+
 class Ladder:
     """Shares `epsilon` among rounds by their `units`. Unrevealed rungs stay in this object."""
 
     def __init__(self, meter: Meter, epsilon: Fraction, units: Sequence[int]) -> None:
         self._meter, self._rounds_left = meter, list(units)
-        top = sum(units)
+        self._top = top = sum(units)
         self._unit = epsilon / top
         # Capped at the top rung, so that every rung is a whole multiple of one rate.
         self._rate = min(noise.fixed_point_rate(self._unit), noise.fixed_point_rate(epsilon) // top)
-        self._cells = np.empty(0, np.int64)
-        self._revealed = np.empty(0, np.int64)
-        self._rungs = np.empty((0, top + 1), np.int64)
+        self._batches: list[_Batch] = []
 
     def climb(self, step: str, cells: Ints, exact: Ints) -> Reading:
         """Pay for the next round, and reveal each cell's rung for all the rounds it was in.
@@ -46,16 +53,27 @@ class Ladder:
         The caller's claim: `cells` are public names, each always of the same count, and a row
         adds 1 to at most one count in a round. A reading replaces the cell's earlier ones.
         """
-        if not self._rounds_left or not np.diff(np.sort(cells)).all():
+        unread = np.argsort(cells)
+        if not self._rounds_left or not np.diff(cells[unread]).all():
             raise AssertionError(f"{step!r} would take a cell past its top rung")
         units = self._rounds_left.pop(0)
         self._meter.spend(step, self._unit * units, 1)
-        new = ~np.isin(cells, self._cells, assume_unique=True)
-        self._add(cells[new], self._draw(exact[new], _reachable(units, self._rounds_left)))
-        rows = np.searchsorted(self._cells, cells)
-        self._revealed[rows] += units
-        heights = self._revealed[rows]
-        values = self._rungs[rows, heights].astype(np.float64)
+        heights, values = np.empty(len(cells), np.int64), np.empty(len(cells))
+
+        def reveal(batch: _Batch, rows: Ints, places: Ints) -> None:
+            batch.revealed[rows] += units
+            heights[places] = batch.revealed[rows]
+            values[places] = batch.rungs[rows, heights[places]]
+
+        for batch in self._batches:
+            rows = np.searchsorted(batch.cells, cells[unread])
+            known = batch.cells.take(rows, mode="clip") == cells[unread]
+            reveal(batch, rows[known], unread[known])
+            unread = unread[~known]
+        if len(unread):
+            rungs = self._draw(exact[unread], _reachable(units, self._rounds_left))
+            self._batches.append(_Batch(cells[unread], np.zeros_like(unread), rungs))
+            reveal(self._batches[-1], np.arange(len(unread)), unread)
         return Reading(step, values, ONE / (heights * self._rate))
 
     def _draw(self, exact: Ints, heights: list[int]) -> Ints:
@@ -66,18 +84,10 @@ class Ladder:
         noised = np.ones(steps.shape, np.bool_)
         for row, (above, below) in enumerate(pairwise(rates.tolist()), 1):
             noised[row] = ~_coins(keep_chance(above, below), len(exact))
-        if len(exact):
-            steps[noised] = noise.add_noise(steps[noised], np.repeat(rates, noised.sum(axis=1)))
-        rungs = np.zeros((len(exact), self._rungs.shape[1]), np.int64)
+        steps[noised] = noise.add_noise(steps[noised], np.repeat(rates, noised.sum(axis=1)))
+        rungs = np.zeros((len(exact), self._top + 1), np.int64)
         rungs[:, heights] = steps.cumsum(axis=0).T
         return rungs
-
-    def _add(self, cells: Ints, rungs: Ints) -> None:
-        merged = np.concatenate([self._cells, cells])
-        order = np.argsort(merged, kind="stable")
-        self._cells = merged[order]
-        self._revealed = np.concatenate([self._revealed, np.zeros_like(cells)])[order]
-        self._rungs = np.concatenate([self._rungs, rungs])[order]
 
 
 def keep_chance(above: int, below: int) -> int:

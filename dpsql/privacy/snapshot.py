@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, suppress
+from itertools import starmap
 from uuid import uuid4
 
 import duckdb
@@ -16,12 +17,17 @@ from dpsql.catalog import Connection
 from dpsql.errors import DpsqlError
 from dpsql.privacy import randomness
 from dpsql.source import Source
-from dpsql.statements import identifier
+from dpsql.statements import identifier, statement
 from dpsql.udf import arrow_array, arrow_table
+
+# Grouping in an array is about three times as fast as by hash. Each thread fills its own, outside
+# DuckDB's memory limit, so this keeps them all within about 600 MB.
+_ARRAY_SLOTS = 2**25 - 1
 
 _CAUSES: dict[type, str] = {
     duckdb.OutOfMemoryException: (
-        "DuckDB ran out of memory. Raise its memory_limit, or free some disk for it to spill to."
+        "DuckDB ran out of memory. Raise its memory_limit, which DPSQL_MEMORY_LIMIT sets, or free "
+        "some disk for it to spill to."
     ),
     duckdb.IOException: (
         "A file could not be read or written. Check the source's files and the free disk space."
@@ -36,14 +42,23 @@ _UNKNOWN_CAUSE = (
 class Snapshot(ABC):
     """Exact answers about a source, for `measure` modules only. Queries are in DuckDB's SQL.
 
-    A view may give other rows each time it is read, so read `rows` once, into a `keep`.
+    A view may give other rows each time it is read, so read `rows` once, into a `keep`, unless
+    the source `holds_still`.
     """
 
     stores_rows = True  # if not, each fetch works out again the `keep`s that it reads
+    same_as = "="  # in a join, true of just those ids that GROUP BY puts together
 
     @abstractmethod
     def rows(self, source: Source) -> str:
         """The source's name in this snapshot's SQL."""
+
+    def holds_still(self, source: Source) -> bool:
+        """Whether every reading of the source's `rows` is sure to give the same ones."""
+        return False
+
+    def prepare_to_count(self, rows: str) -> None:  # noqa: B027 - most engines need nothing
+        """Tune the engine to group these rows by numbers from a small range."""
 
     @abstractmethod
     def offer(self, name: str, public: pa.Table) -> str:
@@ -69,6 +84,8 @@ class Snapshot(ABC):
 class LocalSnapshot(Snapshot):
     """In DuckDB. Its temporary tables leave no bytes in the database."""
 
+    same_as = "IS NOT DISTINCT FROM"  # `=` can fail on a nested id with a NULL in it
+
     def __init__(self, cursor: Connection) -> None:
         self._cursor = cursor
 
@@ -83,6 +100,18 @@ class LocalSnapshot(Snapshot):
             self._cursor.register(name, source.owner.sql(f"FROM {source.relation}").arrow())
         return identifier(name)
 
+    def holds_still(self, source: Source) -> bool:
+        """A stored table does, within this snapshot's one transaction."""
+        stored = self._cursor.execute(statement("release/stored_tables")).fetchall()
+        return source.owner is None and source.relation in starmap(identifier, stored)
+
+    def prepare_to_count(self, rows: str) -> None:
+        with _errors_withheld():
+            size = catalog.scalar(self._cursor, f"SELECT count(*) FROM {rows}")
+        threads = catalog.scalar(self._cursor, "SELECT current_setting('threads')")
+        bits = min(size, _ARRAY_SLOTS // threads).bit_length()
+        self._cursor.execute(f"SET SESSION perfect_ht_threshold = {bits}")
+
     def offer(self, name: str, public: pa.Table) -> str:
         self._cursor.register(name, public)
         return identifier(name)
@@ -94,7 +123,9 @@ class LocalSnapshot(Snapshot):
     def fetch(self, query: str, public: dict[str, Columns] | None = None) -> Columns:
         with _errors_withheld():
             for name, columns in (public or {}).items():
-                self._cursor.register(name, arrow_table(columns))
+                # As a table, whose statistics let DuckDB join by position instead of by hash.
+                offered = self.offer("offered rows", arrow_table(columns))
+                self._cursor.execute(f"CREATE OR REPLACE TEMPORARY TABLE {name} AS FROM {offered}")
             return self._cursor.execute(query).fetchnumpy()
 
     @contextmanager

@@ -103,7 +103,7 @@ def _measurements(release) -> dict[tuple, tuple]:
 
 def lone_person() -> Case:
     """Far more rows than the cap, and nobody else to hide among."""
-    return points("a lone person", [], [(_PLACE, _PLACE)] * 100, "given cap")
+    return points("a lone person", [], [(_PLACE, _PLACE)] * 1000, "given cap")
 
 
 def targets(epsilon: float) -> list[Case]:

@@ -9,6 +9,8 @@ from dpsql.graph.methods import public
 from dpsql.graph.request import GraphRequest
 from dpsql.points.box import Box
 from dpsql.points.measure import people
+from dpsql.points.measure.quadtree import GRID_LEVELS
+from dpsql.points.measure.squares import SquareCounter
 from dpsql.points.request import PointsRequest
 from dpsql.privacy import noise
 from dpsql.privacy.ladder import Ladder
@@ -96,7 +98,10 @@ def uncapped_person(monkeypatch):
 
 
 def resampled_rows(monkeypatch):
-    """The sample is a view, so each reading draws it again."""
+    """The sample is a view, and each round counts from it anew, so draws it again."""
+
+    def exact_counts(real, counter, cut):
+        return real(SquareCounter(counter._raw, GRID_LEVELS), cut)
 
     def keep(real, snapshot, name, query):
         if "random()" in query:
@@ -106,6 +111,7 @@ def resampled_rows(monkeypatch):
 
     monkeypatch.setattr(LocalSnapshot, "lottery", lambda _: nullcontext("random()"))
     _wrap(monkeypatch, LocalSnapshot, "keep", keep)
+    _wrap(monkeypatch, SquareCounter, "exact_counts", exact_counts)
 
 
 def early_rung(monkeypatch):

@@ -78,3 +78,12 @@ def test_extreme_epsilons_fit_in_memory(launch, folder, command, epsilon):
 def test_the_smallest_epsilon_per_row_is_enough(db, folder, method):
     options = {"person": "who", "max_points": 1000, "bounds": (0, 0, 40, 40), "method": method}
     assert isinstance(db.release_points(folder / "visits.csv", 1e-6, **options), dpsql.Release)
+
+
+def test_the_environment_limits_duckdbs_memory(cli, monkeypatch):
+    show = "sql \"SELECT current_setting('memory_limit')\""
+    cli("budget --limit 1")
+    monkeypatch.setenv("DPSQL_MEMORY_LIMIT", "2GiB")
+    assert "2.0 GiB" in cli(show).out
+    monkeypatch.setenv("DPSQL_MEMORY_LIMIT", "plenty")
+    assert "DPSQL_MEMORY_LIMIT must be a size" in cli(show).err

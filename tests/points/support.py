@@ -24,7 +24,13 @@ def point_table(points, people=None):
 def raw_points(points, epsilon=1, box=UNIT_SQUARE, people=None):
     with duckdb.connect() as connection:
         connection.from_arrow(point_table(points, people)).create("visits")
-        source, meter = find_table(connection, "visits"), Meter(Fraction(str(epsilon)))
         person = None if people is None else "who"
-        with open_snapshot(connection) as snapshot:
-            yield read_points(snapshot, meter, source, "x", "y", person, box)
+        with raw_table(connection, "visits", epsilon, box, person) as raw:
+            yield raw
+
+
+@contextmanager
+def raw_table(connection, table, epsilon=1, box=UNIT_SQUARE, person=None):
+    source, meter = find_table(connection, table), Meter(Fraction(str(epsilon)))
+    with open_snapshot(connection) as snapshot:
+        yield read_points(snapshot, meter, source, "x", "y", person, box)

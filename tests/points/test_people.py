@@ -9,7 +9,7 @@ from scipy import stats
 
 from dpsql.points.estimate.cap import choose_cap
 from dpsql.points.measure import people, totals
-from tests.points.support import point_table, raw_points
+from tests.points.support import point_table, raw_points, raw_table
 
 INSIDE, OUTSIDE = (0.5, 0.5), (2.0, 0.5)
 rows = st.lists(st.tuples(st.integers(0, 5), st.sampled_from([INSIDE, OUTSIDE])), max_size=40)
@@ -72,3 +72,22 @@ def test_a_release_counts_kept_rows_and_says_so(db):
     assert {step["sensitivity"] for step in release.spending} == {5}
     comments = db.sql("SELECT comment FROM duckdb_columns() WHERE column_name = 'count'")
     assert {"kept rows" in comment for (comment,) in comments.fetchall()} == {True}
+
+
+@pytest.mark.parametrize(
+    "who",
+    [
+        "'nan'::DOUBLE",
+        "CASE WHEN range % 2 THEN 0.0::DOUBLE ELSE '-0.0'::DOUBLE END",
+        "{'a': NULL::INTEGER}",
+        "[1, NULL]",
+        "[union_value(a := NULL::INTEGER)]",
+        "(CASE WHEN range % 2 THEN 'ann' ELSE 'Ann' END) COLLATE NOCASE",
+        "CASE WHEN range % 2 THEN INTERVAL 1 MONTH ELSE INTERVAL 30 DAY END",
+    ],
+)
+@pytest.mark.parametrize("kind", ["TABLE", "VIEW"])
+def test_no_kind_of_id_slips_past_the_cap(db, kind, who):
+    db.sql(f"CREATE {kind} visits AS SELECT 0.5 AS x, 0.5 AS y, {who} AS who FROM range(40)")
+    with raw_table(db.connection, "visits", person="who") as raw:
+        assert people.keep_at_most(raw, 3).totals["kept"] == 3

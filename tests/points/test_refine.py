@@ -5,7 +5,7 @@ from dpsql.points import quadtree
 from dpsql.points.box import Box
 from dpsql.points.estimate import descent
 from dpsql.points.estimate.descent import MAX_NEW_SPLITS
-from dpsql.points.measure.quadtree import exact_counts
+from dpsql.points.measure.squares import SquareCounter
 from dpsql.points.measure.totals import total
 from dpsql.points.methods.refine import MAX_CELLS, refine
 from tests.points.support import raw_points
@@ -55,17 +55,19 @@ def test_counts_are_exact_and_a_row_changes_one_of_them_by_one(seed):
     rng = np.random.default_rng(seed)
     on_edges = rng.integers(2**6, size=(10, 2)) / 2.0 ** rng.integers(6, 25, (10, 2))
     points = rng.permutation(np.vstack([on_edges, np.nextafter(on_edges, 0), rng.random((9, 2))]))
-    cut, grid_depth = random_cut(rng, points), int(rng.integers(23))
+    grid_depth = int(rng.integers(27))
     with raw_points(points) as raw, raw_points(points[1:]) as neighbour:
-        counts, fewer = (exact_counts(side, cut, grid_depth) for side in (raw, neighbour))
-    assert counts.tolist() == brute_force(points, quadtree.boxes(cut)).tolist()
-    assert np.abs(counts - fewer).sum() == 1
+        counters = [SquareCounter(side, grid_depth) for side in (raw, neighbour)]
+        for cut in (random_cut(rng, points) for _ in range(4)):  # later ones reuse squares
+            counts, fewer = (counter.exact_counts(cut) for counter in counters)
+            assert counts.tolist() == brute_force(points, quadtree.boxes(cut)).tolist()
+            assert np.abs(counts - fewer).sum() == 1
 
 
 @pytest.mark.parametrize("cut", [[4, 5, 6], [1, 4, 5, 6, 7], [4, 16, 5, 6, 7], [5, 4, 6, 7]])
 def test_only_a_tiling_is_counted(cut):
     with raw_points([]) as raw, pytest.raises(AssertionError, match="tile"):
-        exact_counts(raw, np.array(cut), 8)
+        SquareCounter(raw, 8).exact_counts(np.array(cut))
 
 
 @pytest.mark.parametrize("epsilon", [1e-6, 1, 1e12])

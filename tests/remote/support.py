@@ -9,7 +9,7 @@ import pyarrow as pa
 from dpsql.graph.measure.raw import RawGraph
 from dpsql.points.box import PLANE, Box
 from dpsql.points.estimate.grids import TwoLevelGrid
-from dpsql.points.measure import axes, grids, quadtree
+from dpsql.points.measure import axes, grids, squares
 from dpsql.points.measure.raw import read_points
 from dpsql.privacy.meter import Meter
 from dpsql.privacy.snapshot import open_snapshot
@@ -101,5 +101,5 @@ def point_statistics(db, from_url, *columns):
             axes.axis_histogram(raw, "x", (0.0, 1e-50), 1).tolist(),
             axes.axis_histogram(raw, "x", (0.0, 300.0), 1, magnitudes=True).tolist(),
             grids.cell_counts(raw, "", TwoLevelGrid(5, np.arange(25) % 6 + 1), 1).tolist(),
-            quadtree.exact_counts(raw, _spiral_cut(), 3).tolist(),
+            squares.SquareCounter(raw, 3).exact_counts(_spiral_cut()).tolist(),
         ]

@@ -8,7 +8,6 @@ import numpy as np
 from dpsql.points.estimate.cap import BINS
 from dpsql.points.measure.raw import RawPoints
 from dpsql.readings import Reading
-from dpsql.statements import statement
 
 
 def people_by_rows(raw: RawPoints, epsilon: Fraction) -> Reading:
@@ -32,6 +31,8 @@ def keep_at_most(raw: RawPoints, max_points: int) -> RawPoints:
     (ε / max_points)-private for one row is ε-private for the person.
     """
     with raw.snapshot.lottery() as ticket:
-        query = statement("points/sample", rows=raw.rows, ticket=ticket, max_points=max_points)
+        query = raw.query(
+            "sample", ticket=ticket, max_points=max_points, same_as=raw.snapshot.same_as
+        )
         raw.snapshot.keep("raw_sample", query)
     return replace(raw, rows="raw_sample", meter=raw.meter.per_row(max_points))

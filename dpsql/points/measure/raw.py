@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Self
 
 from dpsql.arrays import Columns
@@ -9,6 +10,7 @@ from dpsql.points.box import Box
 from dpsql.privacy.meter import Meter
 from dpsql.privacy.snapshot import Snapshot
 from dpsql.source import Source
+from dpsql.sql_types import is_fractional, is_integer
 from dpsql.statements import double, identifier, statement
 
 
@@ -16,25 +18,32 @@ from dpsql.statements import double, identifier, statement
 class RawPoints:
     snapshot: Snapshot
     meter: Meter  # once people's rows are capped, its epsilon is per row
-    rows: str  # a table of x and y, both NULL in a row that is left out
-    box: Box
+    rows: str  # for a FROM clause: x and y, which may be NULL, NaN or anywhere
+    box: Box  # rows within it are usable
 
     def within(self, box: Box) -> Self:
         return replace(self, box=box)
 
+    def query(self, name: str, **fragments: object) -> str:
+        """sql/points/NAME.sql, which may use `{rows}` and two more fragments.
+
+        `{inside}` is true of the rows within the box. `{points}` has (u, v) in [0, 1)² for each.
+        """
+        edges = self.box.as_sql()
+        common = {"rows": self.rows, "inside": f"({statement('points/inside', **edges)})"}
+        below_one = double(math.nextafter(1, 0))
+        points = statement("points/within", below_one=below_one, **common, **edges)
+        return statement(f"points/{name}", points=f"({points})", **common, **fragments)
+
     def fetch(
         self, name: str, public: dict[str, Columns] | None = None, **fragments: object
     ) -> Columns:
-        """Run sql/points/NAME.sql, with the `public` tables at hand under their names.
+        """Run a `query`, with the `public` tables at hand under their names."""
+        return self.snapshot.fetch(self.query(name, **fragments), public)
 
-        In it, `{points}` has a row (u, v) in [0, 1)² for each point within the box.
-        """
-        below_one = double(math.nextafter(1, 0))
-        points = statement(
-            "points/within", rows=self.rows, below_one=below_one, **self.box.as_sql()
-        )
-        query = statement(f"points/{name}", rows=self.rows, points=f"({points})", **fragments)
-        return self.snapshot.fetch(query, public)
+    @cached_property
+    def totals(self) -> Columns:
+        return self.fetch("totals")
 
 
 def read_points(
@@ -45,9 +54,17 @@ def read_points(
         source=snapshot.rows(source),
         x=identifier(x),
         y=identifier(y),
-        person=", person" if person else "",
         person_column=f", {identifier(person)} AS person" if person else "",
-        **box.as_sql(),
     )
-    snapshot.keep("raw_rows", query)
-    return RawPoints(snapshot, meter, "raw_rows", box)
+    kinds = source.types[x], source.types[y]
+    numbers = all(is_integer(kind) or is_fractional(kind) for kind in kinds)
+    if numbers and snapshot.holds_still(source):  # text is quicker to copy than to parse again
+        rows = f"({query}) AS raw_rows"
+    else:
+        rows = "raw_rows"
+        snapshot.keep(rows, query)
+    snapshot.prepare_to_count(rows)
+    raw = RawPoints(snapshot, meter, rows, box)
+    if person:
+        snapshot.keep("raw_people", raw.query("people"))
+    return raw

@@ -10,7 +10,7 @@ from dpsql.readings import Reading
 
 def total(raw: RawPoints, epsilon: Fraction) -> Reading:
     """Sensitivity 1: a row is within the box or not."""
-    return raw.meter.laplace("total count", raw.fetch("totals")["inside"], epsilon, 1)
+    return raw.meter.laplace("total count", raw.totals["inside"], epsilon, 1)
 
 
 def left_out(raw: RawPoints) -> Reading:
@@ -19,5 +19,5 @@ def left_out(raw: RawPoints) -> Reading:
     Sensitivity 1, on rows that no later step reads: from here on, every step counts `{points}`
     within this same box. So each row pays for this reading or for those steps, never both.
     """
-    found = raw.fetch("totals")
+    found = raw.totals
     return raw.meter.laplace_aside("rows left out", np.asarray(found["kept"] - found["inside"]))
