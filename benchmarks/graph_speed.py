@@ -4,6 +4,7 @@ Each dpsql time is a whole command, from a text edge list to an exported file.
 """
 
 import argparse
+import math
 import time
 from collections import defaultdict
 from collections.abc import Callable
@@ -31,7 +32,8 @@ def clustered(edges: int, generator: np.random.Generator) -> np.ndarray:
     ends = np.sort((shares * nodes).astype(np.int64), axis=1)
     ends = ends[np.argsort(ends[:, 1], kind="stable")]
     wedges = np.column_stack([ends[:-1, 0], ends[1:, 0]])[ends[:-1, 1] == ends[1:, 1]]
-    extra = generator.integers(nodes, size=(edges // 10, 2))  # in place of repeated pairs
+    spare = edges // 10 + 20 * math.isqrt(edges)  # small graphs repeat more of their pairs
+    extra = generator.integers(nodes, size=(spare, 2))
     pairs = np.sort(np.vstack([ends, wedges, extra]), axis=1)
     keys = np.sort(pairs[pairs[:, 0] < pairs[:, 1]] @ [nodes, 1])
     keys = generator.permutation(keys[np.diff(keys, prepend=0) > 0])[:edges]

@@ -1,17 +1,22 @@
 """Pairs of node numbers as single integers, which sort far faster than rows do."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from dpsql.arrays import Ints
 
 
-def packed(first: Ints, second: Ints) -> Ints:
-    return first << 32 | second
+def packed(first: NDArray[np.integer], second: NDArray[np.integer]) -> Ints:
+    keys = np.left_shift(first, 32, dtype=np.int64)
+    keys |= second
+    return keys
 
 
 def unordered(first: Ints, second: Ints) -> Ints:
     """The same key whichever end is first. The lower one leads."""
-    return packed(np.minimum(first, second), np.maximum(first, second))
+    return packed(
+        np.minimum(first, second, dtype=np.int32), np.maximum(first, second, dtype=np.int32)
+    )
 
 
 def unpacked(keys: Ints) -> Ints:

@@ -10,13 +10,14 @@ import numpy as np
 from dpsql.arrays import Floats, Ints
 from dpsql.readings import Reading
 
-# These were chosen on a friendship and a voting graph, with their ids as given and shuffled.
-LABELS = 12  # more find smaller communities, but give the noise more chances to win
-BATCH_GROWTH = 0.02  # a batch's own edges go unread, so it is small beside the nodes before it
+# These were chosen on friendship and planted graphs, with their ids as given and shuffled.
+BATCH_GROWTH = 0.03  # a batch's own edges go unread, so it is small beside the nodes before it
 HOME_FACTOR = 3.0  # a node's edges to its own label, over those that chance gives to all labels
+HOME_POWER = 0.5  # of a label's relative size: one that is just forming has few edges to offer
 FOREIGN_FACTOR = 0.3  # its edges to another label, over those that chance gives to that one
-SIZE_POWER = -0.2  # small labels are favoured during the pass, or one would swallow the rest
-RESOLUTION = 1.3  # of the modularity that merging raises; above 1, as noisy labels blur together
+SIZE_POWER = -0.6  # small labels are favoured during the pass, or one would swallow the rest
+FOLLOWING = 0.7  # weight of the plain counts: following a faint lead is how a new label forms
+RESOLUTION = 1.6  # of the modularity that merging raises; above 1, as noisy labels blur together
 NEAR, FINAL_NEAR = 6, 20  # neighbours on each side in the list, during the pass and after it
 ROUNDS = 3  # of sharing beliefs between those neighbours
 SMOOTHING = 0.01  # added to the neighbours' beliefs, so that no label is impossible
@@ -26,16 +27,16 @@ TRUSTS = np.array([0, 0.2, 0.4, 0.6, 0.8, 0.9, 0.97])
 class Labelling:
     """Arrays are by place in the list. `order` gives the places in the order of the pass."""
 
-    def __init__(self, degrees: Ints, order: Ints) -> None:
+    def __init__(self, degrees: Ints, order: Ints, columns: int) -> None:
         self._order = order
         self._degrees = np.ones(len(order))
         self._degrees[order[: len(degrees)]] = degrees
         self._total = self._degrees.sum()
         self._labels = np.zeros(len(order), dtype=np.int64)  # in the order of the pass
         self._done = order[:0]  # ascending
-        self._likelihoods, self._beliefs = np.zeros((2, len(order), LABELS))
-        self._sizes, self._stubs = np.ones((2, LABELS))
-        self._links = np.zeros((LABELS, LABELS))
+        self._likelihoods, self._beliefs = np.zeros((2, len(order), columns))
+        self._sizes, self._stubs = np.ones((2, columns))
+        self._links = np.zeros((columns, columns))
         self._trust_scores = np.zeros(len(TRUSTS))
 
     @property
@@ -52,27 +53,30 @@ class Labelling:
 
     def add(self, reading: Reading) -> None:
         """Label the next nodes, given a row of noisy counts for each."""
-        counts = reading.values.reshape(-1, LABELS)
+        columns, scale = len(self._sizes), float(reading.scales[0])
+        counts = reading.values.reshape(-1, columns)
         batch = slice(len(self._done), len(self._done) + len(counts))
         nodes = self._order[batch]
-        likelihoods = self._likelihood(counts, self._degrees[nodes], float(reading.scales[0]))
+        likelihoods = self._likelihood(counts, self._degrees[nodes], scale)
         nearby, overall = self._nearby(nodes), _shares(self._sizes)
         self._trust_scores += _trust_scores(likelihoods, nearby, overall)
         beliefs = _shares(likelihoods * (self._trust * nearby + (1 - self._trust) * overall))
-        chosen = (beliefs * self._sizes ** (SIZE_POWER - 1)).argmax(axis=1)
+        leads = np.exp(FOLLOWING * (counts - counts.max(axis=1, keepdims=True)) / max(scale, 1))
+        chosen = (beliefs * leads * self._sizes ** (SIZE_POWER - 1)).argmax(axis=1)
 
         self._likelihoods[nodes], self._beliefs[nodes] = likelihoods, beliefs
         self._labels[batch] = chosen
         np.add.at(self._links, chosen, counts)
-        self._sizes += np.bincount(chosen, minlength=LABELS)
-        self._stubs += np.bincount(chosen, self._degrees[nodes], LABELS)
+        self._sizes += np.bincount(chosen, minlength=columns)
+        self._stubs += np.bincount(chosen, self._degrees[nodes], columns)
         nodes = np.sort(nodes)
         self._done = np.insert(self._done, np.searchsorted(self._done, nodes), nodes)
 
     def _likelihood(self, counts: Floats, degrees: Floats, scale: float) -> Floats:
         """How well each label explains a node's counts, as a share of the best."""
         by_chance = np.outer(degrees, self._stubs / self._total)
-        home = HOME_FACTOR * by_chance.sum(axis=1, keepdims=True)
+        relative_sizes = (self._stubs / self._stubs.mean()) ** HOME_POWER
+        home = HOME_FACTOR * np.outer(by_chance.sum(axis=1), relative_sizes)
         odds = _log_likelihood(counts, home, scale)
         odds -= _log_likelihood(counts, FOREIGN_FACTOR * by_chance, scale)
         odds[:, self._sizes == 1] = 0  # an empty label's counts are pure noise
@@ -80,7 +84,7 @@ class Labelling:
 
     def _nearby(self, nodes: Ints) -> Floats:
         """The mean belief of the labelled nodes on either side in the list."""
-        total = np.full((len(nodes), LABELS), SMOOTHING)
+        total = np.full((len(nodes), len(self._sizes)), SMOOTHING)
         after = np.searchsorted(self._done, nodes)
         for step in range(-NEAR, NEAR):
             inside = (after + step >= 0) & (after + step < len(self._done))
@@ -94,7 +98,7 @@ class Labelling:
         for _ in range(ROUNDS):
             prior = trust * _around(beliefs) + (1 - trust) * beliefs.mean(axis=0)
             beliefs = _shares(self._likelihoods * prior)
-        merged = (beliefs @ np.eye(LABELS)[into]).argmax(axis=1)
+        merged = (beliefs @ np.eye(len(into))[into]).argmax(axis=1)
         by_size = np.argsort(-np.bincount(merged), kind="stable")
         return np.argsort(by_size)[merged]
 

@@ -12,11 +12,16 @@ DENSITY_SHARE = Fraction(1, 100)
 
 # The pass tells communities apart once mean degree × its epsilon nears the first figure, and gains
 # little beyond the second. Chosen on friendship, voting, co-authorship and planted graphs.
-LEAST_SIGNAL, AMPLE_SIGNAL = 10, 40
-MOST_COMMUNITY_SHARE = Fraction(55, 100)
+LEAST_SIGNAL, AMPLE_SIGNAL = 11, 60
+MOST_COMMUNITY_SHARE = Fraction(62, 100)
 LEAST_COMMUNITY_SHARE = 0.2
 MISLABELLED_SHARE = 0.25  # of the edges between labels, taken to lie within a true community
 INSIDE_SHARE = Fraction(2, 100)  # of that, to count the edges within the communities found
+
+# More labels find smaller communities, but give the noise more chances to win and form more slowly.
+# Their number follows the root of that signal. Chosen on friendship and planted graphs.
+LABELS_PER_ROOT = 2
+FEWEST_LABELS, MOST_LABELS = 6, 16
 
 # Ranks get enough for noise of this share of a hub's degree, within a share of what is left.
 RANK_PRECISION = 0.02
@@ -32,6 +37,11 @@ def community_share(count: Reading, nodes: int, epsilon: Fraction) -> Fraction:
     if signal * MOST_COMMUNITY_SHARE < LEAST_SIGNAL:
         return Fraction(0)
     return min(MOST_COMMUNITY_SHARE, _percent(max(AMPLE_SIGNAL / signal, LEAST_COMMUNITY_SHARE)))
+
+
+def label_count(degrees: Ints, nodes: int, epsilon: Fraction) -> int:
+    signal = degrees.sum() / nodes * float(epsilon)
+    return int(np.clip(round(LABELS_PER_ROOT * signal**0.5), FEWEST_LABELS, MOST_LABELS))
 
 
 def edges_inside(reading: Reading, degrees: Ints) -> float:

@@ -13,7 +13,7 @@ from dpsql.graph.triangles import triangles_at_edges
 def triangles_by_degrees(low: Ints, high: Ints) -> Columns:
     """From arcs between nodes that are numbered by ascending degree."""
     last = int(high.max(initial=0))
-    later, earlier = in_order(packed(last - low.astype(np.int64), last - high)).T
+    later, earlier = in_order(packed(last - low, last - high)).T
     degrees = np.bincount(later, minlength=last + 1) + np.bincount(earlier, minlength=last + 1)
     found = triangles_at_edges(later, earlier, np.arange(last + 1), last + 1)
 

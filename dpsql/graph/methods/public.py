@@ -7,7 +7,7 @@ import numpy as np
 
 from dpsql.arrays import Ints
 from dpsql.graph.estimate import node_plan
-from dpsql.graph.estimate.labels import LABELS, Labelling
+from dpsql.graph.estimate.labels import Labelling
 from dpsql.graph.measure.nodes import EarlierEdges, edges_within, node_degrees
 from dpsql.graph.measure.raw import RawGraph
 from dpsql.graph.measure.sizes import edge_count
@@ -57,7 +57,8 @@ def smooth_dk_on_public_nodes(
 def _communities(raw: RawGraph, order: Ints, degrees: Ints, epsilon: Fraction) -> Ints:
     """A label for each listed node, from its noisy edges to the nodes before it."""
     edges = EarlierEdges(raw, order, epsilon)
-    labelling = Labelling(degrees, order)
+    columns = node_plan.label_count(degrees, len(order), epsilon)
+    labelling = Labelling(degrees, order, columns)
     while size := labelling.next_batch():
-        labelling.add(edges.read(labelling.labels, size, LABELS))
+        labelling.add(edges.read(labelling.labels, size, columns))
     return labelling.communities()

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from dpsql.arrays import Floats, Ints
 from dpsql.graph.estimate.mixing import DegreeClasses
-from dpsql.graph.pairs import in_order, packed
+from dpsql.graph.pairs import in_order
 from dpsql.graph.synthesise.addresses import ADDRESS_BITS
 
 # The first round offers this share of the pairs that would be enough; each round doubles it.
@@ -30,7 +30,7 @@ class Wiring:
         self._classes = classes
         self._addresses = addresses
         self._generator = generator
-        self._free = degrees.copy()
+        self._stubs, self._free = degrees.sum(), degrees.copy()
         # Each node has its own small hash set of earlier neighbours. One set of all edges would
         # scatter a block's links over the whole memory.
         self._first_slots = np.append(0, np.cumsum(degrees + degrees // 2 + 1))
@@ -38,10 +38,9 @@ class Wiring:
 
     def edges(self) -> Ints:
         """Sorted rows of (node, earlier node)."""
-        filled = np.flatnonzero(self._slots > 0)
-        counts = np.diff(np.searchsorted(filled, self._first_slots))
-        later = np.repeat(np.arange(len(counts)), counts)
-        return in_order(packed(later, self._slots[filled] - 1))
+        keys = np.empty((self._stubs - self._free.sum()) // 2 + 1, dtype=np.int64)
+        _list_edges(self._first_slots, self._slots, keys)
+        return in_order(keys[:-1])
 
     def link(self, edges: Floats, tightness: Floats) -> None:
         """Add about edges[a, b] edges between classes a ≥ b.
@@ -166,3 +165,13 @@ def _insert(slots: NDArray[np.int32], start: int, end: int, key: int) -> bool:
         slot = slot + 1 if slot + 1 < end else start
     slots[slot] = key
     return True
+
+
+@njit(cache=True)
+def _list_edges(first_slots: Ints, slots: NDArray[np.int32], keys: Ints) -> None:
+    """Pack each node with each of its earlier neighbours. `keys` needs one spare place."""
+    count = 0
+    for node in range(len(first_slots) - 1):
+        for slot in range(first_slots[node], first_slots[node + 1]):
+            keys[count] = node << 32 | slots[slot] - 1
+            count += slots[slot] > 0

@@ -50,7 +50,7 @@ def build_communities(
     most_local = 1 - SHORT_CUTS * max(0, 1 - hubs / ENOUGH_HUBS)
     tightness = _first_tightness(classes, mixing, closure, modularity)
     aim = closure.triangles
-    best, best_miss = np.zeros((0, 2), dtype=np.int64), np.inf
+    best, best_order, best_miss = np.zeros((0, 2), dtype=np.int64), order, np.inf
     for _ in range(int(np.clip(TRIAL_EDGES / (mixing.sum() + 1), FEWEST_TRIALS, MOST_TRIALS))):
         wiring = Wiring(classes, classes.degrees[order], addresses, np.random.default_rng(seed))
         local = min(most_local, _local_share(classes, mixing, tightness, modularity))
@@ -62,7 +62,7 @@ def build_communities(
         class_miss = np.abs(made - closure.triangles) / (closure.wedges + 1)
         miss = TOTAL_WEIGHT * abs(shortfall) + np.average(class_miss, weights=classes.sizes)
         if miss < best_miss:
-            best, best_miss = order[edges], miss
+            best, best_order, best_miss = edges, order, miss
         if miss < CLOSE_ENOUGH:
             break
         if shortfall > 0 and np.average(tightness, weights=made + 1) > 0.9:
@@ -72,7 +72,7 @@ def build_communities(
         # What some classes cannot close, the others that are rich in triangles make up.
         aim = aim * np.exp(np.clip(1.5 * shortfall, -0.4, 0.4) * np.cbrt(aim / (aim.max() + 1)))
         tightness = _adjusted(tightness, made, aim, closure.by_chance, classes)
-    return place_leftovers(best, classes.degrees, generator)
+    return place_leftovers(best_order[best], classes.degrees, generator)
 
 
 def _draw_nodes(

@@ -7,11 +7,15 @@ from dpsql.graph.pairs import unordered
 
 GATHERING_ROUNDS = 10  # each finds a partner for about half of the edges that could have one
 BANDS_PER_OCTAVE = 2  # a swap keeps the dK-2 series at this resolution
+# A group takes half of its block, so its edges fill it before they spill into the next group's.
+# Chosen on friendship and planted graphs: a smaller part costs triangles.
+SPARE_DEPTH = 1
 
 
 def within_groups(groups: Ints, degrees: Ints, bits: int, generator: np.random.Generator) -> Ints:
     """A random address for each node, in a block of the tree that its group has to itself."""
-    starts, depths = _blocks(np.bincount(groups, degrees > 0), bits)
+    starts, depths = _blocks(np.bincount(groups, degrees), bits)
+    depths += SPARE_DEPTH * (depths > 0)
     return starts[groups] + (generator.integers(2**bits, size=len(groups)) >> depths[groups])
 
 
