@@ -6,6 +6,7 @@ The lead is the best published method's error over ours, so above 1 is better th
 import argparse
 import time
 from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from statistics import fmean, geometric_mean
 from tempfile import TemporaryDirectory
@@ -14,6 +15,7 @@ from typing import Any
 
 import networkx as nx
 import numpy as np
+import pyarrow as pa
 
 import dpsql
 from benchmarks.comparison import Errors, leads, plot_errors, print_peer_wins
@@ -26,27 +28,36 @@ PUBLIC_NODES = "public-nodes"  # smooth-dk with every node listed, scored on all
 COMMUNITY_CASE = ("facebook", 1.0)
 
 
-def errors_on(score: ModuleType, file: Path, method: str, releases: int) -> Errors:
-    """Mean errors, each plus the yardstick's floor, so that a lucky zero wins nothing."""
-    true_edges = score.load(file.stem, file.parent)
+def mean_errors(
+    score: ModuleType, true_edges: np.ndarray, method: str, releases: int, epsilons: Iterable[float]
+) -> Iterator[tuple[float, dict[str, float]]]:
     nodes = int(true_edges.max()) + 1 if method == PUBLIC_NODES else 0
     options: dict[str, Any] = {"public_nodes": range(nodes)} if nodes else {"method": method}
     real = score.profile(true_edges, nodes)
-    found: Errors = {}
     with dpsql.connect(":memory:") as db:
-        table = db.load(file).table
-        for epsilon in EPSILONS:
+        table = db.load(pa.table(list(true_edges.T), ["src", "dst"]), "graph").table
+        for epsilon in epsilons:
             errors = []
             for _ in range(releases):
                 release = db.release_graph(table, epsilon, replace=True, **options)
                 edges = np.column_stack(list(release.table("edges").fetchnumpy().values()))
                 errors.append(score.errors(real, score.profile(edges, nodes), ids_kept=nodes > 0))
-            mean = {metric: fmean(error[metric] for error in errors) for metric in errors[0]}
-            if nodes and (file.stem, epsilon) == COMMUNITY_CASE:
-                print(
-                    f"{file.stem}, ε = {epsilon:g}, communities error: {mean['communities']:.2f}\n"
-                )
-            found |= {(file.stem, epsilon, metric): mean[metric] + score.FLOOR for metric in mean}
+            yield epsilon, {name: fmean(error[name] for error in errors) for name in errors[0]}
+
+
+def errors_on(score: ModuleType, file: Path, method: str, releases: int) -> Errors:
+    """Mean errors, each plus the yardstick's floor, so that a lucky zero wins nothing."""
+    edges = score.load(file.stem, file.parent)
+    found: Errors = {}
+    for epsilon, mean in mean_errors(score, edges, method, releases, EPSILONS):
+        if method == PUBLIC_NODES and (file.stem, epsilon) == COMMUNITY_CASE:
+            new_ids = np.random.default_rng(0).permutation(edges.max() + 1)
+            [(_, shuffled)] = mean_errors(score, new_ids[edges], method, releases, [epsilon])
+            print(
+                f"{file.stem}, ε = {epsilon:g}, communities error: {mean['communities']:.2f}"
+                f" ({shuffled['communities']:.2f} with ids shuffled)\n"
+            )
+        found |= {(file.stem, epsilon, metric): mean[metric] + score.FLOOR for metric in mean}
     return found
 
 

@@ -8,6 +8,7 @@ import pyarrow as pa
 import pytest
 
 import dpsql
+from dpsql.graph.estimate.node_plan import rank_epsilon
 from dpsql.graph.measure.nodes import EarlierEdges, edges_within, node_degrees
 from dpsql.graph.synthesise.groups import gathered
 from dpsql.privacy.meter import Meter
@@ -159,6 +160,13 @@ def test_hubs_and_planted_communities_land_on_their_ids(db):
     found = np.array([released.nodes[id]["community"] for id in shuffled]).reshape(4, -1)
     assert sum(np.bincount(row).max() for row in found) > 400
     assert nx.community.modularity(released, map(set, shuffled.reshape(4, -1).tolist())) > 0.3
+
+
+def test_rough_ranks_are_measured_only_to_lead_the_community_pass():
+    uneven, even, left = np.repeat([180, 40], [30, 2970]), np.full(3000, 40), Fraction(3, 10)
+    assert 0 < rank_epsilon(uneven, 3000, left, leads_pass=True) < left
+    assert rank_epsilon(uneven, 3000, left, leads_pass=False) == 0
+    assert rank_epsilon(even, 3000, left, leads_pass=True) == 0
 
 
 def test_gathering_keeps_degrees_and_a_simple_graph():

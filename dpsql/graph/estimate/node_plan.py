@@ -10,8 +10,9 @@ from dpsql.readings import Reading
 
 DENSITY_SHARE = Fraction(1, 100)
 
-# The pass tells communities apart once mean degree × its epsilon nears the first figure, and gains
-# little beyond the second. Chosen on friendship, voting, co-authorship and planted graphs.
+# The pass tells communities apart once mean degree × its epsilon nears the first figure, and beyond
+# the second gains less than the shape loses. Chosen on friendship, voting, co-authorship and
+# planted graphs.
 LEAST_SIGNAL, AMPLE_SIGNAL = 11, 60
 MOST_COMMUNITY_SHARE = Fraction(62, 100)
 LEAST_COMMUNITY_SHARE = 0.2
@@ -28,6 +29,9 @@ RANK_PRECISION = 0.02
 MOST_RANK_SHARE = Fraction(30, 100)
 LEAST_RANK_SHARE = 0.1
 HUB_QUANTILE = 0.99
+# Labels form much sooner if hubs go first, so before that pass even rough ranks are worth more.
+# Chosen on friendship graphs and on planted ones with uneven degrees.
+MOST_LEADING_SHARE, LEADING_MARGIN = Fraction(40, 100), 0.5
 
 
 def community_share(count: Reading, nodes: int, epsilon: Fraction) -> Fraction:
@@ -50,10 +54,11 @@ def edges_inside(reading: Reading, degrees: Ints) -> float:
     return inside + MISLABELLED_SHARE * (degrees.sum() / 2 - inside)
 
 
-def rank_epsilon(degrees: Ints, nodes: int, left: Fraction) -> Fraction:
+def rank_epsilon(degrees: Ints, nodes: int, left: Fraction, leads_pass: bool) -> Fraction:
     """Zero where noise alone would lift some node above the largest degree."""
-    most = left * MOST_RANK_SHARE
-    if len(degrees) < 2 or degrees[0] - degrees.sum() / nodes < 2 / most * np.log(nodes):
+    share, margin = (MOST_LEADING_SHARE, LEADING_MARGIN) if leads_pass else (MOST_RANK_SHARE, 1)
+    most = left * share
+    if len(degrees) < 2 or degrees[0] - degrees.sum() / nodes < margin * 2 / most * np.log(nodes):
         return Fraction(0)
     enough = 2 / (RANK_PRECISION * np.quantile(degrees, HUB_QUANTILE))
     return min(most, left * _percent(max(enough / left, LEAST_RANK_SHARE)))

@@ -30,7 +30,7 @@ def smooth_dk_on_public_nodes(
     degrees = node_plan.on_at_most(noisy_degrees(shape), nodes)
 
     order = generator.permutation(nodes)
-    rank_epsilon = node_plan.rank_epsilon(degrees, nodes, shape.meter.remaining)
+    rank_epsilon = node_plan.rank_epsilon(degrees, nodes, shape.meter.remaining, pass_epsilon > 0)
     if rank_epsilon:
         noisy = node_degrees(shape, nodes, rank_epsilon).values
         order = order[np.argsort(-noisy[order], kind="stable")]
