@@ -5,6 +5,8 @@ import pytest
 from scipy.spatial import KDTree
 
 from dpsql.graph import triangles
+from dpsql.graph.estimate.series import Series
+from dpsql.graph.synthesise import exact_series
 from dpsql.graph.synthesise.near_pairs import pairs_within
 from dpsql.statements import statement
 from tests.graph.support import edge_table, raw_graph
@@ -48,3 +50,15 @@ def test_near_pairs_equal_those_of_a_kd_tree(count, reach, spread):
     points = np.random.default_rng(count).normal(0, spread, (count, 2))
     found = np.sort(pairs_within(points, reach), axis=1).tolist()
     assert sorted(map(tuple, found)) == sorted(KDTree(points).query_pairs(reach))
+
+
+@pytest.mark.parametrize("name", ["wheel", "dense", "heavy-tailed"])
+def test_the_table_of_busy_nodes_changes_no_swap(name, monkeypatch):
+    with raw_graph(GRAPHS[name].edges) as raw:
+        series = Series(**raw.joint_degrees)
+
+    def built(bits):
+        monkeypatch.setattr(exact_series, "TABLE_BITS_PER_STUB", bits)
+        return exact_series.graph_with_series(series, np.random.default_rng(1)).tolist()
+
+    assert built(0) == built(1) == built(1000)
