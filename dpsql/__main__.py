@@ -5,7 +5,7 @@ import os
 import sys
 
 # DuckDB, Arrow and Numba import these whenever they are installed, which takes a second or so.
-_UNUSED = ("pandas",)
+_UNUSED = ("pandas", "scipy")
 
 
 class _Hidden:
@@ -21,6 +21,7 @@ def run() -> None:
     )
     if not uses_a_server:  # Spark's client needs pandas
         sys.meta_path.insert(0, _Hidden)
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # the matrices are small, and threads stall
     gc.set_threshold(200_000)  # imports make many objects, and little garbage
     from dpsql.cli import main
 

@@ -8,6 +8,7 @@ from dpsql import catalog
 from dpsql.arrays import Columns, Floats
 from dpsql.catalog import Connection
 from dpsql.evaluation.metric import Metric, absolute, relative
+from dpsql.graph.triangle_counts import triangles_by_degrees
 from dpsql.release import Release
 from dpsql.statements import statement
 
@@ -71,10 +72,12 @@ def profile(cursor: Connection, edges: str) -> Profile:
     queries = {name: statement(f"graph/{name}", **_TABLES) for name in ("nodes", "arcs")}
     for name, query in ({"edges": edges} | queries).items():
         cursor.execute(f"CREATE TEMPORARY TABLE {_TABLES[name]} AS {query}")
-    degrees, joint, triangles = (
+    degrees, joint = (
         cursor.execute(statement(f"graph/{name}", **_TABLES)).fetchnumpy()
-        for name in ("degree_counts", "joint_degrees", "triangles")
+        for name in ("degree_counts", "joint_degrees")
     )
+    arcs = cursor.execute(f"SELECT low, high FROM {_TABLES['arcs']}").fetchnumpy()
+    triangles = triangles_by_degrees(**arcs)
     return Profile(degrees, joint, int(triangles["triangles"].sum()))
 
 

@@ -10,7 +10,7 @@ import pyarrow as pa
 
 from dpsql.arrays import Columns, Ints
 from dpsql.graph.measure.node_ids import edge_rows
-from dpsql.graph.measure.triangles import triangles_by_degrees
+from dpsql.graph.triangle_counts import triangles_by_degrees
 from dpsql.privacy.meter import Meter
 from dpsql.privacy.snapshot import LocalSnapshot, Snapshot
 from dpsql.source import Source
