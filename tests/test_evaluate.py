@@ -72,8 +72,11 @@ def test_range_error_is_relative():
 
 
 def test_a_caps_loss_counts_as_error_and_unusable_rows_do_not(db):
-    db.sql("CREATE TABLE p AS SELECT random() x, random() y, range % 1000 who FROM range(4000)")
-    db.sql("INSERT INTO p VALUES (NULL, 0, 1), ('nan', 0, 1), (0.5, 0.5, NULL)")
+    db.sql(
+        "CREATE TABLE p AS "
+        "SELECT range % 61 / 61 x, range % 67 / 67 y, range % 1000 who FROM range(4000)"
+    )
+    db.sql("INSERT INTO p VALUES (NULL, 0, 1), ('nan', 0, 1), (0, NULL, 1), (0.5, 0.5, NULL)")
     db.release_points("p", 4, person="who", max_points=2, bounds=UNIT)
     found = metrics(db, "p_dp")
     assert found["total"]["raw"] == 4000

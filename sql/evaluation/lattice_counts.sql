@@ -11,5 +11,5 @@ SELECT
     END AS square,
     count(*) AS points
 FROM {rows}
-WHERE x IS NOT NULL
+WHERE isfinite(x) AND isfinite(y)
 GROUP BY square
