@@ -43,12 +43,14 @@ class Source:
         return replace(self, remote=remote, types=remote.types)
 
     def check_ids(self, column: str) -> None:
-        """`load` reads coordinates as numbers unless one is text, so a row can respell the rest."""
-        if (
-            self.typed_text
-            and self.types[column] == "DOUBLE"
-            and column.lower() in COORDINATE_NAMES
-        ):
+        """Refuse a column in which one row could change how the others are told apart."""
+        if re.search(r"\b(VARIANT|UNION)\b", self.types[column]):  # some values cannot be compared
+            raise UsageError(
+                f"The ids in {column!r} have mixed types. Cast them to text in a view."
+            )
+        # `load` reads coordinates as numbers unless one is text, so a row can respell the rest.
+        is_coordinate = self.typed_text and column.lower() in COORDINATE_NAMES
+        if is_coordinate and self.types[column] == "DOUBLE":
             raise UsageError(
                 f"The column {column!r} was loaded as a coordinate, so 7 and 007 may have become "
                 "one value. If it holds ids, give it another name in the file."

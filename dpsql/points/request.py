@@ -28,7 +28,7 @@ _CAP_SHARE = Fraction(1, 10)  # at epsilon 1, a bin of 80 people stands out from
 _TOTAL_SHARE = Fraction(1, 50)
 # How much wider than their core private bounds are. Empty space costs `refine` little, and even
 # grids much.
-_WIDE_MARGIN, _GRID_MARGIN = 64, 4
+_WIDE_MARGIN, _GRID_MARGIN = 32, 3
 
 
 @dataclass(frozen=True)

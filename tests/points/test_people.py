@@ -7,6 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
+import dpsql
 from dpsql.points.estimate.cap import choose_cap
 from dpsql.points.measure import people, totals
 from tests.points.support import point_table, raw_points, raw_table
@@ -91,3 +92,10 @@ def test_no_kind_of_id_slips_past_the_cap(db, kind, who):
     db.sql(f"CREATE {kind} visits AS SELECT 0.5 AS x, 0.5 AS y, {who} AS who FROM range(40)")
     with raw_table(db.connection, "visits", person="who") as raw:
         assert people.keep_at_most(raw, 3).totals["kept"] == 3
+
+
+def test_ids_of_mixed_type_are_refused_before_the_charge(db):
+    db.sql("CREATE TABLE visits AS SELECT 1 AS x, 1 AS y, union_value(a := NULL::INT) AS who")
+    with pytest.raises(dpsql.UsageError, match="Cast them to text"):
+        db.release_points("visits", 1, person="who", bounds=(0, 0, 2, 2))
+    assert db.budget()["spent"] == 0

@@ -15,6 +15,8 @@ SMALLEST_MAGNITUDE = 2.0**-32
 MAGNITUDES = (0.0, BINS * math.log(4))
 
 _CORE_SHARE = 0.9  # leaves room for noise and stray points; the bounds are far wider than the core
+_FRINGE = 2  # about the ratio of well-chosen bounds to the crowd within them
+_MOST_STRETCH = 8  # sides that differ by more may be in different units
 _CERTAIN = 12  # noise scales, which an empty bin passes once in 300,000
 
 
@@ -36,6 +38,14 @@ def core_interval(histogram: Reading, view: Interval) -> Interval:
     best = np.lexsort((-held, stop - start, held < _CORE_SHARE * in_view))[0]
     edges = np.linspace(*view, len(cumulative))
     return float(edges[start[best]]), float(edges[stop[best]])
+
+
+def padded_towards_square(crowds: list[Interval]) -> list[Interval]:
+    """Square cells suit most maps, and a crowd's fringe needs fine cells too."""
+    longest = max(map(width, crowds))
+    return [
+        widened(crowd, _FRINGE * min(longest / width(crowd), _MOST_STRETCH)) for crowd in crowds
+    ]
 
 
 def widened(interval: Interval, factor: float) -> Interval:

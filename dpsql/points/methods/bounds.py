@@ -16,7 +16,7 @@ _WANTED_SIGNAL, _LEAST_SIGNAL = 120, 40
 _LARGEST_SHARE = Fraction(1, 24)
 _MOST_ZOOMS = 7  # each narrows the view up to 32 times; with the shares above, ε/3 always remains
 _FILLED = 1 / 8  # of the view
-_EAST_OF_THE_GLOBE = 200  # a core reaching this far shows that longitudes run from 0 to 360
+_EAST_OF_THE_GLOBE = 200  # a crowd reaching this far shows that longitudes run from 0 to 360
 
 
 def find_bounds(raw: RawPoints, total: Reading, lonlat: bool, margin: float) -> tuple[Box, Box]:
@@ -33,9 +33,10 @@ def find_bounds(raw: RawPoints, total: Reading, lonlat: bool, margin: float) -> 
             "check --x, --y and --coordinates."
         )
     views = raw.box.axes if lonlat else (None, None)
-    cores = [_zoom(raw, axis, view, epsilon) for axis, view in zip("xy", views, strict=True)]
+    crowds = [_zoom(raw, axis, view, epsilon) for axis, view in zip("xy", views, strict=True)]
+    cores = extent.padded_towards_square(crowds)
     limits = GLOBE if lonlat else PLANE
-    if lonlat and cores[0][1] > _EAST_OF_THE_GLOBE:
+    if lonlat and crowds[0][1] > _EAST_OF_THE_GLOBE:
         limits = GLOBE._replace(xmin=0.0, xmax=360.0)
     x, y = (
         extent.clipped(extent.rounded_out(extent.widened(core, margin)), axis)
