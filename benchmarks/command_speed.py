@@ -19,7 +19,7 @@ from dpsql.privacy import noise
 from dpsql.samples import CITY, friendships, trips
 from dpsql.udf import arrow_table
 
-SMALL, LARGE = 1, 10  # times 250,000 edges and 1,000,000 points
+SMALL, LARGE = 1, 10  # times 300,000 pairs and 1,000,000 points
 
 
 def best_seconds(work: Callable[[], object], repeats: int) -> float:
