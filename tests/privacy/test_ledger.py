@@ -50,7 +50,8 @@ def test_charges_survive_drops_reloads_and_reopening(tmp_path):
 def test_a_failed_replacement_keeps_the_charge_and_the_old_release(db, monkeypatch):
     old = db.release_graph("pairs", 1e9).table("edges").fetchall()
 
-    def fail_halfway(graph, readings, cursor, schema):
+    def fail_halfway(*arguments):
+        cursor, schema = arguments[-2:]
         cursor.execute(f"CREATE TABLE {schema}.edges AS SELECT 1")
         raise MemoryError("4039 elements")
 

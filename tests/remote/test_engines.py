@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from dpsql.errors import DpsqlError
-from dpsql.points.measure import people, quadtree
+from dpsql.points.measure import people, squares
 from tests.remote import support
 from tests.remote.support import GRAPHS, POINTS, graph_statistics, point_statistics, rows_of
 
@@ -112,7 +112,9 @@ def test_spark_connect_counts_like_duckdb(db, spark, spark_url):
     def counts(from_url, table):
         with support.raw_points(db, from_url, table) as raw:
             undivided = np.arange(4, 8)  # its public tables have no rows
-            return quadtree.exact_counts(raw.within(support.BOX), undivided, 3).tolist()
+            return (
+                squares.SquareCounter(raw.within(support.BOX), 3).exact_counts(undivided).tolist()
+            )
 
     assert counts(f"{spark_url}/;user_id=ana", "global_temp.shared") == counts("", "visits")
     with pytest.raises(DpsqlError, match=r"named 'visits' at sc://127.0.0.1:\d+ "):
