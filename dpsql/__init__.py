@@ -1,8 +1,11 @@
 """Differentially private graphs and maps from DuckDB tables."""
 
+from pathlib import Path
+
 from dpsql.database import Database, connect
 from dpsql.errors import BudgetError, DpsqlError, FileError, UsageError
 from dpsql.release import Release
+from dpsql.source import Location
 from dpsql.sql_functions import register
 from dpsql.version import __version__
 
@@ -15,5 +18,13 @@ __all__ = [
     "UsageError",
     "__version__",
     "connect",
+    "demo",
     "register",
 ]
+
+
+def demo(folder: Location = "dpsql-demo", db: str | None = None) -> None:
+    """Make sample data in a folder, release it, and print some queries."""
+    from dpsql.cli.demo import run_demo
+
+    run_demo(Path(folder), db)

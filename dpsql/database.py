@@ -18,7 +18,7 @@ import duckdb
 from dpsql import catalog, store
 from dpsql.arguments import check_location, check_text, checked
 from dpsql.catalog import Connection
-from dpsql.errors import UsageError
+from dpsql.errors import DpsqlError, UsageError
 from dpsql.opening import open_database
 from dpsql.points.box import Bounds, parse_bounds
 from dpsql.points.options import PointOptions
@@ -234,6 +234,11 @@ class Database:
         with catalog.own_cursor(self.connection) as cursor:
             charge = ledger.read(cursor).charge_for(release.about["release_id"])
         with reopen_source(self.connection, charge.source, from_url) as source:
+            if source.file != charge.files.get("rows"):
+                raise DpsqlError(
+                    f"The table {charge.source} no longer holds the data that {name} was made "
+                    f"from. Load {charge.files.get('rows', 'that data')} into it again."
+                )
             return evaluate(release, source, json.loads(charge.source_columns))
 
     def sql(

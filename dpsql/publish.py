@@ -3,6 +3,7 @@
 import json
 from datetime import UTC, datetime
 from fractions import Fraction
+from pathlib import Path
 
 import duckdb
 
@@ -30,10 +31,12 @@ def publish(
     epsilon: Fraction,
     name: str,
     replace: bool,
+    node_file: Path | None,
 ) -> ledger.Ledger:
     """Make and store a release. Returns the ledger with its charge."""
     request = request.with_columns(source)
     source = source.reading(request.columns, copied=request.needs_rows)
+    files = {"rows": source.file, "nodes": node_file}
     charge = ledger.Charge(
         # Taken before any row is read, since the running time depends on the data.
         charged_at=datetime.now(UTC).replace(tzinfo=None, microsecond=0),
@@ -41,6 +44,9 @@ def publish(
         release_id=randomness.public_generator().bytes(16).hex(),
         source=source.label,
         source_columns=json.dumps(request.columns),
+        source_files=json.dumps(
+            {role: str(file.resolve()) for role, file in files.items() if file}
+        ),
         protected_unit=request.protected_unit,
         method=request.method,
         epsilon=epsilon,

@@ -44,7 +44,7 @@ class Order:
 def carry_out(connection: Connection, request: Request, order: Order) -> Release | DryRun:
     source = order.source
     with catalog.own_cursor(connection) if order.dry_run else catalog.writing(connection) as cursor:
-        kept = kept_files(cursor) + [
+        kept = kept_files(connection) + [
             file for file in (source, order.node_file) if isinstance(file, Path)
         ]
         name = _default_name(source) if order.name is None else order.name
@@ -56,7 +56,10 @@ def carry_out(connection: Connection, request: Request, order: Order) -> Release
             return _dry_run(connection, request, source, order.epsilon)
 
         table, receipt = _as_table(cursor, source)
-        receipt += publish(connection, request, table, order.epsilon, name, order.replace).receipt()
+        paid = publish(
+            connection, request, table, order.epsilon, name, order.replace, order.node_file
+        )
+        receipt += paid.receipt()
         if table.remote is not None:
             receipt += ((_COPIED if request.needs_rows else _COUNTED).format(table.label),)
         if order.out is not None:

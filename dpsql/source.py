@@ -17,6 +17,7 @@ from dpsql.catalog import Connection
 from dpsql.columns import COORDINATE_NAMES
 from dpsql.errors import DpsqlError, UsageError
 from dpsql.files.load.origins import holds_typed_text, loaded_files
+from dpsql.privacy import ledger
 from dpsql.statements import identifier, literal, readable, statement
 
 if TYPE_CHECKING:
@@ -32,6 +33,7 @@ class Source:
     relation: str  # quoted and qualified
     types: dict[str, str]  # by column
     typed_text: bool = False  # `load` chose its types by looking at text
+    file: Path | None = None  # that `load` read it from
     owner: Connection | None = None  # set if only that connection sees the rows
     remote: RemoteTable | None = None  # set if another engine holds the rows
 
@@ -106,6 +108,7 @@ def _describe(connection: Connection, name: str) -> Source:
         relation=relation,
         types=dict(zip(described.columns, map(str, described.types), strict=True)),
         typed_text=schema == "main" and holds_typed_text(connection, table),
+        file=loaded_files(connection).get(table) if schema == "main" else None,
         owner=connection if hidden else None,
     )
 
@@ -122,7 +125,11 @@ def files_behind(connection: Connection, source: Source) -> set[Path]:
     """The files that a view's own text names."""
     if source.remote is not None:
         return set()
-    query = f"SELECT sql FROM duckdb_views() WHERE view_name = {literal(source.name)}"
+    return _files_in_views(connection, f"view_name = {literal(source.name)}")
+
+
+def _files_in_views(connection: Connection, condition: str) -> set[Path]:
+    query = f"SELECT sql FROM duckdb_views() WHERE {condition}"
     with catalog.ASKING:
         text = " ".join(sql or "" for (sql,) in connection.sql(query).fetchall())
     quoted = (match[2] for match in re.finditer(r"""(['"])(.*?)\1""", text))
@@ -130,9 +137,15 @@ def files_behind(connection: Connection, source: Source) -> set[Path]:
 
 
 def kept_files(connection: Connection) -> list[Path]:
-    """What nothing may overwrite: the files that were loaded, and the databases."""
+    """What nothing may overwrite: files that tables, views or releases read, and the databases."""
     with catalog.own_cursor(connection) as cursor:
-        return [*loaded_files(cursor).values(), *catalog.database_files(cursor)]
+        charges = ledger.read(cursor).charges
+        return [
+            *loaded_files(cursor).values(),
+            *_files_in_views(connection, "NOT internal"),
+            *(file for charge in charges for file in charge.files.values()),
+            *catalog.database_files(cursor),
+        ]
 
 
 def _locate(connection: Connection, name: str) -> tuple[str, str, str] | None:

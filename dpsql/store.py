@@ -102,12 +102,29 @@ def check_name(cursor: Connection, name: str, replace: bool) -> None:
     _check_only_ours(cursor, name)
 
 
+def is_ours(kind: str, name: str, comment: str | None) -> bool:
+    """Whether dpsql wrote this object of a release. `regions` is a free name until `aggregate`."""
+    return name in OBJECTS.get(kind, ()) and (name != "regions" or comment == REGIONS_MARK)
+
+
+def users_objects(cursor: Connection) -> list[tuple[str, str]]:
+    """The schema and name of everything in the database that is no part of a release."""
+    kinds = {
+        name: catalog.scalar(cursor, f"SELECT kind FROM {catalog.qualified(cursor, name)}.about")
+        for name in names(cursor)
+    }
+    found = cursor.execute(statement("release/objects")).fetchall()
+    return [
+        (schema, name)
+        for schema, name, note in found
+        if not is_ours(kinds.get(schema, ""), name, note)
+    ]
+
+
 def _check_only_ours(cursor: Connection, name: str) -> None:
     about = f"{catalog.qualified(cursor, name)}.about"
     check_format(catalog.scalar(cursor, f"SELECT format_version FROM {about}"), "release")
-    kind = catalog.scalar(cursor, f"SELECT kind FROM {about}")
-    found = cursor.execute(statement("release/schema_objects", in_schema=catalog.in_schema(name)))
-    others = [item for (item,) in found.fetchall() if item not in OBJECTS[kind]]
+    others = [item for schema, item in users_objects(cursor) if schema.lower() == name.lower()]
     if others:
         raise DpsqlError(
             f"The release {name!r} also holds {', '.join(others)}, which dpsql did not create "

@@ -109,3 +109,25 @@ def test_the_demo_runs_twice_and_spares_other_folders(cli, friends):
     assert "would overwrite" in cli("demo .").err
     cli("load wiki-Vote.txt --table trips")
     assert "would replace" in cli("demo --db dpsql.duckdb").err
+
+
+def test_no_export_overwrites_a_file_that_a_release_read(cli):
+    for folder in ("2025", "2026"):
+        Path(folder).mkdir()
+        Path(folder, "calls.csv").write_text("src,dst\n1,2\n")
+    Path("viewed.csv").write_text("src,dst\n1,2\n")
+    Path("staff.csv").write_text("id\n1\n2\n")
+    cli("""sql "CREATE VIEW v AS FROM 'viewed.csv'" """)
+    cli("release graph 2025/calls.csv --epsilon 1 --name old --public-nodes staff.csv")
+    cli("release graph 2026/calls.csv --epsilon 1 --name new")
+    for source in ("2025/calls.csv", "viewed.csv", "staff.csv"):
+        assert "source" in cli(f"export new --to {source} --replace").err
+    assert "2025" in cli("evaluate old").err
+    assert cli("evaluate new").status == 0
+
+
+def test_a_users_own_regions_table_is_never_dropped(cli):
+    Path("visits.csv").write_text("x,y\n1,1\n")
+    cli("release points visits.csv --epsilon 1 --one-row-per-person --bounds=0,0,2,2")
+    cli("sql 'CREATE TABLE visits_dp.regions AS SELECT 1'")
+    assert "regions" in cli("drop visits_dp").err

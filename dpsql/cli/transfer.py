@@ -1,9 +1,8 @@
 """The commands that move data in and out."""
 
-from pathlib import Path
-
 from click import argument, command, option
 
+import dpsql
 from dpsql.cli.options import db_option, for_reading, name_argument
 from dpsql.cli.output import print_table
 from dpsql.database import connect
@@ -68,6 +67,4 @@ def report(name: str, to: str, replace: bool, db: str) -> None:
 @option("--db", metavar="FILE", help="Default: demo.duckdb in DIR.")
 def demo(folder: str, db: str | None) -> None:
     """Make sample data, release it and query the releases."""
-    from dpsql.cli.demo import run_demo
-
-    run_demo(Path(folder), db)
+    dpsql.demo(folder, db)

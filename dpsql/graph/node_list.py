@@ -24,7 +24,7 @@ from dpsql.files.load.origins import loaded_files
 from dpsql.graph.measure.node_ids import id_text
 from dpsql.privacy.snapshot import LocalSnapshot
 from dpsql.source import Source, files_behind, find_source, find_table, tables_behind
-from dpsql.sql_types import is_fractional, is_integer
+from dpsql.sql_types import is_numeric
 from dpsql.statements import statement
 
 _ID_COLUMNS = ("id", "node_id", "node")
@@ -64,7 +64,7 @@ def read_node_list(
 def _ids(connection: Connection, source: Source, column: str | None) -> pa.ChunkedArray:
     column = _id_column(list(source.types), column)
     source.check_ids(column)
-    is_number = is_integer(source.types[column]) or is_fractional(source.types[column])
+    is_number = is_numeric(source.types[column])
     source = source.reading({"id": column}, copied=True)
     with catalog.own_cursor(connection) as cursor:
         rows = LocalSnapshot(cursor).rows(source)

@@ -8,7 +8,7 @@ from typing import Self
 from dpsql.columns import LONLAT_PAIRS, POINT_PAIRS, choose_pair, find_column
 from dpsql.errors import UsageError
 from dpsql.points.box import GLOBE, PLANE, Box, check_on_globe
-from dpsql.sql_types import is_fractional, is_integer
+from dpsql.sql_types import is_numeric
 
 METHODS = ("refine", "logical-grid", "adaptive-grid")
 LARGEST_CAP = 2**20
@@ -58,9 +58,7 @@ class PointOptions:
         x, y = choose_pair(others, self.x, self.y, POINT_PAIRS, ("--x", "--y"))
         for column in (x, y):
             kind = types[column]
-            if not (
-                is_integer(kind) or is_fractional(kind) or kind.startswith(("VARCHAR", "ENUM"))
-            ):
+            if not (is_numeric(kind) or kind.startswith(("VARCHAR", "ENUM"))):
                 raise UsageError(f"The column {column!r} holds no numbers. Give --x and --y.")
         if self.coordinates != "planar" and (x.lower() in _LATITUDES or y.lower() in _LONGITUDES):
             raise UsageError(f"x is longitude and y is latitude. Write --x {y} --y {x}.")

@@ -1,5 +1,6 @@
 """The persistent record of every epsilon spent in a database."""
 
+import json
 import threading
 from collections import defaultdict
 from collections.abc import Iterator
@@ -7,6 +8,7 @@ from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 from datetime import datetime
 from fractions import Fraction
+from pathlib import Path
 from typing import Any
 
 from dpsql import catalog
@@ -26,9 +28,14 @@ class Charge:
     release_id: str
     source: str
     source_columns: str  # JSON, by option: {"src": "caller", "dst": "callee"}
+    source_files: str  # JSON, by role: {"rows": "/data/calls.csv", "nodes": "/data/staff.csv"}
     protected_unit: str
     method: str
     epsilon: Fraction
+
+    @property
+    def files(self) -> dict[str, Path]:
+        return {role: Path(path) for role, path in json.loads(self.source_files).items()}
 
 
 @dataclass(frozen=True)
@@ -104,7 +111,7 @@ def pay(connection: Connection, charge: Charge) -> Ledger:
         read(cursor).check(charge.epsilon)
         cursor.execute(
             f"INSERT INTO {ledger}.charges "
-            f"SELECT coalesce(max(id), 0) + 1, ?, ?, ?, ?, ?, ?, ?, ? FROM {ledger}.charges",
+            f"SELECT coalesce(max(id), 0) + 1, ?, ?, ?, ?, ?, ?, ?, ?, ? FROM {ledger}.charges",
             [str(value) for value in asdict(charge).values()],
         )
         return read(cursor)

@@ -13,6 +13,7 @@ from dpsql.errors import DpsqlError
 from dpsql.evaluation import graphs, ranges
 from dpsql.evaluation.metric import Metric, averaged
 from dpsql.points.box import Box
+from dpsql.points.estimate.cap import CAP_STEP
 from dpsql.release import Release
 from dpsql.udf import arrow_table
 
@@ -27,7 +28,6 @@ _CLUMP_LEVELS, _CLUMP_CONCENTRATION = 3, 1.0
 # A synthetic graph mixes as smoothly as the method assumes, and real ones do not: reruns alone
 # found about half of the true dK-2 error on the same benchmark.
 _MIXING_ROUGHNESS = 2.0
-_CAP_STEP = "people by number of rows"
 
 
 class Workspace(Protocol):
@@ -107,7 +107,7 @@ def _runs(allowance: int, size: int) -> int:
 
 def _row_epsilon(release: Release) -> float:
     """What each kept row had, once the cap was paid for and a person's share was divided."""
-    epsilon = sum(step["epsilon"] for step in release.spending if step["step"] != _CAP_STEP)
+    epsilon = sum(step["epsilon"] for step in release.spending if step["step"] != CAP_STEP)
     return epsilon / (release.about["parameters"]["max_points"] or 1)
 
 

@@ -15,6 +15,7 @@ CREATE TABLE {ledger}.charges (
     release_id VARCHAR NOT NULL,
     source VARCHAR NOT NULL,
     source_columns VARCHAR NOT NULL,
+    source_files VARCHAR NOT NULL,
     protected_unit VARCHAR NOT NULL,
     method VARCHAR NOT NULL,
     epsilon VARCHAR NOT NULL

@@ -34,6 +34,7 @@ def test_one_row_moves_a_histogram_by_at_most_one(points, added, magnitudes):
         ((583_000, 4_507_000), 200, "planar"),
         ((-122.4, 37.8), 0.02, "lonlat"),
         ((285, 40), 0.5, "lonlat"),
+        ((187, -14), 0.5, "lonlat"),
         ((0, 0), 20, "lonlat"),
     ],
 )

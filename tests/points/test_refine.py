@@ -4,10 +4,10 @@ import pytest
 from dpsql.points import quadtree
 from dpsql.points.box import Box
 from dpsql.points.estimate import descent
-from dpsql.points.estimate.descent import MAX_NEW_SPLITS
+from dpsql.points.estimate.splitting import ROUND_UNITS
 from dpsql.points.measure.squares import SquareCounter
 from dpsql.points.measure.totals import total
-from dpsql.points.methods.refine import MAX_CELLS, refine
+from dpsql.points.methods.refine import refine
 from tests.points.support import raw_points
 
 
@@ -108,5 +108,5 @@ def test_a_core_makes_up_for_wide_bounds():
 def test_the_number_of_cells_is_bounded(monkeypatch):
     monkeypatch.setattr(descent, "MAX_NEW_SPLITS", 50)
     found = release(towns(5000), 1e12)
-    assert len(found.counts) - 1 <= (MAX_CELLS - 1) * 50 / MAX_NEW_SPLITS
+    assert len(found.counts) - 1 <= 3 * 50 * (len(ROUND_UNITS) + 1)
     assert found.counts.sum() == pytest.approx(5000)

@@ -33,7 +33,7 @@ def tables(cursor: Connection, release: Release) -> dict[str, Table]:
     query = statement("export/commented_columns", in_schema=catalog.in_schema(release.name))
     found = {}
     for name, comment, fields in cursor.execute(query).fetchall():
-        if _is_ours(release, name, comment):
+        if store.is_ours(release.kind, name, comment):
             columns = [Column(**field) for field in fields]
             listed = ", ".join(identifier(column.name) for column in columns)
             select = f"SELECT {listed} FROM {release.schema}.{identifier(name)}"
@@ -45,13 +45,6 @@ def tables(cursor: Connection, release: Release) -> dict[str, Table]:
                 "private. Make the release again."
             )
     return found
-
-
-def _is_ours(release: Release, table: str, comment: str) -> bool:
-    if table != "regions":
-        return table in store.OBJECTS[release.kind]
-    # The name is free until `aggregate` runs, so a user's own table may have it.
-    return comment == store.REGIONS_MARK
 
 
 def main_table(cursor: Connection, release: Release) -> Table:

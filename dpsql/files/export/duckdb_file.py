@@ -9,11 +9,11 @@ import duckdb
 from dpsql import store
 from dpsql.catalog import Connection
 from dpsql.errors import DpsqlError, UsageError
-from dpsql.files.export.contents import OBJECT_NAMES, Table, tables
+from dpsql.files.export.contents import Table, tables
 from dpsql.files.writing import atomically, check_file
 from dpsql.points.macros import create_macros
 from dpsql.release import Release
-from dpsql.statements import identifier, literal, statement
+from dpsql.statements import identifier, literal
 
 _ALIAS = "dpsql export file"
 
@@ -43,18 +43,17 @@ class DuckdbFile:
         try:
             with _attached(self.path, "READ_ONLY") as old:
                 releases = store.names(old)
-                objects = old.execute(statement("export/database_objects")).fetchall()
+                objects = store.users_objects(old)
         except duckdb.Error as error:
             raise DpsqlError(
                 f"Cannot tell what {self.path} holds, so it is not replaced. Close it in any "
                 f"program that writes to it, or choose another path. DuckDB says: {error}"
             ) from None
-        for schema, name in objects:
-            if schema not in releases or name not in OBJECT_NAMES:
-                raise DpsqlError(
-                    f"{self.path} holds {schema}.{name}, which is not part of a release and "
-                    "would be lost. Choose another path."
-                )
+        if objects:
+            raise DpsqlError(
+                f"{self.path} holds {'.'.join(objects[0])}, which is not part of a release and "
+                "would be lost. Choose another path."
+            )
         if others := [name for name in releases if name.lower() not in names]:
             raise DpsqlError(
                 f"{self.path} also holds {', '.join(others)}, which would be lost. "

@@ -6,6 +6,7 @@ from dpsql.arrays import Bools, Floats
 from dpsql.readings import Reading
 
 BINS = 20
+CAP_STEP = "people by number of rows"
 
 # In noise scales. An empty bin passes the first once in 6,000, which matters because one
 # invented heavy user outweighs everyone else. Its neighbours are believed more readily.

@@ -5,7 +5,7 @@ from fractions import Fraction
 
 import numpy as np
 
-from dpsql.points.estimate.cap import BINS
+from dpsql.points.estimate.cap import BINS, CAP_STEP
 from dpsql.points.measure.raw import RawPoints
 from dpsql.readings import Reading
 
@@ -20,7 +20,7 @@ def people_by_rows(raw: RawPoints, epsilon: Fraction) -> Reading:
     bins = np.searchsorted(edges, found["usable_rows"], side="right")
     exact = np.zeros(BINS + 1, np.int64)
     np.add.at(exact, bins, found["people"])
-    return raw.meter.laplace("people by number of rows", exact[1:], epsilon, 1, keys=(edges,))
+    return raw.meter.laplace(CAP_STEP, exact[1:], epsilon, 1, keys=(edges,))
 
 
 def keep_at_most(raw: RawPoints, max_points: int) -> RawPoints:

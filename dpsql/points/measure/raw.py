@@ -10,7 +10,7 @@ from dpsql.points.box import Box
 from dpsql.privacy.meter import Meter
 from dpsql.privacy.snapshot import Snapshot
 from dpsql.source import Source
-from dpsql.sql_types import is_fractional, is_integer
+from dpsql.sql_types import is_numeric
 from dpsql.statements import double, identifier, statement
 
 
@@ -57,7 +57,7 @@ def read_points(
         person_column=f", {identifier(person)} AS person" if person else "",
     )
     kinds = source.types[x], source.types[y]
-    numbers = all(is_integer(kind) or is_fractional(kind) for kind in kinds)
+    numbers = all(is_numeric(kind) for kind in kinds)
     if numbers and snapshot.holds_still(source):  # text is quicker to copy than to parse again
         rows = f"({query}) AS raw_rows"
     else:

@@ -36,7 +36,7 @@ def find_bounds(raw: RawPoints, total: Reading, lonlat: bool, margin: float) -> 
     crowds = [_zoom(raw, axis, view, epsilon) for axis, view in zip("xy", views, strict=True)]
     cores = extent.padded_towards_square(crowds)
     limits = GLOBE if lonlat else PLANE
-    if lonlat and crowds[0][1] > _EAST_OF_THE_GLOBE:
+    if lonlat and (crowds[0][1] > _EAST_OF_THE_GLOBE or sum(crowds[0]) / 2 > GLOBE.xmax):
         limits = GLOBE._replace(xmin=0.0, xmax=360.0)
     x, y = (
         extent.clipped(extent.rounded_out(extent.widened(core, margin)), axis)

@@ -5,7 +5,7 @@ import numpy as np
 from dpsql.arrays import Floats, Ints
 from dpsql.points import quadtree
 from dpsql.points.box import Box
-from dpsql.points.estimate.descent import MAX_NEW_SPLITS, descend
+from dpsql.points.estimate.descent import descend
 from dpsql.points.estimate.merge import group_cells
 from dpsql.points.estimate.network import trained_network
 from dpsql.points.estimate.rounds import grow_tree
@@ -17,8 +17,6 @@ from dpsql.points.measure.quadtree import CutReader
 from dpsql.points.measure.raw import RawPoints
 from dpsql.readings import Reading
 from dpsql.udf import post_process
-
-MAX_CELLS = 1 + 3 * MAX_NEW_SPLITS * (len(ROUND_UNITS) + 1)
 
 
 def refine(raw: RawPoints, total: Reading, core: Box | None) -> Hierarchy:
