@@ -1,5 +1,6 @@
 """The error to expect: take the release for the truth, release that again, and compare."""
 
+import math
 from collections.abc import Callable
 from contextlib import AbstractContextManager, suppress
 from dataclasses import replace
@@ -25,9 +26,9 @@ _POINTS_PER_START = 40_000  # roughly what a run costs before its first point
 # Real points clump inside a cell, where the release is flat. A stand-in's cells are quartered this
 # often, with Dirichlet shares of this concentration: checked by benchmarks/predicted_error.py.
 _CLUMP_LEVELS, _CLUMP_CONCENTRATION = 3, 1.0
-# A synthetic graph mixes as smoothly as the method assumes, and real ones do not: reruns alone
-# found about half of the true dK-2 error on the same benchmark.
-_MIXING_ROUGHNESS = 2.0
+# A synthetic graph mixes and clusters as smoothly as the method assumes, and real ones do not:
+# reruns alone found about half of the true error in these, on the same benchmark.
+_ROUGHNESS, _ROUGH_METRICS = 2.0, ("dK-2", "triangles", "transitivity")
 
 
 class Workspace(Protocol):
@@ -70,9 +71,10 @@ def graph_errors(release: Release, profile: graphs.Profile, rerun: Rerun) -> lis
 
 
 def _with_roughness(item: Metric) -> Metric:
-    if item.metric != "dK-2":
+    if item.metric not in _ROUGH_METRICS:
         return item
-    return replace(item, error=min(item.error * _MIXING_ROUGHNESS, 1.0))
+    largest = math.inf if item.error_kind == "relative" else 1.0
+    return replace(item, error=min(item.error * _ROUGHNESS, largest))
 
 
 def range_errors(release: Release, cells: Columns, view: Box, rerun: Rerun) -> list[Metric]:
