@@ -87,8 +87,13 @@ def read(tmp_path_factory):
         ("a.csv", "x;y\n13,4;52,5\n−0,1;51\n", "x y", POINTS),
         ("a.csv", "Calls, 2024\n\nfrom,to\nalice,bob\nbob,carol\n", "from to", NAMED),
         ("a.tsv", "a\tb\tc\nA B\t\t1\n", "a b c", [("A B", None, 1)]),
-        ("a.txt.gz", gzip.compress(b"1 2\n") + gzip.compress(b"2 3\n"), "src dst", EDGES),
-        ("a.csv", gzip.compress(b"a,b\n1,2\n2,3\n"), "a b", EDGES),
+        (
+            "a.txt.gz",
+            gzip.compress(b"1 2\n", mtime=0) + gzip.compress(b"2 3\n", mtime=0),
+            "src dst",
+            EDGES,
+        ),
+        ("a.csv", gzip.compress(b"a,b\n1,2\n2,3\n", mtime=0), "a b", EDGES),
     ],
 )
 def test_reads(read, name, content, columns, rows):
@@ -113,7 +118,7 @@ REFUSED = [
     ("a.csv", MANY + "1," + "a" * MAX_LINE_BYTES + "\n1,2\n", "line 60001: .* limit"),
     ("a.txt", "1 2\n" * 500 + "1 " + "a" * 20 * MAX_LINE_BYTES + "\n1 2\n", "line 501: .* limit"),
     ("a.txt", "1 " * 2000, "columns"),
-    ("a.csv.gz", gzip.compress(MANY.encode())[:-5000], "cut-off"),
+    ("a.csv.gz", gzip.compress(MANY.encode(), mtime=0)[:-5000], "cut-off"),
     ("a.mtx", MATRIX + "3 3 2\n1 2\n", "line 3: .* given as 2"),
     ("a.mtx", "%%MatrixMarket matrix array real general\n1 1\n5\n", "dense"),
     ("a.csv", "x,y\n(1.5),2\n", "plain numbers"),
