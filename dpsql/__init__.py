@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
+from dpsql.arguments import Location
 from dpsql.database import Database, connect
 from dpsql.errors import BudgetError, DpsqlError, FileError, UsageError
 from dpsql.release import Release
-from dpsql.source import Location
 from dpsql.sql_functions import register
 from dpsql.version import __version__
 

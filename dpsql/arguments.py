@@ -13,6 +13,8 @@ import duckdb
 from dpsql.errors import DpsqlError, UsageError, cause_of
 from dpsql.interrupts import interruptible
 
+Location = str | os.PathLike[str]
+
 Parameters = ParamSpec("Parameters")
 Result = TypeVar("Result")
 

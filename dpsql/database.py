@@ -16,7 +16,7 @@ from typing import TYPE_CHECKING, Any, Self
 import duckdb
 
 from dpsql import catalog, store
-from dpsql.arguments import check_location, check_text, checked
+from dpsql.arguments import Location, check_location, check_text, checked
 from dpsql.catalog import Connection
 from dpsql.errors import DpsqlError, UsageError
 from dpsql.opening import open_database
@@ -27,7 +27,7 @@ from dpsql.privacy.epsilon import Epsilon, check_per_row, parse_epsilon
 from dpsql.progress import step
 from dpsql.release import Release
 from dpsql.remote import open_source, reopen_source
-from dpsql.source import Location, kept_files
+from dpsql.source import kept_files
 
 if TYPE_CHECKING:
     from dpsql.dry_run import DryRun

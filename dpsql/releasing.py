@@ -8,6 +8,7 @@ from pathlib import Path
 import duckdb
 
 from dpsql import catalog, store
+from dpsql.arguments import Location
 from dpsql.catalog import Connection
 from dpsql.compiling import kernels_loading
 from dpsql.dry_run import DryRun, rehearse
@@ -20,7 +21,7 @@ from dpsql.privacy import ledger
 from dpsql.progress import step
 from dpsql.publish import Request, publish
 from dpsql.release import Release
-from dpsql.source import Location, Source, find_table, kept_files
+from dpsql.source import Source, find_table, kept_files
 from dpsql.statements import plain_name
 
 _COUNTED = "Counted at {}: no row was copied."
@@ -44,13 +45,12 @@ class Order:
 def carry_out(connection: Connection, request: Request, order: Order) -> Release | DryRun:
     source = order.source
     with catalog.own_cursor(connection) if order.dry_run else catalog.writing(connection) as cursor:
-        kept = kept_files(connection) + [
-            file for file in (source, order.node_file) if isinstance(file, Path)
-        ]
         name = _default_name(source) if order.name is None else order.name
         store.check_name(cursor, name, order.replace)
         ledger.read(cursor).check(order.epsilon)
         if order.out is not None:
+            inputs = [file for file in (source, order.node_file) if isinstance(file, Path)]
+            kept = kept_files(connection) + inputs
             check_target({name: request.kind}, order.out, order.replace, kept)
         if order.dry_run:
             return _dry_run(connection, request, source, order.epsilon)

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING
 import duckdb
 
 from dpsql import catalog
+from dpsql.arguments import Location
 from dpsql.catalog import Connection
 from dpsql.columns import COORDINATE_NAMES
 from dpsql.errors import DpsqlError, UsageError
@@ -22,8 +23,6 @@ from dpsql.statements import identifier, literal, readable, statement
 
 if TYPE_CHECKING:
     from dpsql.remote.table import RemoteTable
-
-Location = str | os.PathLike[str]
 
 
 @dataclass(frozen=True)

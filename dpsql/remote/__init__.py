@@ -9,10 +9,10 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from dpsql.arguments import check_text
+from dpsql.arguments import Location, check_text
 from dpsql.catalog import Connection
 from dpsql.errors import DpsqlError, UsageError
-from dpsql.source import Location, Source, find_source, find_table
+from dpsql.source import Source, find_source, find_table
 
 if TYPE_CHECKING:
     from dpsql.remote.table import Engine

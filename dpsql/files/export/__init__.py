@@ -8,6 +8,7 @@ from typing import Protocol
 import duckdb
 
 from dpsql import catalog
+from dpsql.arguments import Location
 from dpsql.catalog import Connection
 from dpsql.errors import DpsqlError, UsageError
 from dpsql.files.export.duckdb_file import DuckdbFile
@@ -21,8 +22,6 @@ from dpsql.files.export.urls import is_url, shown
 from dpsql.release import Release
 
 __all__ = ["check_target", "export", "shown"]
-
-Target = str | os.PathLike[str]
 
 
 class Destination(Protocol):
@@ -41,7 +40,7 @@ _FORMATS: dict[str, Callable[[Path], Destination]] = {
 }
 
 
-def check_target(kinds: dict[str, str], to: Target, replace: bool, kept: list[Path]) -> None:
+def check_target(kinds: dict[str, str], to: Location, replace: bool, kept: list[Path]) -> None:
     """Refuse an export that could not succeed, or would overwrite one of the `kept` files.
 
     `kinds` gives each release's kind by name, so that `--out` is checked before it is paid for.
@@ -52,7 +51,7 @@ def check_target(kinds: dict[str, str], to: Target, replace: bool, kept: list[Pa
         raise DpsqlError(f"Cannot write {shown(to)}: {error.strerror or error}.") from None
 
 
-def export(releases: list[Release], to: Target, replace: bool, kept: list[Path]) -> None:
+def export(releases: list[Release], to: Location, replace: bool, kept: list[Path]) -> None:
     if not releases:
         raise UsageError("Name a release to export.")
     releases = list({release.name: release for release in releases}.values())
