@@ -1,5 +1,6 @@
 """Our errors beside the best peer's: where a peer wins, and a plot against epsilon."""
 
+import argparse
 from collections import defaultdict
 from pathlib import Path
 from statistics import geometric_mean
@@ -9,6 +10,15 @@ from matplotlib.figure import Figure
 from benchmarks.support import print_table
 
 Errors = dict[tuple[str, float, str], float]  # by data set, epsilon, and metric or query size
+
+
+def parse_options(description: str | None, methods: list[str]) -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("yardstick", type=Path)
+    parser.add_argument("--methods", nargs="*", choices=methods, default=methods)
+    parser.add_argument("--releases", type=int, default=3)
+    parser.add_argument("--plot", type=Path, help="a PNG file for error against epsilon")
+    return parser.parse_args()
 
 
 def leads(peer: Errors, ours: Errors) -> Errors:

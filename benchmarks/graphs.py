@@ -3,7 +3,6 @@
 The lead is the best published method's error over ours, so above 1 is better than every peer.
 """
 
-import argparse
 import time
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
@@ -18,7 +17,7 @@ import numpy as np
 import pyarrow as pa
 
 import dpsql
-from benchmarks.comparison import Errors, leads, plot_errors, print_peer_wins
+from benchmarks.comparison import Errors, leads, parse_options, plot_errors, print_peer_wins
 from benchmarks.support import print_table, run_dpsql, scorer
 from dpsql.graph.request import METHODS
 
@@ -107,13 +106,7 @@ def print_speed(score: ModuleType, file: Path) -> None:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("yardstick", type=Path)
-    methods = [*METHODS, PUBLIC_NODES]
-    parser.add_argument("--methods", nargs="*", choices=methods, default=methods)
-    parser.add_argument("--releases", type=int, default=3)
-    parser.add_argument("--plot", type=Path, help="a PNG file for error against epsilon")
-    options = parser.parse_args()
+    options = parse_options(__doc__, [*METHODS, PUBLIC_NODES])
     score = scorer(options.yardstick, "graph_score")
     files = sorted((options.yardstick / "graphs").glob("*.parquet"))
     ours: dict[str, Errors] = {method: {} for method in options.methods}

@@ -3,7 +3,6 @@
 The lead is the best published method's error over ours, so above 1 is better than every peer.
 """
 
-import argparse
 import csv
 import json
 from pathlib import Path
@@ -14,7 +13,7 @@ from types import ModuleType
 import numpy as np
 
 import dpsql
-from benchmarks.comparison import Errors, leads, plot_errors, print_peer_wins
+from benchmarks.comparison import Errors, leads, parse_options, plot_errors, print_peer_wins
 from benchmarks.support import print_table, run_dpsql, run_python, scorer
 from dpsql.points.box import Box
 from dpsql.points.options import METHODS
@@ -80,13 +79,7 @@ def print_speed(file: Path, box: Box) -> None:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("yardstick", type=Path)
-    runs = [*METHODS, NO_BOUNDS]
-    parser.add_argument("--methods", nargs="*", choices=runs, default=runs)
-    parser.add_argument("--releases", type=int, default=3)
-    parser.add_argument("--plot", type=Path, help="a PNG file for error against epsilon")
-    options = parser.parse_args()
+    options = parse_options(__doc__, [*METHODS, NO_BOUNDS])
     yardstick = options.yardstick.resolve()
     score = scorer(yardstick, "points_score")
     sets = json.loads((yardstick / "points" / "datasets.json").read_text())
