@@ -9,8 +9,9 @@ from typing import Any
 import duckdb
 
 from dpsql.errors import DpsqlError
+from dpsql.forks import check_not_inherited
 from dpsql.interrupts import stoppable
-from dpsql.statements import identifier, literal
+from dpsql.statements import identifier, literal, statement
 
 Connection = duckdb.DuckDBPyConnection
 
@@ -26,7 +27,7 @@ def own_cursor(connection: Connection) -> Connection:
         ((database,),) = connection.sql("SELECT current_database()").fetchall()
         cursor = stoppable(connection.cursor())
     cursor.execute(f"USE {identifier(database, 'main')}")  # a cursor does not inherit USE
-    cursor.execute("SET enable_progress_bar = false")  # its figures come from exact row counts
+    cursor.execute(statement("release/settings"))
     return cursor
 
 
@@ -34,9 +35,12 @@ def own_cursor(connection: Connection) -> Connection:
 def writing(connection: Connection) -> Iterator[Connection]:
     """A cursor for one change at a time, so that two threads cannot both pay for the same name."""
     with _WRITING, own_cursor(connection) as cursor:
-        query = "SELECT readonly FROM duckdb_databases() WHERE database_name = current_database()"
-        if scalar(cursor, query):
+        query = "FROM duckdb_databases() WHERE database_name = current_database()"
+        (database,) = records(cursor, query)
+        if database["readonly"]:
             raise DpsqlError("The database is open read-only. Open it for writing.")
+        if database["path"] is not None:
+            check_not_inherited(Path(database["path"]))
         yield cursor
 
 

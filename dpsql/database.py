@@ -19,6 +19,7 @@ from dpsql import catalog, store
 from dpsql.arguments import Location, check_location, check_text, checked
 from dpsql.catalog import Connection
 from dpsql.errors import DpsqlError, UsageError
+from dpsql.forks import INHERITED
 from dpsql.opening import open_database
 from dpsql.points.box import Bounds, parse_bounds
 from dpsql.points.options import PointOptions
@@ -54,8 +55,15 @@ class Database:
     """A custodian's working database: raw tables, releases and the ledger. Never hand it out."""
 
     def __init__(self, connection: Connection, borrowed: bool) -> None:
-        self.connection = connection
+        self._connection = connection
         self._borrowed = borrowed
+        self._process = os.getpid()
+
+    @property
+    def connection(self) -> Connection:
+        if self._process != os.getpid():
+            raise DpsqlError(INHERITED)
+        return self._connection
 
     def __enter__(self) -> Self:
         return self
@@ -64,7 +72,7 @@ class Database:
         self.close()
 
     def close(self) -> None:
-        if not self._borrowed:
+        if not self._borrowed and self._process == os.getpid():  # closing writes to the file
             self.connection.close()
 
     @checked
@@ -129,6 +137,7 @@ class Database:
         person: str | None = None,
         max_points: int | None = None,
         one_row_per_person: bool = False,
+        protect: str | None = None,
         x: str | None = None,
         y: str | None = None,
         bounds: Bounds | None = None,
@@ -148,6 +157,7 @@ class Database:
             method=method,
             person=person,
             one_row_per_person=one_row_per_person,
+            protect=protect,
             max_points=max_points,
             x=x,
             y=y,
@@ -168,12 +178,17 @@ class Database:
     def list(self) -> builtins.list[dict[str, Any]]:
         """The name and `about` of every release."""
         with catalog.own_cursor(self.connection) as cursor:
-            releases = map(self.show, store.names(cursor))
+            releases = [Release(self.connection, name) for name in store.names(cursor)]
         return [{"name": release.name, **release.about} for release in releases]
 
     @checked
     def show(self, name: str) -> Release:
-        return Release(self.connection, name)
+        release = Release(self.connection, name)
+        with catalog.own_cursor(self.connection) as cursor:
+            charges = ledger.read(cursor).charges
+        ours = [charge for charge in charges if charge.release_id == release.about["release_id"]]
+        release.receipt = tuple(charge.columns_read for charge in ours)
+        return release
 
     @checked
     def drop(self, name: str) -> None:
@@ -189,7 +204,7 @@ class Database:
             exact = None if lifted else parse_epsilon(limit, "--limit", zero_allowed=True)
             ledger.set_limit(self.connection, exact)
         with catalog.own_cursor(self.connection) as cursor:
-            return ledger.read(cursor).as_dict()
+            return ledger.read_whole(cursor).as_dict()
 
     @checked
     @step("Exporting")

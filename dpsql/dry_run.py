@@ -8,10 +8,12 @@ from typing import Any
 import numpy as np
 
 from dpsql.catalog import Connection
+from dpsql.columns import columns_read
 from dpsql.errors import DpsqlError
 from dpsql.graph.measure.node_ids import edge_rows
 from dpsql.graph.request import GraphRequest
 from dpsql.points.box import Box
+from dpsql.points.measure.raw import point_rows
 from dpsql.points.options import LARGEST_CAP, PointOptions
 from dpsql.privacy import randomness
 from dpsql.privacy.meter import Meter
@@ -19,11 +21,28 @@ from dpsql.privacy.snapshot import Snapshot, open_snapshot
 from dpsql.publish import Request
 from dpsql.readings import Spending
 from dpsql.source import Source
+from dpsql.sql_types import is_numeric
 from dpsql.statements import double, identifier, statement
+from dpsql.store import WARNING
 
 _LISTED_CHECKS = {
     "rows with a missing id": "rows with a missing or unlisted id",
     "nodes": "listed nodes with an edge",
+}
+# Checks that are true or false, and are shown only as a warning.
+_SIGNS = {
+    "two_numberings": (
+        "the two columns look like two numberings, such as of users and of films, whose equal ids "
+        "would become one node. If so, keep them apart with `dpsql load --format bipartite`."
+    ),
+    "list_is_the_ends": (
+        "the node list is exactly the ids that have an edge. If it was made from the edges, it "
+        "gives away who has one."
+    ),
+    "bound_on_a_row": (
+        "a bound equals a row's coordinate. Bounds copied from the data give away its outermost "
+        "points: take them from public knowledge."
+    ),
 }
 
 
@@ -31,6 +50,7 @@ _LISTED_CHECKS = {
 class DryRun:
     """Not private. The rehearsal's own results are thrown away."""
 
+    columns: dict[str, str | None]
     checks: dict[str, int]  # exact
     warnings: tuple[str, ...]
     spending: list[Spending]
@@ -39,6 +59,7 @@ class DryRun:
         lines = [
             "Dry run: nothing was spent or stored. These figures are exact and NOT PRIVATE.",
             "Parameters that you choose by looking at them are outside the privacy promise.",
+            f"\n{columns_read(self.columns)}",
             "\nData checks",
             *(f"  {check:48} {value:>13,}" for check, value in self.checks.items()),
             "\nBudget split (it adapts to noisy values, so a release's may differ)",
@@ -53,20 +74,22 @@ def rehearse(connection: Connection, request: Request, source: Source, epsilon: 
     source = source.reading(request.columns, copied=request.needs_rows)
     meter = Meter(epsilon)
     parameters: dict[str, Any] = {}
-    failure: tuple[str, ...] = ()
+    warnings = []
     with open_snapshot(connection, source) as snapshot:
         try:
-            parameters = request.run(
-                snapshot, source, meter, randomness.public_generator()
-            ).parameters
+            contents = request.run(snapshot, source, meter, randomness.public_generator())
+            parameters = contents.parameters
+            notes = contents.all_notes(epsilon)
+            warnings += [note.removeprefix(WARNING) for note in notes if note.startswith(WARNING)]
         except DpsqlError as error:
-            failure = (f"The release would probably fail. {error}",)
+            warnings.append(f"The release would probably fail. {error}")
     with open_snapshot(connection, source) as snapshot:
         if isinstance(request, GraphRequest):
             checks = _graph_checks(snapshot, source, request)
         else:
             checks = _point_checks(snapshot, source, request.options, parameters)
-    return DryRun(checks, _warnings(checks) + failure, meter.spending)
+    found = [warning for sign, warning in _SIGNS.items() if checks.pop(sign, 0)]
+    return DryRun(request.columns, checks, (*_warnings(checks), *found, *warnings), meter.spending)
 
 
 def _graph_checks(snapshot: Snapshot, source: Source, request: GraphRequest) -> dict[str, int]:
@@ -76,9 +99,11 @@ def _graph_checks(snapshot: Snapshot, source: Source, request: GraphRequest) -> 
     nodes = statement("graph/nodes", edges="edges")
     checks = _figures(snapshot, "graph/row_checks", edges=edges, nodes=nodes, **rows)
     if request.listed is None:
-        return checks
+        numbered = all(is_numeric(source.types[end]) for end in (request.src, request.dst))
+        return checks | (_figures(snapshot, "graph/numberings", **rows) if numbered else {})
     renamed = {_LISTED_CHECKS.get(check, check): value for check, value in checks.items()}
-    return renamed | {"listed nodes": len(request.listed)}
+    same = checks["nodes"] == len(request.listed) and not checks["rows with a missing id"]
+    return renamed | {"listed nodes": len(request.listed), "list_is_the_ends": same}
 
 
 def _point_checks(
@@ -87,14 +112,19 @@ def _point_checks(
     assert options.x is not None and options.y is not None
     box = Box(*parameters.get("bounds", options.usable_box))
     cap = parameters.get("max_points")
+    rows = point_rows(
+        snapshot.rows(source),
+        identifier(options.x),
+        identifier(options.y),
+        box if options.lonlat else None,
+        f", {identifier(options.person) if options.person else 0} AS person",
+    )
     checks = _figures(
         snapshot,
         "points/row_checks",
-        source=snapshot.rows(source),
-        x=identifier(options.x),
-        y=identifier(options.y),
-        person=identifier(options.person) if options.person else "0",
+        rows=rows,
         has_people=options.person is not None,
+        bounds_given=options.bounds is not None,
         max_points=cap or LARGEST_CAP,
         largest=double(sys.float_info.max),
         **box.as_sql(),

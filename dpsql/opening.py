@@ -2,7 +2,8 @@
 
 import os
 import time
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -11,19 +12,32 @@ import duckdb
 from dpsql.arguments import check_text
 from dpsql.catalog import Connection
 from dpsql.errors import DpsqlError, UsageError
+from dpsql.forks import check_not_inherited
 from dpsql.statements import literal
 
 _LOCK_WAIT_SECONDS = 5
 
 
 def open_database(path: str, read_only: bool) -> Connection:
-    limit = os.environ.get("DPSQL_MEMORY_LIMIT", "")
-    check_text("DPSQL_MEMORY_LIMIT", limit)
-    connection = _connect(path, read_only)
-    if limit:
+    return _with_memory_limit(_connect(path, read_only))
+
+
+@contextmanager
+def scratch_database() -> Iterator[Connection]:
+    """In memory. It may hold raw rows, so it spills only into a private folder."""
+    with (
+        TemporaryDirectory(prefix="dpsql-") as folder,
+        _with_memory_limit(duckdb.connect(config={"temp_directory": folder})) as connection,
+    ):
+        yield connection
+
+
+def _with_memory_limit(connection: Connection) -> Connection:
+    if limit := os.environ.get("DPSQL_MEMORY_LIMIT"):
         try:
+            check_text("DPSQL_MEMORY_LIMIT", limit)
             connection.execute(f"SET memory_limit = {literal(limit)}")
-        except duckdb.Error as error:
+        except (duckdb.Error, UsageError) as error:
             connection.close()
             raise UsageError(f"DPSQL_MEMORY_LIMIT must be a size, such as 2GB: {error}") from None
     return connection
@@ -33,6 +47,8 @@ def _connect(path: str, read_only: bool) -> Connection:
     if path.startswith(":memory:"):
         return duckdb.connect(path, read_only=read_only)
     file = _local_file(path)
+    if not read_only:
+        check_not_inherited(file)
     deadline = time.monotonic() + _LOCK_WAIT_SECONDS
     while True:
         try:

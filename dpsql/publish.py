@@ -107,7 +107,7 @@ def _about(request: Request, charge: ledger.Charge, contents: store.Contents) ->
         "parameters": json.dumps(contents.parameters),
         "area_unit": contents.area_unit,
         "count_unit": contents.count_unit,
-        "notes": "\n".join(contents.notes),
+        "notes": "\n".join(contents.all_notes(charge.epsilon)),
         "format_version": FORMAT_VERSION,
         "dpsql_version": __version__,
         "created_at": charge.charged_at,

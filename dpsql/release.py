@@ -26,7 +26,7 @@ class Release:
 
     def __init__(self, connection: Connection, name: str, receipt: tuple[str, ...] = ()) -> None:
         self.connection = connection
-        self._receipt = receipt  # for the custodian, and not part of the release
+        self.receipt = receipt  # for the custodian, and not part of the release
         with catalog.own_cursor(connection) as cursor:
             self.name = store.find(cursor, name)
             self.schema = catalog.qualified(cursor, self.name)
@@ -70,16 +70,21 @@ class Release:
         return {"name": self.name, **self.about, "spending": self.spending, "tables": self.tables}
 
     @property
+    def warnings(self) -> list[str]:
+        return [note for note in self.about["notes"].splitlines() if note.startswith(store.WARNING)]
+
+    @property
     def summary(self) -> str:
         about, name = self.about, readable(self.name)
         lines = [
             f"Protects: {about['protected_unit']}, at epsilon {about['epsilon']:g}.",
-            *self._receipt,
+            *self.receipt,
             f"Tables in {name}: {', '.join(self.tables)}.",
-            *about["notes"].splitlines(),
+            *(note for note in about["notes"].splitlines() if note not in self.warnings),
             f"Try: {_EXAMPLES[self.kind].format(name)}",
         ]
-        return "\n  ".join([f"Release {name} ({self.kind}, {about['method']})", *lines])
+        body = "\n  ".join([f"Release {name} ({self.kind}, {about['method']})", *lines])
+        return "\n".join([*self.warnings, body])
 
     def __str__(self) -> str:
         return self.summary

@@ -5,8 +5,6 @@ from dataclasses import dataclass
 from fractions import Fraction
 from pathlib import Path
 
-import duckdb
-
 from dpsql import catalog, store
 from dpsql.arguments import Location
 from dpsql.catalog import Connection
@@ -17,6 +15,7 @@ from dpsql.files.export import check_target, export, shown
 from dpsql.files.load import load
 from dpsql.files.load.formats import stem_and_suffix
 from dpsql.interrupts import interruptible
+from dpsql.opening import scratch_database
 from dpsql.privacy import ledger
 from dpsql.progress import step
 from dpsql.publish import Request, publish
@@ -47,7 +46,7 @@ def carry_out(connection: Connection, request: Request, order: Order) -> Release
     with catalog.own_cursor(connection) if order.dry_run else catalog.writing(connection) as cursor:
         name = _default_name(source) if order.name is None else order.name
         store.check_name(cursor, name, order.replace)
-        ledger.read(cursor).check(order.epsilon)
+        ledger.read_whole(cursor).check(order.epsilon)
         if order.out is not None:
             inputs = [file for file in (source, order.node_file) if isinstance(file, Path)]
             kept = kept_files(connection) + inputs
@@ -90,7 +89,7 @@ def _dry_run(
 ) -> DryRun:
     if isinstance(source, Source):
         return rehearse(connection, request, source, epsilon)
-    with duckdb.connect(":memory:") as scratch:
+    with scratch_database() as scratch:
         return rehearse(scratch, request, _as_table(scratch, source)[0], epsilon)
 
 

@@ -15,7 +15,7 @@ import duckdb
 from dpsql import catalog
 from dpsql.arguments import Location
 from dpsql.catalog import Connection
-from dpsql.columns import COORDINATE_NAMES
+from dpsql.columns import axes_by_name
 from dpsql.errors import DpsqlError, UsageError
 from dpsql.files.load.origins import holds_typed_text, loaded_files
 from dpsql.privacy import ledger
@@ -50,7 +50,7 @@ class Source:
                 f"The ids in {column!r} have mixed types. Cast them to text in a view."
             )
         # `load` reads coordinates as numbers unless one is text, so a row can respell the rest.
-        is_coordinate = self.typed_text and column.lower() in COORDINATE_NAMES
+        is_coordinate = self.typed_text and column in axes_by_name(list(self.types))
         if is_coordinate and self.types[column] == "DOUBLE":
             raise UsageError(
                 f"The column {column!r} was loaded as a coordinate, so 7 and 007 may have become "

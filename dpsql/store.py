@@ -1,7 +1,8 @@
 """Releases as schemas: naming, writing and dropping them."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from fractions import Fraction
 from typing import TYPE_CHECKING, Any
 
 from dpsql import catalog
@@ -22,6 +23,9 @@ REGIONS_MARK = (
 )
 _RESERVED = {"main", "information_schema", "pg_catalog", LEDGER_SCHEMA}
 _LONGEST_NAME = 200
+
+WARNING = "Warning: "  # a note that starts so is shown before all else
+LARGEST_MEANINGFUL_EPSILON = 10  # e¹⁰ is over 22,000: odds like that reassure nobody
 
 OBJECTS = {
     "graph": (
@@ -55,7 +59,21 @@ class Contents:
     parameters: dict[str, object]
     notes: tuple[str, ...]
     count_unit: str
+    mostly_noise: bool
     area_unit: str | None = None
+
+    def all_notes(self, epsilon: Fraction) -> Iterator[str]:
+        if epsilon > LARGEST_MEANINGFUL_EPSILON:
+            yield (
+                f"{WARNING}an epsilon of {float(epsilon):g} protects next to nothing. "
+                "Treat this release like the raw data."
+            )
+        if self.mostly_noise:
+            yield (
+                f"{WARNING}this release is mostly noise. There is too little data for this "
+                "epsilon and method, so draw no conclusions from it."
+            )
+        yield from self.notes
 
 
 def names(cursor: Connection) -> list[str]:
@@ -64,6 +82,16 @@ def names(cursor: Connection) -> list[str]:
         f"AND table_name = 'about' AND comment = {literal(_MARK)} ORDER BY 1"
     )
     return [name for (name,) in rows.fetchall()]
+
+
+def release_ids(cursor: Connection) -> dict[str, str]:
+    """By name, in one query however many there are."""
+    database = catalog.qualified(cursor)
+    query = " UNION ALL ".join(
+        f"SELECT {literal(name)}, release_id FROM {database}.{identifier(name)}.about"
+        for name in names(cursor)
+    )
+    return dict(cursor.execute(query).fetchall()) if query else {}
 
 
 def find(cursor: Connection, name: str) -> str:

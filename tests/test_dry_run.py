@@ -38,11 +38,23 @@ def test_point_checks_are_exact(db):
         "rows per person, most": 4,
         "rows over the cap": 2,
     }
-    assert expected.items() <= rehearsal.checks.items() and not rehearsal.warnings
+    assert expected.items() <= rehearsal.checks.items()
+    assert ["mostly noise" in warning for warning in rehearsal.warnings] == [True]
+    assert "x = 'lon', y = 'lat', person = 'rider'" in str(rehearsal)
     assert (
         "swapped" in db.release_points("trips", 1, bounds=(40, -75, 41, -73), **options).warnings[0]
     )
-    assert "--bounds" in db.release_points("trips", 1, **options).warnings[0]
+    assert "--bounds" in db.release_points("trips", 1, **options).warnings[-1]
+    copied = db.release_points("trips", 1, bounds=(-74, 40, -73, 41), **options)
+    assert "a bound equals a row's" in copied.warnings[0]
+
+
+def test_a_dry_run_sees_two_numberings_and_a_list_of_the_ends(db):
+    db.sql("CREATE TABLE pairs AS SELECT range % 50 AS a, range % 301 AS b FROM range(3000)")
+    assert "two numberings" in db.release_graph("pairs", 1, dry_run=True).warnings[0]
+    for nodes, warned in ((301, True), (302, False)):
+        found = db.release_graph("pairs", 1, public_nodes=range(nodes), dry_run=True).warnings
+        assert any("exactly the ids that have an edge" in warning for warning in found) == warned
 
 
 def test_a_dry_run_is_refused_as_the_release_would_be(db):

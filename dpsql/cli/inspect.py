@@ -3,7 +3,7 @@
 import duckdb
 from click import argument, command, option
 
-from dpsql.cli.options import db_option, for_reading, from_option, json_option, name_argument
+from dpsql.cli.options import db_option, existing, from_option, json_option, name_argument
 from dpsql.cli.output import print_json, print_records, print_table
 from dpsql.database import connect
 from dpsql.interrupts import stoppable
@@ -15,7 +15,7 @@ from dpsql.sql_functions import FUNCTIONS, register
 @db_option
 def list_releases(json: bool, db: str) -> None:
     """List the releases."""
-    with for_reading(db) as database:
+    with existing(db) as database:
         releases = database.list()
     if json:
         print_json(releases)
@@ -31,7 +31,7 @@ def list_releases(json: bool, db: str) -> None:
 @db_option
 def show(name: str, json: bool, db: str) -> None:
     """Describe a release and where its budget went."""
-    with for_reading(db) as database:
+    with existing(db) as database:
         release = database.show(name)
     if json:
         print_json(release.as_dict())
@@ -47,7 +47,7 @@ def show(name: str, json: bool, db: str) -> None:
 @db_option
 def evaluate(name: str, json: bool, from_url: str | None, db: str) -> None:
     """Compare a release with the raw data. For the custodian only."""
-    with for_reading(db) as database:
+    with existing(db) as database:
         evaluation = database.evaluate(name, from_url=from_url)
     if json:
         print_json(evaluation)
@@ -61,7 +61,7 @@ def evaluate(name: str, json: bool, from_url: str | None, db: str) -> None:
 @db_option
 def drop(name: str, db: str) -> None:
     """Delete a release. Its epsilon stays spent."""
-    with connect(db) as database:
+    with existing(db, read_only=False) as database:
         database.drop(name)
     print(f"Dropped {name}. Its epsilon stays spent.")
 
@@ -72,7 +72,7 @@ def drop(name: str, db: str) -> None:
 @db_option
 def budget(limit: str | None, json: bool, db: str) -> None:
     """Show the epsilon spent, or set a limit on it."""
-    with for_reading(db) if limit is None else connect(db) as database:
+    with existing(db) if limit is None else connect(db) as database:
         totals = database.budget(limit)
     if json:
         print_json(totals)
@@ -93,7 +93,7 @@ def sql(query: str, db: str) -> None:
     kinds = {statement.type for statement in duckdb.extract_statements(query)}
     releases = any(function in query.lower() for function in FUNCTIONS)
     reads_only = kinds == {duckdb.StatementType.SELECT} and not releases
-    with for_reading(db) if reads_only else connect(db) as database:
+    with existing(db) if reads_only else connect(db) as database:
         if releases:
             register(database)
         stoppable(database.connection)

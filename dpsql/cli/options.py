@@ -6,6 +6,7 @@ from click import argument, option
 
 from dpsql.arguments import check_location
 from dpsql.database import DEFAULT_PATH, Database, connect
+from dpsql.errors import DpsqlError
 
 db_option = option(
     "--db",
@@ -24,9 +25,16 @@ json_option = option("--json", is_flag=True, help="Print JSON.")
 name_argument = argument("name")
 
 
-def for_reading(path: str) -> Database:
-    """Read-only, so that other readers are not locked out and no empty file is left behind."""
-    path = path or DEFAULT_PATH
+def existing(path: str, *, read_only: bool = True) -> Database:
+    """A mistyped name must not pass for an empty ledger. Reading locks no other reader out."""
+    if not exists(path):
+        raise DpsqlError(
+            f"There is no database {path or DEFAULT_PATH}. Check --db and the current folder. "
+            "`dpsql load`, `release` and `budget --limit` create one."
+        )
+    return connect(path, read_only=read_only and path != ":memory:")
+
+
+def exists(path: str) -> bool:
     check_location("--db", path)
-    exists = Path(path).expanduser().exists()
-    return connect(path, read_only=True) if exists else connect(":memory:")
+    return path == ":memory:" or Path(path or DEFAULT_PATH).expanduser().exists()

@@ -5,7 +5,7 @@ from typing import Any
 
 from click import argument, group, option
 
-from dpsql.cli.options import db_option, for_reading, from_option
+from dpsql.cli.options import db_option, existing, exists, from_option
 from dpsql.database import Database, connect
 
 Command = Callable[..., None]
@@ -35,7 +35,8 @@ def _common_options(command: Command) -> Command:
 
 
 def _release(method: Callable[..., object], /, db: str, **keywords: Any) -> None:
-    with for_reading(db) if keywords["dry_run"] else connect(db) as database:
+    dry_run = keywords["dry_run"]  # it leaves no file behind
+    with existing(db if exists(db) else ":memory:") if dry_run else connect(db) as database:
         print(method(database, **keywords))
 
 
@@ -66,9 +67,13 @@ def graph(**keywords: Any) -> None:
 @_epsilon
 @option("--person", metavar="COL", help="Hide each person with all their rows.")
 @option(
-    "--max-points", metavar="K", type=int, help="Rows kept per person. Default: chosen privately."
+    "--max-points",
+    metavar="K",
+    type=int,
+    help="Rows that a person counts for. Default: chosen privately.",
 )
 @option("--one-row-per-person", is_flag=True, help="Hide single rows: nobody has two.")
+@option("--protect", metavar="row", help="Hide single rows, even if a person has several.")
 @option("--x", metavar="COL", help="The x coordinate or longitude.")
 @option("--y", metavar="COL", help="The y coordinate or latitude.")
 @option(

@@ -3,7 +3,7 @@
 from click import argument, command, option
 
 import dpsql
-from dpsql.cli.options import db_option, for_reading, name_argument
+from dpsql.cli.options import db_option, existing, name_argument
 from dpsql.cli.output import print_table
 from dpsql.database import connect
 from dpsql.statements import readable
@@ -32,7 +32,7 @@ def export(names: tuple[str, ...], to: str, replace: bool, db: str) -> None:
     """Write releases, and nothing else, for analysts."""
     from dpsql.files.export import shown
 
-    with for_reading(db) as database:
+    with existing(db) as database:
         database.export(names, to=to, replace=replace)
     print(f"Wrote {shown(to)}.")
 
@@ -44,7 +44,7 @@ def export(names: tuple[str, ...], to: str, replace: bool, db: str) -> None:
 @db_option
 def aggregate(name: str, regions: str, key: str, db: str) -> None:
     """Count a point release by polygon. Costs no budget."""
-    with connect(db) as database:
+    with existing(db, read_only=False) as database:
         largest = database.aggregate(name, regions, key).order("2 DESC").limit(10)
         print(f"Wrote {readable(name)}.regions. Its largest counts:")
         print_table(largest.columns, [(key, round(count)) for key, count in largest.fetchall()])
@@ -57,7 +57,7 @@ def aggregate(name: str, regions: str, key: str, db: str) -> None:
 @db_option
 def report(name: str, to: str, replace: bool, db: str) -> None:
     """Write an HTML page about a release. Safe to hand out."""
-    with for_reading(db) as database:
+    with existing(db) as database:
         database.report(name, to, replace=replace)
     print(f"Wrote {to}.")
 

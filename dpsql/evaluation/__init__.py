@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 _NOTE = (
     "exact figures, for the custodian only; choosing among releases by them is outside the promise"
 )
-_LOSS_NOTE = "; errors include rows lost to the bounds or to a cap per person"
+_LOSS_NOTE = "; errors include rows lost to the bounds"
 
 
 def evaluate(release: Release, source: Source, columns: dict[str, str | None]) -> dict[str, Any]:

@@ -6,6 +6,8 @@ from dpsql.errors import DpsqlError
 from dpsql.evaluation import graphs, ranges
 from dpsql.evaluation.metric import Metric, relative
 from dpsql.graph.measure.node_ids import edge_rows
+from dpsql.points.box import Box
+from dpsql.points.measure.raw import point_rows
 from dpsql.privacy.snapshot import LocalSnapshot
 from dpsql.release import Release
 from dpsql.source import Source
@@ -49,7 +51,9 @@ def _compare_points(
     if "person" in columns:
         table = f"(FROM {table} WHERE {identifier(columns['person'])} IS NOT NULL)"
     x, y = identifier(columns["x"]), identifier(columns["y"])
-    rows = statement("points/rows", source=table, x=x, y=y, person_column="")
+    parameters = release.about["parameters"]
+    around = Box(*parameters["bounds"]) if parameters["coordinates"] == "lonlat" else None
+    rows = point_rows(table, x, y, around)
     cells = ranges.occupied_cells(release)
     view = ranges.view_of(release, cells)
     true, total = ranges.counted_lattice(cursor, f"({rows})", view)

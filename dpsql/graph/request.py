@@ -7,7 +7,8 @@ from typing import Self
 import numpy as np
 import pyarrow as pa
 
-from dpsql.columns import EDGE_PAIRS, choose_pair
+from dpsql import meanings
+from dpsql.columns import EDGE_PAIRS, choose_pair, known_pairs
 from dpsql.errors import UsageError
 from dpsql.graph.measure.raw import RawGraph
 from dpsql.graph.methods.public import smooth_dk_on_public_nodes
@@ -17,15 +18,19 @@ from dpsql.graph.tables import write_graph
 from dpsql.privacy.meter import Meter
 from dpsql.privacy.snapshot import Snapshot
 from dpsql.source import Source
+from dpsql.statements import readable
 from dpsql.store import Contents
 
 METHODS = {"smooth-dk": smooth_dk, "dk-grouped": dk_grouped, "dk-pa": dk_pa}
+
+_LEAST_SIGNAL = 200  # edges × epsilon: under it, degrees are off by about as much as they are
 
 _NOTES = (
     "This hides each relationship, not a person with all of their relationships.",
     "Direction, weights, repeated pairs, self-loops and rows with a missing id are dropped.",
 )
 _FRESH_IDS = "Node ids are fresh integers, which do not join to real ones."
+_ONE_KIND = "Both columns name the same nodes: an id in one is the same node in the other."
 _REAL_IDS = (
     "Node ids are the public list's, but the edges between those ids are synthetic: "
     "none shows a real relationship. Edges to unlisted nodes were left out."
@@ -57,8 +62,12 @@ class GraphRequest:
         return self.listed is not None
 
     def with_columns(self, source: Source) -> Self:
-        flags = ("--src", "--dst")
-        src, dst = choose_pair(list(source.types), self.src, self.dst, EDGE_PAIRS, flags)
+        columns = list(source.types)
+        likely = known_pairs(columns, EDGE_PAIRS)
+        if len(columns) == 2 and not any(map(meanings.is_time, columns, source.types.values())):
+            likely = likely or [(columns[0], columns[1])]
+        src, dst = choose_pair(columns, self.src, self.dst, likely, ("--src", "--dst"))
+        _check_one_kind_of_node(src, dst)
         for column in (src, dst):
             source.check_ids(column)
         return replace(self, src=src, dst=dst)
@@ -78,6 +87,23 @@ class GraphRequest:
         return Contents(
             write_tables=partial(write_graph, graph, self.listed, meter.readings),
             parameters=graph.parameters,
-            notes=(*_NOTES, _FRESH_IDS if self.listed is None else _REAL_IDS, *graph.notes),
+            notes=(
+                *_NOTES,
+                _ONE_KIND,
+                _FRESH_IDS if self.listed is None else _REAL_IDS,
+                *graph.notes,
+            ),
+            mostly_noise=graph.mostly_noise or len(graph.edges) * meter.epsilon < _LEAST_SIGNAL,
             count_unit="synthetic nodes and edges" if self.listed is None else "synthetic edges",
         )
+
+
+def _check_one_kind_of_node(src: str, dst: str) -> None:
+    for one, other in ((src, dst), (dst, src)):
+        if meanings.is_person(one) and meanings.is_thing(other):
+            raise UsageError(
+                f"{one!r} names people and {other!r} things, so equal ids in the two would become "
+                "one node. Keep the sides apart: load the file with `dpsql load --format "
+                "bipartite`, or release a view such as "
+                f"SELECT 'L' || {readable(src)} AS src, 'R' || {readable(dst)} AS dst FROM ..."
+            )

@@ -1,13 +1,19 @@
 """What a point release tells its users, from public and noisy values."""
 
 from dpsql.points.box import Box
-from dpsql.readings import Reading
+from dpsql.points.estimate.people import Scaling
+from dpsql.store import WARNING
 
+NO_BOUNDS = (
+    f"{WARNING}there were too few points to find bounds privately, so this covers the whole globe "
+    "or plane, in little detail. Next time, give --bounds from public knowledge."
+)
 _BELIEVED = 5  # noise scales
 
 
-def left_out_notes(left_out: Reading, released: float, box: Box, lonlat: bool) -> tuple[str, ...]:
-    rows, scale = max(float(left_out.values[0]), 0), float(left_out.scales[0])
+def left_out_notes(
+    rows: float, scale: float, released: float, box: Box, lonlat: bool
+) -> tuple[str, ...]:
     note = (
         f"About {rows:,.0f} rows (a noisy count, give or take {3 * scale:,.0f}) were left out for "
         "missing, unreadable or out-of-bounds coordinates."
@@ -22,17 +28,19 @@ def left_out_notes(left_out: Reading, released: float, box: Box, lonlat: bool) -
         )
     else:
         cause = "The bounds may be in other units than the data, or --x and --y may be swapped."
-    return note, f"Most rows were left out. {cause} --dry-run shows which, at no cost."
+    return note, f"{WARNING}most rows were left out. {cause} --dry-run shows which, at no cost."
 
 
-def setting_notes(box: Box, max_points: int | None) -> tuple[str, ...]:
-    if max_points is None:
+def setting_notes(box: Box, max_points: int | None, scaling: Scaling | None) -> tuple[str, ...]:
+    if scaling is None:
         return (
             "A person with several rows is not hidden as a whole.",
             f"To compare a later release with this one, pass: {box.flag()}",
         )
     return (
-        f"Rows over the cap of {max_points:,} per person, and rows with no person, are dropped: "
-        "counts are counts of kept rows.",
+        f"Counts estimate all rows that have a person. Each person counted for {max_points:,} at "
+        f"most, and counts were then scaled by {scaling.scale:.3g} (probably "
+        f"{scaling.scale_low:.3g} to {scaling.scale_high:.3g}). Places where the busiest people "
+        "go may read low.",
         f"To compare a later release with this one, pass: --max-points {max_points} {box.flag()}",
     )

@@ -1,19 +1,19 @@
 """The options of a point release, and every check on them that needs no rows."""
 
 import math
+import shlex
 from dataclasses import dataclass, replace
 from numbers import Integral, Real
 from typing import Self
 
-from dpsql.columns import LONLAT_PAIRS, POINT_PAIRS, choose_pair, find_column
+from dpsql import meanings
+from dpsql.columns import axes_by_name, choose_pair, find_column, point_pairs
 from dpsql.errors import UsageError
-from dpsql.points.box import GLOBE, PLANE, Box, check_on_globe
+from dpsql.points.box import LONGITUDES, PLANE, Box, check_bounds
 from dpsql.sql_types import is_numeric
 
 METHODS = ("refine", "logical-grid", "adaptive-grid")
 LARGEST_CAP = 2**20
-
-_LONGITUDES, _LATITUDES = zip(*LONLAT_PAIRS, strict=True)
 
 
 @dataclass(frozen=True)
@@ -21,6 +21,7 @@ class PointOptions:
     method: str = "refine"
     person: str | None = None
     one_row_per_person: bool = False
+    protect: str | None = None
     max_points: int | None = None
     x: str | None = None
     y: str | None = None
@@ -35,8 +36,6 @@ class PointOptions:
             raise UsageError(f"--method must be one of {', '.join(METHODS)}, not {self.method!r}.")
         if self.coordinates not in (None, "lonlat", "planar"):
             raise UsageError(f"--coordinates must be lonlat or planar, not {self.coordinates!r}.")
-        if self.lonlat and self.bounds:
-            check_on_globe(self.bounds)
         self._check_threshold("--sse-threshold", self.sse_threshold)
         self._check_threshold("--density-threshold", self.density_threshold)
 
@@ -47,7 +46,7 @@ class PointOptions:
     @property
     def usable_box(self) -> Box:
         """Where points may lie, as far as is known before any is read."""
-        return self.bounds or (GLOBE._replace(xmax=360.0) if self.lonlat else PLANE)
+        return self.bounds or (LONGITUDES if self.lonlat else PLANE)
 
     def with_columns(self, types: dict[str, str]) -> Self:
         columns = list(types)
@@ -55,22 +54,45 @@ class PointOptions:
         if person in (self.x, self.y) and person is not None:
             raise UsageError(f"--person names the coordinate {person!r}. Name an id column.")
         others = [column for column in columns if column != person]
-        x, y = choose_pair(others, self.x, self.y, POINT_PAIRS, ("--x", "--y"))
+        x, y = choose_pair(others, self.x, self.y, point_pairs(others), ("--x", "--y"))
         for column in (x, y):
             kind = types[column]
             if not (is_numeric(kind) or kind.startswith(("VARCHAR", "ENUM"))):
                 raise UsageError(f"The column {column!r} holds no numbers. Give --x and --y.")
-        if self.coordinates != "planar" and (x.lower() in _LATITUDES or y.lower() in _LONGITUDES):
+        axes = axes_by_name(columns)
+        if self.coordinates != "planar" and (axes.get(x) == "lat" or axes.get(y) == "lon"):
             raise UsageError(f"x is longitude and y is latitude. Write --x {y} --y {x}.")
-        named = x.lower() in _LONGITUDES or y.lower() in _LATITUDES
+        named = axes.get(x) == "lon" or axes.get(y) == "lat"
         coordinates = self.coordinates or ("lonlat" if named else "planar")
-        return replace(self, person=person, x=x, y=y, coordinates=coordinates)
+        bounds = self.bounds and check_bounds(self.bounds, coordinates == "lonlat")
+        self._check_unit(person, types)
+        return replace(self, person=person, x=x, y=y, coordinates=coordinates, bounds=bounds)
+
+    def _check_unit(self, person: str | None, types: dict[str, str]) -> None:
+        """Refuse a claim about people that the columns' names contradict."""
+        likely = [column for column in types if meanings.identifies_a_person(column)]
+        if self.one_row_per_person and likely:
+            raise UsageError(
+                f"--one-row-per-person says that nobody has two rows, but {likely[0]!r} looks like "
+                f"a person's id. Hide each person with --person {shlex.quote(likely[0])}, or, if "
+                "you mean to hide single rows only, pass --protect row."
+            )
+        if person and (meanings.is_event(person) or meanings.is_time(person, types[person])):
+            better = f"such as {likely[0]!r}" if likely else "or rename this one in a view"
+            raise UsageError(
+                f"--person names {person!r}, which looks like it tells events apart, not people. "
+                f"Name the person's id, {better}. To hide single rows only, pass --protect row."
+            )
 
     def _check_protection(self) -> None:
-        if (self.person is not None) == bool(self.one_row_per_person):
+        if self.protect not in (None, "row"):
+            raise UsageError("--protect takes row. To hide people, pass --person COL.")
+        if sum([self.person is not None, bool(self.one_row_per_person), bool(self.protect)]) != 1:
             raise UsageError(
-                "Say what to protect. Either --person COL hides each person with all their rows,\n"
-                "or --one-row-per-person hides single rows, which is safe only if nobody has two."
+                "Say what to protect, with one of these:\n"
+                "  --person COL          each person, with all their rows\n"
+                "  --one-row-per-person  each row, when nobody has two\n"
+                "  --protect row         each row, though a person with several is not hidden"
             )
         if self.max_points is None:
             return

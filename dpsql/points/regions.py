@@ -1,6 +1,7 @@
 """Counts per polygon. They come from a release's cells alone, so they cost no budget."""
 
 from collections import defaultdict
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -40,6 +41,8 @@ def aggregate(cursor: Connection, release: Release, regions: Path, key: str) -> 
     polygons = np.array(
         [parts[0] if len(parts) == 1 else shapely.union_all(parts) for parts in shapes.values()]
     )
+    if release.about["area_unit"] == "km²":
+        polygons = _on_every_turn(polygons, release.about["parameters"]["bounds"])
     _check_some_meet_the_bounds(cursor, release, regions, polygons)
     cells = cursor.execute(
         f"SELECT xmin, ymin, xmax, ymax, count FROM {release.schema}.cells WHERE count > 0"
@@ -89,6 +92,16 @@ def _polygon(path: Path, number: int, feature: Feature) -> Any:
         shape = shapely.make_valid(shape, method="structure", keep_collapsed=False)
     # A collection's polygons may overlap, and its lines and points hold nothing.
     return shape.buffer(0) if shape.geom_type == "GeometryCollection" else shape
+
+
+def _on_every_turn(polygons: Shapes, bounds: list[float]) -> Shapes:
+    """Each polygon with its copies a turn to the east and west, where those meet the bounds."""
+    found = polygons.copy()
+    for turn in (-360, 360):
+        moved = shapely.transform(polygons, partial(np.add, [turn, 0]))
+        meets = shapely.intersects(moved, shapely.box(*bounds))
+        found[meets] = shapely.union(found[meets], moved[meets])
+    return found
 
 
 def _check_some_meet_the_bounds(

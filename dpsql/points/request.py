@@ -9,7 +9,7 @@ import numpy as np
 
 from dpsql.points import notes
 from dpsql.points.box import Box
-from dpsql.points.estimate.cap import choose_cap
+from dpsql.points.estimate.people import Crowd, sizes_around
 from dpsql.points.hierarchy import Hierarchy
 from dpsql.points.measure import people, totals
 from dpsql.points.measure.raw import RawPoints, read_points
@@ -24,7 +24,8 @@ from dpsql.readings import Reading
 from dpsql.source import Source
 from dpsql.store import Contents
 
-_CAP_SHARE = Fraction(1, 10)  # at epsilon 1, a bin of 80 people stands out from the noise
+_SIZES_SHARE = Fraction(1, 5)  # at epsilon 1, some 40 people of one size stand out from the noise
+_LEAST_SIGNAL = 300  # rows × epsilon: under it, a typical range count is off by most of itself
 _TOTAL_SHARE = Fraction(1, 50)
 # How much wider than their core private bounds are. Empty space costs `refine` little, and even
 # grids much.
@@ -61,27 +62,53 @@ class PointsRequest:
     ) -> Contents:
         options = self.options
         assert options.x is not None and options.y is not None
-        box = options.usable_box
-        raw = read_points(snapshot, meter, source, options.x, options.y, options.person, box)
-        raw, max_points = self._cap_people(raw)
+        box, lonlat = options.usable_box, options.lonlat
+        raw = read_points(
+            snapshot, meter, source, options.x, options.y, options.person, box, lonlat
+        )
+        crowd = cap = None
+        if options.person is not None:
+            sizes = sizes_around(int(options.max_points or 1))
+            crowd = Crowd.of(people.people_by_rows(raw, sizes, meter.epsilon * _SIZES_SHARE))
+            cap = int(options.max_points or crowd.best_cap(float(meter.remaining)))
+            raw = people.capped(raw, cap)
         total = totals.total(raw, raw.meter.remaining * _TOTAL_SHARE)
-        core = None
+        boxed, core = raw, None
         if options.bounds is None:
             margin = _WIDE_MARGIN if options.method == "refine" else _GRID_MARGIN
-            box, core = find_bounds(raw, total, options.lonlat, margin)
-            raw = raw.within(box)
-        left_out = totals.left_out(raw)
-        hierarchy = self._partition(raw, total, core)
-        return self._contents(hierarchy, box, max_points, left_out)
+            box, core = find_bounds(raw, total, lonlat, margin)
+            boxed = raw.within(box)
+        left_out = totals.left_out(raw, boxed)
+        outside = float(left_out.values[1]) if core else 0.0
+        hierarchy = self._partition(boxed, replace(total, values=total.values - outside), core)
 
-    def _cap_people(self, raw: RawPoints) -> tuple[RawPoints, int | None]:
-        if self.options.person is None:
-            return raw, None
-        cap = self.options.max_points
-        if cap is None:
-            histogram = people.people_by_rows(raw, raw.meter.epsilon * _CAP_SHARE)
-            cap = choose_cap(histogram, float(raw.meter.remaining))
-        return people.keep_at_most(raw, int(cap)), int(cap)
+        kept = float(hierarchy.counts.sum())
+        scaling = None if crowd is None or cap is None else crowd.scaling(cap, kept + outside)
+        rows_left_out = max(float(left_out.values[0]) + outside, 0)
+        parameters = {
+            "bounds": list(box),
+            "bounds_given": options.bounds is not None,
+            "coordinates": options.coordinates,
+            "max_points": cap,
+            "rows_left_out": round(rows_left_out),
+        }
+        if options.density_threshold is not None:
+            parameters["density_threshold"] = float(options.density_threshold)
+        if scaling:
+            hierarchy = replace(hierarchy, counts=hierarchy.counts * scaling.scale)
+            parameters |= scaling._asdict()
+        return Contents(
+            write_tables=partial(write_points, hierarchy, box, lonlat),
+            parameters=parameters | hierarchy.parameters,
+            notes=(
+                *[notes.NO_BOUNDS] * (options.bounds is None and core is None),
+                *notes.left_out_notes(rows_left_out, float(left_out.scales[0]), kept, box, lonlat),
+                *notes.setting_notes(box, cap, scaling),
+            ),
+            count_unit="rows",
+            mostly_noise=kept * raw.meter.epsilon < _LEAST_SIGNAL,
+            area_unit="km²" if lonlat else "square units",
+        )
 
     def _partition(self, raw: RawPoints, total: Reading, core: Box | None) -> Hierarchy:
         options = self.options
@@ -94,25 +121,4 @@ class PointsRequest:
             density *= box_area(raw.box, options.lonlat)  # the method works in the unit square
         return logical_grid(
             raw, total, sse_threshold=options.sse_threshold, density_threshold=density
-        )
-
-    def _contents(
-        self, hierarchy: Hierarchy, box: Box, max_points: int | None, left_out: Reading
-    ) -> Contents:
-        lonlat = self.options.lonlat
-        parameters = {
-            "bounds": list(box),
-            "bounds_given": self.options.bounds is not None,
-            "coordinates": self.options.coordinates,
-            "max_points": max_points,
-            "rows_left_out": max(int(left_out.values[0]), 0),
-        }
-        kept = f"kept rows (at most {max_points} per person)"
-        return Contents(
-            write_tables=partial(write_points, hierarchy, box, lonlat),
-            parameters=parameters | hierarchy.parameters,
-            notes=notes.left_out_notes(left_out, float(hierarchy.counts.sum()), box, lonlat)
-            + notes.setting_notes(box, max_points),
-            count_unit="rows" if max_points is None else kept,
-            area_unit="km²" if lonlat else "square units",
         )

@@ -11,7 +11,7 @@ Epsilon = float | str | Fraction | Decimal
 SMALLEST = Fraction(1, 10**6)
 LARGEST = Fraction(10**12)
 # Leaves the smallest step of a point release a rate that the noise's fixed point can hold.
-SMALLEST_PER_ROW = Fraction(1, 10**9)
+SMALLEST_PER_ROW = Fraction(1, 10**6)
 _LONGEST_TEXT = 100  # holds any float exactly, and keeps the ledger's fractions printable
 
 

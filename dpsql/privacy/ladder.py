@@ -37,14 +37,22 @@ class _Batch(NamedTuple):
 
 
 class Ladder:
-    """Shares `epsilon` among rounds by their `units`. Unrevealed rungs stay in this object."""
+    """Shares `epsilon` among rounds by their `units`. Unrevealed rungs stay in this object.
 
-    def __init__(self, meter: Meter, epsilon: Fraction, units: Sequence[int]) -> None:
-        self._meter, self._rounds_left = meter, list(units)
+    Exact counts are integers, of which `one_row` make a row.
+    """
+
+    def __init__(
+        self, meter: Meter, epsilon: Fraction, units: Sequence[int], one_row: int = 1
+    ) -> None:
+        self._meter, self._rounds_left, self._one_row = meter, list(units), one_row
         self._top = top = sum(units)
         self._unit = epsilon / top
         # Capped at the top rung, so that every rung is a whole multiple of one rate.
-        self._rate = min(noise.fixed_point_rate(self._unit), noise.fixed_point_rate(epsilon) // top)
+        self._rate = min(
+            noise.fixed_point_rate(self._unit / one_row),
+            noise.fixed_point_rate(epsilon / one_row) // top,
+        )
         self._batches: list[_Batch] = []
 
     def climb(self, step: str, cells: Ints, exact: Ints) -> Reading:
@@ -74,7 +82,8 @@ class Ladder:
             rungs = self._draw(exact[unread], _reachable(units, self._rounds_left))
             self._batches.append(_Batch(cells[unread], np.zeros_like(unread), rungs))
             reveal(self._batches[-1], np.arange(len(unread)), unread)
-        return Reading(step, values, ONE / (heights * self._rate))
+        gap = 1 / self._one_row
+        return Reading(step, values * gap, ONE / (heights * self._rate) * gap, gap)
 
     def _draw(self, exact: Ints, heights: list[int]) -> Ints:
         """A row per count, with a column per rung. Only `heights`, highest first, are filled."""

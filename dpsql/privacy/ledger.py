@@ -1,7 +1,6 @@
 """The persistent record of every epsilon spent in a database."""
 
 import json
-import threading
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -11,14 +10,12 @@ from fractions import Fraction
 from pathlib import Path
 from typing import Any
 
-from dpsql import catalog
+from dpsql import catalog, store
 from dpsql.catalog import LEDGER_SCHEMA, Connection
+from dpsql.columns import columns_read
 from dpsql.errors import BudgetError, DpsqlError
 from dpsql.statements import statement
 from dpsql.version import FORMAT_VERSION, check_format
-
-# DuckDB's file lock keeps other processes out. This keeps other threads out.
-_LOCK = threading.Lock()
 
 
 @dataclass(frozen=True)
@@ -36,6 +33,10 @@ class Charge:
     @property
     def files(self) -> dict[str, Path]:
         return {role: Path(path) for role, path in json.loads(self.source_files).items()}
+
+    @property
+    def columns_read(self) -> str:
+        return columns_read(json.loads(self.source_columns))
 
 
 @dataclass(frozen=True)
@@ -69,14 +70,14 @@ class Ledger:
         raise DpsqlError("This release was made in another database. Give that one as --db.")
 
     def receipt(self) -> tuple[str, ...]:
-        """The latest charge and the total, in sentences."""
+        """What the latest charge read and cost, and the total, in sentences."""
         limit = "no limit is set" if self.limit is None else f"the limit is {float(self.limit):g}"
         spent = (
             f"Epsilon spent: {float(self.charges[-1].epsilon):g} now, "
             f"{float(self.spent):g} in total in this database; {limit}."
         )
         started = "A new ledger was started: it knows nothing of releases from other databases."
-        return (spent, started) if len(self.charges) == 1 else (spent,)
+        return self.charges[-1].columns_read, spent, *[started] * (len(self.charges) == 1)
 
     def as_dict(self) -> dict[str, Any]:
         totals: dict[tuple[str, str], Fraction] = defaultdict(Fraction)
@@ -105,6 +106,20 @@ def read(cursor: Connection) -> Ledger:
     return Ledger(None if limit is None else Fraction(limit), tuple(charges))
 
 
+def read_whole(cursor: Connection) -> Ledger:
+    """For whatever rests on the total spent, which a ledger that lost charges would understate."""
+    ledger = read(cursor)
+    paid = {charge.release_id for charge in ledger.charges}
+    if unpaid := [name for name, id in store.release_ids(cursor).items() if id not in paid]:
+        raise DpsqlError(
+            f"The ledger has no charge for {', '.join(unpaid)}, so the epsilon spent is unknown. "
+            f"If this is an export, give the working database as --db. If {LEDGER_SCHEMA} was "
+            "dropped or edited, restore it from a copy; or drop those releases, and subtract all "
+            "that you have ever spent from a new limit."
+        )
+    return ledger
+
+
 def pay(connection: Connection, charge: Charge) -> Ledger:
     """Check the limit and commit the charge. Returns the ledger with that charge in it."""
     with _editing(connection) as (cursor, ledger):
@@ -119,7 +134,6 @@ def pay(connection: Connection, charge: Charge) -> Ledger:
 
 def set_limit(connection: Connection, limit: Fraction | None) -> None:
     with _editing(connection) as (cursor, ledger):
-        read(cursor)  # refuses a newer format
         text = None if limit is None else str(limit)
         cursor.execute(f"UPDATE {ledger}.settings SET epsilon_limit = ?", [text])
 
@@ -127,7 +141,8 @@ def set_limit(connection: Connection, limit: Fraction | None) -> None:
 @contextmanager
 def _editing(connection: Connection) -> Iterator[tuple[Connection, str]]:
     """A transaction on the ledger's own cursor, which no caller's rollback can undo."""
-    with _LOCK, catalog.own_cursor(connection) as cursor, catalog.transaction(cursor):
+    with catalog.writing(connection) as cursor, catalog.transaction(cursor):
+        read_whole(cursor)
         ledger = catalog.qualified(cursor, LEDGER_SCHEMA)
         if not catalog.has_schema(cursor, LEDGER_SCHEMA):
             cursor.execute(statement("ledger/create", ledger=ledger, format_version=FORMAT_VERSION))

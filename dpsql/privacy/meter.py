@@ -81,9 +81,9 @@ class Meter:
 
         return read
 
-    def laplace_aside(self, step: str, exact: Ints) -> Reading:
+    def laplace_aside(self, step: str, exact: Ints, unit: int) -> Reading:
         """Counts of rows that no later step reads, at all the epsilon left and at no cost."""
-        return self._read(step, exact, self.remaining, 1, 1, ())
+        return self._read(step, exact, self.remaining, unit, unit, ())
 
     def _read(
         self,

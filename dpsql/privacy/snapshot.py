@@ -2,23 +2,19 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager, suppress
+from contextlib import contextmanager
 from itertools import starmap
-from uuid import uuid4
 
 import duckdb
-import numpy as np
 import pyarrow as pa
-from duckdb.func import ARROW
 
 from dpsql import catalog
 from dpsql.arrays import Columns
 from dpsql.catalog import Connection
 from dpsql.errors import DpsqlError
-from dpsql.privacy import randomness
 from dpsql.source import Source
 from dpsql.statements import identifier, statement
-from dpsql.udf import arrow_array, arrow_table
+from dpsql.udf import arrow_table
 
 # Grouping in an array is about three times as fast as by hash. Each thread fills its own, outside
 # DuckDB's memory limit, so this keeps them all within about 600 MB.
@@ -76,10 +72,6 @@ class Snapshot(ABC):
         """Several tables of integers, in any row order, from one reading of the `keep`s."""
         return {name: self.fetch(query) for name, query in queries.items()}
 
-    @abstractmethod
-    def lottery(self) -> AbstractContextManager[str]:
-        """SQL for a secure ticket per row of (person, x, y). An engine's random() is not secure."""
-
 
 class LocalSnapshot(Snapshot):
     """In DuckDB. Its temporary tables leave no bytes in the database."""
@@ -127,22 +119,6 @@ class LocalSnapshot(Snapshot):
                 offered = self.offer("offered rows", arrow_table(columns))
                 self._cursor.execute(f"CREATE OR REPLACE TEMPORARY TABLE {name} AS FROM {offered}")
             return self._cursor.execute(query).fetchnumpy()
-
-    @contextmanager
-    def lottery(self) -> Iterator[str]:
-        name = f"dpsql_ticket_{uuid4().hex}"
-        self._cursor.create_function(
-            name, _tickets, ["BOOLEAN"], "BIGINT", type=ARROW, side_effects=True
-        )
-        try:
-            yield f"{name}(true)"
-        finally:
-            with suppress(duckdb.Error):  # a failed transaction has lost it already
-                self._cursor.remove_function(name)
-
-
-def _tickets(rows: pa.ChunkedArray) -> pa.Array:
-    return arrow_array(np.frombuffer(randomness.secure_bytes(8 * len(rows)), np.int64))
 
 
 @contextmanager

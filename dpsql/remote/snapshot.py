@@ -1,8 +1,7 @@
-"""What snapshots in other engines share: translated SQL, and a sample that needs no table."""
+"""What snapshots in other engines share: translated SQL."""
 
 from abc import abstractmethod
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -11,16 +10,12 @@ import sqlglot
 from sqlglot import exp
 
 from dpsql.arrays import Columns
-from dpsql.privacy import randomness
 from dpsql.privacy.snapshot import Snapshot
 from dpsql.remote.table import RemoteTable
 from dpsql.source import Source
-from dpsql.statements import statement
 from dpsql.udf import arrow_table
 
 SOURCE_ROWS = "source_rows"
-_TICKET = "secure_ticket"
-_SECRET_BYTES = 32
 
 Answer = tuple[list[str], Sequence[Sequence[Any]]]  # column names, and rows
 
@@ -31,7 +26,6 @@ class RemoteSnapshot(Snapshot):
     def __init__(self, table: RemoteTable) -> None:
         self._table = table
         self._roles = {column.name: role for role, column in table.chosen.items()}
-        self._ticket = ""
 
     @abstractmethod
     def _store(self, name: str, query: exp.Expr) -> None: ...
@@ -76,17 +70,6 @@ class RemoteSnapshot(Snapshot):
             for part, (name, columns) in enumerate(zip(queries, names, strict=True))
         }
 
-    @contextmanager
-    def lottery(self) -> Iterator[str]:
-        """A ticket is SHA-256 of a fresh secret, the row, and its number among exact duplicates.
-
-        So a person's tickets depend on their own rows alone. Duplicates may swap numbers between
-        rounds, but they are alike, so every round draws the same sample.
-        """
-        secret = randomness.secure_bytes(_SECRET_BYTES).hex()
-        self._ticket = statement(f"remote/{self.dialect}/ticket", secret=secret)
-        yield f"{_TICKET}()"
-
     def _parse(self, query: str) -> exp.Expr:
         return _parsed(query).transform(self._bind, copy=False)
 
@@ -95,8 +78,6 @@ class RemoteSnapshot(Snapshot):
         column = node.this if isinstance(node, exp.Cast) else node
         if isinstance(column, exp.Column) and column.this.args.get("quoted"):
             return exp.column(self._roles[column.name])
-        if isinstance(node, exp.Anonymous) and node.name == _TICKET:
-            return exp.Var(this=self._ticket)
         return node
 
 

@@ -17,8 +17,7 @@ from dpsql.release import Release
 from dpsql.report import pictures
 from dpsql.report.rehearsal import Rerun, graph_errors, range_errors
 from dpsql.statements import statement
-
-_LARGEST_MEANINGFUL_EPSILON = 10  # e¹⁰ is over 22,000: odds like that reassure nobody
+from dpsql.store import LARGEST_MEANINGFUL_EPSILON
 
 
 def write_report(release: Release, to: Path, rerun: Rerun) -> None:
@@ -33,7 +32,7 @@ def write_report(release: Release, to: Path, rerun: Rerun) -> None:
         name=release.name,
         about=release.about,
         spending=release.spending,
-        odds=math.exp(epsilon) if epsilon <= _LARGEST_MEANINGFUL_EPSILON else None,
+        odds=math.exp(epsilon) if epsilon <= LARGEST_MEANINGFUL_EPSILON else None,
         **contents(release, rerun),
     )
     with atomically(to) as draft:

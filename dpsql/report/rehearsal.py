@@ -14,7 +14,7 @@ from dpsql.errors import DpsqlError
 from dpsql.evaluation import graphs, ranges
 from dpsql.evaluation.metric import Metric, averaged
 from dpsql.points.box import Box
-from dpsql.points.estimate.cap import CAP_STEP
+from dpsql.points.estimate.people import SIZES_STEP
 from dpsql.release import Release
 from dpsql.udf import arrow_table
 
@@ -34,7 +34,8 @@ _ROUGHNESS, _ROUGH_METRICS = 2.0, ("dK-2", "triangles", "transitivity")
 class Workspace(Protocol):
     """What is needed of an empty database."""
 
-    connection: Connection
+    @property
+    def connection(self) -> Connection: ...
 
     @property
     def release_graph(self) -> Callable[..., Any]: ...
@@ -109,7 +110,7 @@ def _runs(allowance: int, size: int) -> int:
 
 def _row_epsilon(release: Release) -> float:
     """What each kept row had, once the cap was paid for and a person's share was divided."""
-    epsilon = sum(step["epsilon"] for step in release.spending if step["step"] != CAP_STEP)
+    epsilon = sum(step["epsilon"] for step in release.spending if step["step"] != SIZES_STEP)
     return epsilon / (release.about["parameters"]["max_points"] or 1)
 
 

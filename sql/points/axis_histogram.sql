@@ -1,7 +1,7 @@
 -- Usable points by one coordinate, in equal bins. Those beyond either end are not counted.
-SELECT CAST(floor(place) AS BIGINT) AS bin, count(*) AS points
+SELECT CAST(floor(place) AS BIGINT) AS bin, {count} AS points
 FROM (
-    SELECT CASE WHEN {inside} THEN ({position} - {low}) / ({high} - {low}) * {bins} END AS place
+    SELECT *, CASE WHEN {inside} THEN ({position} - {low}) / ({high} - {low}) * {bins} END AS place
     FROM {rows}
 ) AS placed
 WHERE place >= 0 AND place < {bins}

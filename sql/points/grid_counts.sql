@@ -1,8 +1,7 @@
 -- Points in each occupied fine cell of a two-level grid. A point joins exactly one coarse cell.
 WITH placed AS (
     SELECT
-        u,
-        v,
+        *,
         ({coarse_column}) AS coarse_column,
         ({coarse_row}) AS coarse_row
     FROM {points} AS points
@@ -10,6 +9,7 @@ WITH placed AS (
 
 numbered AS (
     SELECT
+        placed.*,
         first_cell
         + (({fine_row}) - coarse_row * splits) * splits
         + (({fine_column}) - coarse_column * splits) AS cell
@@ -17,6 +17,6 @@ numbered AS (
     JOIN coarse_cells ON coarse_cells.coarse = coarse_row * {side} + coarse_column
 )
 
-SELECT cell, count(*) AS points
+SELECT cell, {count} AS points
 FROM numbered
 GROUP BY cell

@@ -3,10 +3,7 @@ WITH points AS (
         *,
         coalesce(abs(x) <= {largest} AND abs(y) <= {largest}, false) AS readable,
         x BETWEEN {xmin} AND {xmax} AND y BETWEEN {ymin} AND {ymax} AS inside
-    FROM (
-        SELECT TRY_CAST({x} AS DOUBLE) AS x, TRY_CAST({y} AS DOUBLE) AS y, {person} AS person
-        FROM {source}
-    ) AS numbers
+    FROM ({rows}) AS numbers
 ), people AS (
     SELECT count(*) AS size
     FROM points
@@ -22,7 +19,9 @@ FROM (
         count(*) FILTER (inside) AS "rows within the bounds",
         count(*) FILTER (y BETWEEN {xmin} AND {xmax} AND x BETWEEN {ymin} AND {ymax})
             AS "rows within the bounds if x and y were swapped",
-        CASE WHEN {has_people} THEN count(*) FILTER (person IS NULL) END AS "rows with no person"
+        CASE WHEN {has_people} THEN count(*) FILTER (person IS NULL) END AS "rows with no person",
+        count(*) FILTER ({bounds_given} AND (x IN ({xmin}, {xmax}) OR y IN ({ymin}, {ymax})))
+            AS bound_on_a_row
     FROM points
 ) AS of_rows CROSS JOIN (
     SELECT

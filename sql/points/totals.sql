@@ -1,1 +1,3 @@
-SELECT (SELECT count(*) FROM {rows}) AS kept, (SELECT count(*) FROM {points} AS points) AS inside
+SELECT
+    (SELECT coalesce({count}, 0) FROM {rows}) AS kept,
+    (SELECT coalesce({count}, 0) FROM {points} AS points) AS inside

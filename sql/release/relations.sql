@@ -12,6 +12,6 @@ FROM (
     SELECT database_name, schema_name, view_name FROM duckdb_views() WHERE NOT internal
 )
 ORDER BY
-    database_name <> 'temp',
-    database_name <> current_database(),
-    schema_name <> current_schema();
+    database_name <> 'temp' ASC,
+    database_name <> current_database() ASC,
+    schema_name <> current_schema() ASC;

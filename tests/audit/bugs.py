@@ -1,6 +1,5 @@
 """Mistakes that published implementations have made, each planted with a `monkeypatch`."""
 
-from contextlib import nullcontext
 from dataclasses import replace
 
 import numpy as np
@@ -94,22 +93,22 @@ def uncapped_person(monkeypatch):
     def keep_all(real, raw, max_points):
         return replace(real(raw, 10**6), meter=raw.meter.per_row(max_points))
 
-    _wrap(monkeypatch, people, "keep_at_most", keep_all)
+    _wrap(monkeypatch, people, "capped", keep_all)
 
 
-def resampled_rows(monkeypatch):
-    """The sample is a view, and each round counts from it anew, so draws it again."""
+def rows_read_anew(monkeypatch):
+    """The weighted rows are a view that draws its own sample, and each round counts from it."""
 
     def exact_counts(real, counter, cut):
         return real(SquareCounter(counter._raw, GRID_LEVELS), cut)
 
     def keep(real, snapshot, name, query):
-        if "random()" in query:
-            snapshot.fetch(f"CREATE TEMPORARY VIEW {name} AS {query}; SELECT setseed(0)")
+        if name == "raw_weighted":
+            sample = f"FROM ({query}) WHERE weight = {people.UNIT} OR random() < 0.5"
+            snapshot.fetch(f"CREATE TEMPORARY VIEW {name} AS {sample}; SELECT setseed(0)")
         else:
             real(snapshot, name, query)
 
-    monkeypatch.setattr(LocalSnapshot, "lottery", lambda _: nullcontext("random()"))
     _wrap(monkeypatch, LocalSnapshot, "keep", keep)
     _wrap(monkeypatch, SquareCounter, "exact_counts", exact_counts)
 

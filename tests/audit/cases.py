@@ -74,11 +74,7 @@ def _edges(pairs) -> pa.Table:
 
 
 def points(name, crowd, unit, protection="row", extent="given bounds") -> Case:
-    """The unit is one person's rows, or just the first of them if rows are what is protected.
-
-    All of another person's usable rows are at one place. So their sample is the same whichever
-    tickets they draw, and the lottery can run freely without blurring the difference.
-    """
+    """The unit is one person's rows, or just the first of them if rows are what is protected."""
     crowd, unit = np.reshape(crowd, (-1, 2)), np.reshape(unit, (-1, 2))
     who = np.repeat(np.arange(len(crowd)), 1 + np.arange(len(crowd)) % 4)
     unusable = np.arange(0, len(crowd), 50)

@@ -25,7 +25,7 @@ PLANTED = [
     (bugs.output_in_input_order, HUBS, "smooth-dk", {"order differs"}),
     (bugs.pass_in_true_degree_order, BRIDGE, "smooth-dk", STEERED),
     (bugs.uncapped_person, TRAVELLER, "logical-grid", {"overspent"}),
-    (bugs.resampled_rows, TRAVELLER, "refine", {"rows changed"}),
+    (bugs.rows_read_anew, TRAVELLER, "refine", {"rows changed"}),
     (bugs.early_rung, CENTRAL, "refine", {"overspent"}),
 ]
 

@@ -49,11 +49,48 @@ def test_private_bounds_hold_the_crowd_and_ignore_an_outlier(db, centre, spread,
     assert quarter.fetchall()[0][0] == pytest.approx(5000, rel=0.1)
 
 
-def test_too_few_points_ask_for_bounds_and_stay_charged(db):
-    db.load(point_table([(1, 2)] * 20), "visits")
-    with pytest.raises(dpsql.DpsqlError, match=r"--bounds.*stays charged"):
-        db.release_points("visits", 1, one_row_per_person=True)
-    assert (db.list(), db.budget()["spent"]) == ([], 1)
+@pytest.mark.parametrize(("coordinates", "east"), [("lonlat", 180), ("planar", 1e100)])
+def test_too_few_points_give_a_release_over_the_whole_map(db, coordinates, east):
+    db.load(point_table([(10.4, 63.4)] * 700), "visits")
+    release = db.release_points("visits", 1, one_row_per_person=True, coordinates=coordinates)
+    assert release.about["parameters"]["bounds"][::2] == [-east, east]
+    assert release.table("cells").sum("count").fetchall()[0][0] == pytest.approx(700, abs=60)
+    assert release.summary.startswith("Warning: there were too few points to find bounds")
+
+
+@pytest.mark.parametrize("method", ["adaptive-grid", "logical-grid", "refine"])
+def test_rows_outside_private_bounds_stay_off_the_map(db, method):
+    points = np.random.default_rng(0).normal(0, 1, (200_000, 2))
+    points[:10_000] += 5000
+    db.load(point_table(points), "visits")
+    release = db.release_points("visits", 1, one_row_per_person=True, method=method)
+    assert release.table("cells").sum("count").fetchall()[0][0] == pytest.approx(190_000, abs=300)
+    assert release.about["parameters"]["rows_left_out"] == pytest.approx(10_000, abs=30)
+
+
+@pytest.mark.parametrize("bounds", [None, "178,-19,-178,-15", "178,-19,182,-15"])
+@pytest.mark.parametrize("lowest", [-180, 0])
+def test_points_across_the_antimeridian_are_all_kept(db, bounds, lowest):
+    points = np.random.default_rng(0).uniform((179, -18), (180.2, -16), (20_000, 2))
+    points[:, 0] = (points[:, 0] - lowest) % 360 + lowest
+    db.load(point_table(points), "visits")
+    options = {"one_row_per_person": True, "coordinates": "lonlat", "bounds": bounds}
+    release = db.release_points("visits", 1, **options)
+    [(across, west)] = db.sql(
+        "SELECT visits_dp.range_count(178, -19, -178, -15), "
+        "visits_dp.range_count(-180, -19, -179, -15)"
+    ).fetchall()
+    assert across == pytest.approx(20_000, rel=0.02) and west == pytest.approx(3333, rel=0.15)
+    assert db.evaluate(release.name)["metrics"][3]["error"] < 0.1
+
+
+@pytest.mark.parametrize("edge", ["-74.18426500779242", "-74.184265008"])
+def test_bounds_with_the_digits_of_data_are_refused(db, edge):
+    db.load(point_table([(-74, 40.7)]), "visits")
+    with pytest.raises(dpsql.UsageError, match=r"copied.*--bounds=-74.19,40.5,-73.7,40.9"):
+        db.release_points("visits", 1, one_row_per_person=True, bounds=f"{edge},40.5,-73.7,40.9")
+    assert db.budget()["spent"] == 0
+    db.release_points("visits", 1, one_row_per_person=True, bounds=(-74.2591234, 0.1 + 0.2, 0, 41))
 
 
 @pytest.mark.parametrize("strays", [-40.0, 0.0, np.geomspace(1e6, 1e20, 600)[:, None]])

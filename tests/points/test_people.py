@@ -1,15 +1,15 @@
-from collections import Counter
 from fractions import Fraction
 
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from scipy import stats
 
 import dpsql
-from dpsql.points.estimate.cap import choose_cap
+from dpsql.points.estimate.people import Crowd, sizes_around
 from dpsql.points.measure import people, totals
+from dpsql.points.measure.people import UNIT
+from dpsql.readings import Reading
 from tests.points.support import point_table, raw_points, raw_table
 
 INSIDE, OUTSIDE = (0.5, 0.5), (2.0, 0.5)
@@ -17,34 +17,37 @@ rows = st.lists(st.tuples(st.integers(0, 5), st.sampled_from([INSIDE, OUTSIDE]))
 
 
 def exact_readings(table, cap):
-    with raw_points([point for _, point in table], 1e9, people=[who for who, _ in table]) as raw:
-        histogram = people.people_by_rows(raw, Fraction(10**4)).values
-        raw = people.keep_at_most(raw, cap)
-        counts = [totals.total(raw, Fraction(10**4)).values, totals.left_out(raw).values]
+    with raw_points([point for _, point in table], 1e12, people=[who for who, _ in table]) as raw:
+        histogram = people.people_by_rows(raw, sizes_around(cap), Fraction(10**10)).values
+        raw = people.capped(raw, cap)
+        counts = [totals.total(raw, Fraction(10**10)).values, totals.left_out(raw, raw).values]
         return histogram, np.concatenate(counts)
 
 
-@given(rows, st.integers(0, 5), st.integers(1, 4))
+@given(rows, st.integers(0, 5), st.integers(1, 7))
 def test_one_person_moves_the_histogram_by_one_and_the_counts_by_the_cap(table, person, cap):
     without = [row for row in table if row[0] != person]
     before, after = exact_readings(without, cap), exact_readings(table, cap)
     assert np.abs(before[0] - after[0]).sum() <= 1
     assert np.abs(before[1] - after[1]).sum() <= cap
+    usable = sum(point == INSIDE for _, point in table)
+    assert after[0] @ sizes_around(cap) == pytest.approx(usable, abs=0.01)
+
+
+@pytest.mark.parametrize("cap", [1, 3, 7, 300])
+def test_no_number_of_rows_rounds_a_persons_weight_past_the_cap(cap):
+    sizes = np.array([*range(1, 400), UNIT - 1, UNIT, UNIT + 1, 3 * UNIT + 1])
+    who = np.repeat(np.arange(len(sizes)), sizes)
+    with raw_points(np.column_stack([who / 1000, np.zeros(len(who))]), people=who) as raw:
+        query = f"SELECT sum(weight)::BIGINT AS w FROM {people.capped(raw, cap).rows} GROUP BY x"
+        weights = raw.snapshot.fetch(f"{query} ORDER BY x")["w"]
+    allowed = np.minimum(sizes, cap) * UNIT
+    assert (weights <= allowed).all() and (weights > allowed - sizes).all()
 
 
 def test_usable_rows_are_kept_first():
     _, counts = exact_readings([(1, OUTSIDE)] * 50 + [(1, INSIDE)] * 2, cap=3)
-    assert counts.tolist() == [2, 1]
-
-
-def test_every_subset_of_a_persons_rows_is_equally_likely():
-    who, visit = np.divmod(np.arange(5 * 6000), 5)
-    with raw_points(np.column_stack([who / 6000, 2.0**-visit]), people=who) as raw:
-        sample = people.keep_at_most(raw, 2)
-        kept = raw.snapshot.fetch(f"SELECT sum(y) AS subset FROM {sample.rows} GROUP BY x")
-    seen = Counter(kept["subset"])
-    assert len(seen) == 10
-    assert stats.chisquare(list(seen.values())).pvalue > 1e-4
+    assert counts == pytest.approx([2, 1, 0], abs=0.001)
 
 
 @pytest.mark.parametrize(
@@ -53,26 +56,49 @@ def test_every_subset_of_a_persons_rows_is_equally_likely():
         ([], 1, 1),
         ([1] * 5000, 1, 1),
         ([1] * 5000 + [100_000], 1, 1),
-        ([10] * 20_000, 8, 15),
-        ([1] * 10_000 + [100] * 5000, 40, 127),
+        ([10] * 20_000, 8, 16),
+        ([1] * 10_000 + [100] * 5000, 32, 128),
     ],
 )
 def test_the_chosen_cap_follows_the_crowd(sizes, least, most):
     who = np.repeat(np.arange(len(sizes)), np.array(sizes, int))
     with raw_points(np.full((len(who), 2), 0.5), people=who) as raw:
-        assert least <= choose_cap(people.people_by_rows(raw, Fraction(1, 10)), 0.9) <= most
+        histogram = people.people_by_rows(raw, sizes_around(1), Fraction(1, 5))
+    assert least <= Crowd.of(histogram).best_cap(0.8) <= most
 
 
-def test_a_release_counts_kept_rows_and_says_so(db):
+def test_noise_in_empty_bins_invents_neither_a_cap_nor_rows():
+    sizes, random = sizes_around(1), np.random.default_rng(0)
+    exact = np.pad([9, 13, 22, 16], (0, len(sizes) - 4))
+    for _ in range(500):
+        noisy = exact + random.laplace(0, 5, len(sizes))
+        crowd = Crowd.of(Reading("", noisy, np.full(len(sizes), 5.0), keys=(sizes,)))
+        assert crowd.best_cap(0.8) <= 8 and crowd.people @ sizes < 3000
+
+
+@pytest.mark.parametrize("cap", [None, 5])
+@pytest.mark.parametrize("method", ["refine", "adaptive-grid"])
+def test_counts_estimate_all_rows_so_growth_shows(db, cap, method):
+    random = np.random.default_rng(0)
+    for habit in (0.3, 0.1):
+        who = np.repeat(np.arange(6000), random.geometric(habit, 6000))
+        db.load(point_table(random.random((len(who), 2)), who), "visits", replace=True)
+        options = {"person": "who", "max_points": cap, "bounds": (0, 0, 1, 1), "method": method}
+        release = db.release_points("visits", 1, replace=True, **options)
+        [(total,)] = release.table("cells").sum("count").fetchall()
+        assert total == pytest.approx(len(who), rel=0.06)
+        scales = [release.about["parameters"][f"scale{end}"] for end in ("_low", "", "_high")]
+        assert scales == sorted(scales) and not release.warnings
+
+
+def test_a_release_scales_up_and_says_so(db):
     db.load(point_table([INSIDE] * 1003, [1] * 1000 + [2, 3, 4]), "all_visits")
     db.sql("CREATE VIEW visits AS SELECT x, y, nullif(who, 4) AS who FROM all_visits")
     release = db.release_points("visits", 1e6, person="WHO", max_points=5, bounds=(0, 0, 1, 1))
-    assert release.table("cells").sum("count").fetchall()[0][0] == pytest.approx(7, abs=0.1)
-    assert release.about["parameters"]["max_points"] == 5
+    assert release.table("cells").sum("count").fetchall()[0][0] == pytest.approx(1002, abs=0.5)
+    assert release.about["parameters"]["scale"] == pytest.approx(1002 / 7, rel=0.01)
     assert "--max-points 5 --bounds=0,0,1,1" in release.summary
-    assert {step["sensitivity"] for step in release.spending} == {5}
-    comments = db.sql("SELECT comment FROM duckdb_columns() WHERE column_name = 'count'")
-    assert {"kept rows" in comment for (comment,) in comments.fetchall()} == {True}
+    assert {step["sensitivity"] for step in release.spending[1:]} == {5}
 
 
 @pytest.mark.parametrize(
@@ -91,7 +117,7 @@ def test_a_release_counts_kept_rows_and_says_so(db):
 def test_no_kind_of_id_slips_past_the_cap(db, kind, who):
     db.sql(f"CREATE {kind} visits AS SELECT 0.5 AS x, 0.5 AS y, {who} AS who FROM range(40)")
     with raw_table(db.connection, "visits", person="who") as raw:
-        assert people.keep_at_most(raw, 3).totals["kept"] == 3
+        assert 3 * UNIT - 40 < people.capped(raw, 3).totals["kept"] <= 3 * UNIT
 
 
 def test_ids_of_mixed_type_are_refused_before_the_charge(db):

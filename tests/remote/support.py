@@ -9,7 +9,7 @@ import pyarrow as pa
 from dpsql.graph.measure.raw import RawGraph
 from dpsql.points.box import PLANE, Box
 from dpsql.points.estimate.grids import TwoLevelGrid
-from dpsql.points.measure import axes, grids, squares
+from dpsql.points.measure import axes, grids, people, squares
 from dpsql.points.measure.raw import read_points
 from dpsql.privacy.meter import Meter
 from dpsql.privacy.snapshot import open_snapshot
@@ -94,7 +94,7 @@ def _spiral_cut():
 
 def point_statistics(db, from_url, *columns):
     with raw_points(db, from_url, *columns) as everywhere:
-        raw = everywhere.within(BOX)
+        raw = people.capped(everywhere, 3).within(BOX)
         return [
             rows_of(raw.fetch("totals")),
             rows_of(raw.fetch("people_by_rows")),

@@ -30,20 +30,13 @@ def test_point_statistics_equal_duckdbs(db, engine, points):
     assert point_statistics(db, engine, *points) == point_statistics(db, "", *points)
 
 
-def test_one_capped_sample_serves_every_round(db, engine):
-    def sample(raw):
-        kept = people.keep_at_most(raw, 2)
-        query = f"SELECT x, y FROM {kept.rows}"
-        return [rows_of(raw.snapshot.fetch(query)) for _ in range(2)]
+def test_weights_equal_duckdbs(db, engine):
+    def weighted(from_url):
+        with support.raw_points(db, from_url, "visits") as raw:
+            return rows_of(raw.snapshot.fetch(f"SELECT weight FROM {people.capped(raw, 2).rows}"))
 
-    with support.raw_points(db, "", "visits") as raw:
-        local, _ = sample(raw)
-    with support.raw_points(db, engine, "visits") as raw:
-        first, again = sample(raw)
-    with support.raw_points(db, engine, "visits") as raw:
-        other, _ = sample(raw)
-    assert first == again != other
-    assert len(first) == len(local)
+    assert weighted(engine) == weighted("")
+    assert len(set(weighted(""))) > 2
 
 
 def test_whole_releases_are_stored_and_charged_locally(db, engine):
@@ -101,7 +94,7 @@ def test_spark_keeps_a_collations_people_together(db, spark):
     spark.sql("""CREATE TEMP VIEW cased AS SELECT 1 x, 1 y, who COLLATE UTF8_LCASE who
         FROM VALUES ('ann'), ('Ann'), ('bo') AS names (who)""")
     with support.raw_points(db, spark, "cased") as raw:
-        assert people.keep_at_most(raw, 1).fetch("totals")["kept"] == 2
+        assert people.capped(raw, 1).fetch("totals")["kept"] == 2 * people.UNIT
 
 
 @ON_SPARK

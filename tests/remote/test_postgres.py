@@ -45,23 +45,6 @@ def test_later_rounds_do_not_see_new_rows(db, owner, reader):
         assert rows_of(raw.fetch("totals")) == before
 
 
-def test_samples_are_even_among_duplicates_and_ignore_other_people(db, owner, reader, monkeypatch):
-    owner.execute("""CREATE TABLE twice AS SELECT who AS x, y, who
-        FROM generate_series(1, 900) AS who, unnest('{0, 0, 1}'::int[]) AS y;
-        CREATE VIEW fewer AS SELECT * FROM twice WHERE who > 1 ORDER BY y DESC""")
-    monkeypatch.setattr("dpsql.privacy.randomness.secure_bytes", bytes)
-
-    def sample(table):
-        with raw_points(db, reader, table) as raw:
-            return rows_of(
-                raw.snapshot.fetch(f"SELECT x, y FROM {people.keep_at_most(raw, 1).rows}")
-            )
-
-    kept = sample("twice")
-    assert Counter(y for _, y in kept)[1] == pytest.approx(300, abs=50)
-    assert sample("fewer") == [(x, y) for x, y in kept if x > 1]
-
-
 @pytest.mark.parametrize("who", ["citext", "text COLLATE folded"])
 def test_ids_that_the_source_holds_equal_are_one(db, owner, reader, who):
     owner.execute(f"""CREATE EXTENSION IF NOT EXISTS citext;
@@ -71,7 +54,7 @@ def test_ids_that_the_source_holds_equal_are_one(db, owner, reader, who):
         CREATE TABLE cased (x text, y int, who {who}, other text COLLATE "POSIX");
         INSERT INTO cased VALUES (1, 1, 'ann', 'bo'), (1, 1, 'Ann', 'bo'), (2, 2, 'Bo', 'ANN')""")
     with raw_points(db, reader, "cased") as raw:
-        assert people.keep_at_most(raw, 1).fetch("totals")["kept"] == 2
+        assert people.capped(raw, 1).fetch("totals")["kept"] == 2 * people.UNIT
     assert graph_statistics(db, reader, "cased", "who", "other")[0] == [(1, 2)]
 
 

@@ -42,7 +42,10 @@ def _from_noisy_series(
     cells = joint_degree_series(raw, raw.meter.remaining, cap, grouped=grouped)
     series = repair_series(consistent_series(cells, total))
     edges = graph_with_series(series, generator)
-    return SyntheticGraph(edges, {"degree_cap": cap}, _limit_notes(noisy_cap))
+    # Noise alone lifts about one cell in a hundred releases this far.
+    clear = cells.values[cells.values > np.log(50 * len(cells.values)) * cells.scales].sum()
+    mostly_noise = bool(clear < len(edges) / 2)
+    return SyntheticGraph(edges, {"degree_cap": cap}, _limit_notes(noisy_cap), mostly_noise)
 
 
 def _limit_notes(noisy_cap: int) -> tuple[str, ...]:

@@ -1,6 +1,7 @@
 """Where most points lie along an axis, from noisy histograms."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 
@@ -17,6 +18,8 @@ MAGNITUDES = (0.0, BINS * math.log(4))
 _CORE_SHARE = 0.9  # leaves room for noise and stray points; the bounds are far wider than the core
 _FRINGE = 2  # about the ratio of well-chosen bounds to the crowd within them
 _MOST_STRETCH = 8  # sides that differ by more may be in different units
+# Where the map is cut open, with a head start for the usual cut.
+_WESTERN_EDGES = {-180.0: 1.2, 0.0: 1.0, -360.0: 1.0}
 _CERTAIN = 12  # noise scales, which an empty bin passes once in 300,000
 
 
@@ -26,6 +29,22 @@ def whole_view(magnitudes: Reading) -> Interval:
     farthest = np.flatnonzero(counts >= min(counts.max(), _CERTAIN * magnitudes.scales[0]))[-1]
     reach = SMALLEST_MAGNITUDE * math.expm1(width(MAGNITUDES) * (farthest + 1) / BINS)
     return -reach, reach
+
+
+def turn_of_the_globe(longitudes: Reading) -> tuple[Interval, Interval]:
+    """A full turn that does not cut the crowd, as near the data's own as can be, and the crowd.
+
+    The histogram runs from -360 to 360.
+    """
+    half = BINS // 2
+    choices = []
+    for west, preference in _WESTERN_EDGES.items():
+        counts = np.roll(longitudes.values, -round((west + 360) / 360 * half))
+        turn = west, west + 360
+        crowd = core_interval(replace(longitudes, values=counts[:half] + counts[half:]), turn)
+        whole = west < crowd[0] and crowd[1] < turn[1]
+        choices.append((whole, preference * counts[:half].sum(), turn, crowd))
+    return max(choices)[2:]
 
 
 def core_interval(histogram: Reading, view: Interval) -> Interval:
@@ -53,14 +72,6 @@ def widened(interval: Interval, factor: float) -> Interval:
     centre = sum(interval) / 2
     radius = max(width(interval) * factor / 2, smallest_side(*interval))
     return centre - radius, centre + radius
-
-
-def rounded_out(interval: Interval) -> Interval:
-    """Ends that a person can type again."""
-    digits = 2 - math.floor(math.log10(width(interval)))
-    step = 10.0**-digits
-    low, high = math.floor(interval[0] / step), math.ceil(interval[1] / step)
-    return round(low * step, digits), round(high * step, digits)
 
 
 def clipped(interval: Interval, limits: Interval) -> Interval:

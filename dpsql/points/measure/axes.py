@@ -23,4 +23,4 @@ def axis_histogram(
     found = raw.fetch("axis_histogram", position=position, low=low, high=high, bins=BINS)
     exact = np.zeros(BINS, np.int64)
     exact[found["bin"]] = found["points"]
-    return raw.meter.laplace(f"bounds: histogram of {axis}", exact, epsilon, 1)
+    return raw.laplace(f"bounds: histogram of {axis}", exact, epsilon)

@@ -13,7 +13,7 @@ from dpsql.statements import statement
 
 def cell_counts(raw: RawPoints, step: str, grid: TwoLevelGrid, epsilon: Fraction) -> Reading:
     """Sensitivity 1: the grid comes from noisy values, and a point is in one of its cells."""
-    return raw.meter.laplace(step, _exact_counts(raw, grid), epsilon, 1)
+    return raw.laplace(step, _exact_counts(raw, grid), epsilon)
 
 
 def level_counts(
@@ -25,7 +25,7 @@ def level_counts(
     """
     exact = _exact_counts(raw, grid)
     return [
-        raw.meter.laplace(step, np.bincount(labels, exact).astype(np.int64), epsilon_each, 1)
+        raw.laplace(step, np.bincount(labels, exact).astype(np.int64), epsilon_each)
         for step, labels in levels.items()
     ]
 

@@ -5,34 +5,40 @@ from fractions import Fraction
 
 import numpy as np
 
-from dpsql.points.estimate.cap import BINS, CAP_STEP
+from dpsql.arrays import Ints
+from dpsql.points.estimate.people import SIZES_STEP
 from dpsql.points.measure.raw import RawPoints
 from dpsql.readings import Reading
+from dpsql.statements import double
+
+UNIT = 2**16  # weights are integers in 1/UNIT
 
 
-def people_by_rows(raw: RawPoints, epsilon: Fraction) -> Reading:
-    """People by ⌊log₂ usable rows⌋, with all above the last bin counted in it.
+def people_by_rows(raw: RawPoints, sizes: Ints, epsilon: Fraction) -> Reading:
+    """People by their usable rows, each shared between the two public `sizes` around theirs.
 
-    Sensitivity 1: a person is in at most one bin, however many rows they have.
+    The shares keep a person's mean size, so Σ size · people is the number of rows.
+    Sensitivity 1: a person's two shares add up to exactly 1, however many rows they have.
     """
     found = raw.fetch("people_by_rows")
-    edges = 2 ** np.arange(BINS)
-    bins = np.searchsorted(edges, found["usable_rows"], side="right")
-    exact = np.zeros(BINS + 1, np.int64)
-    np.add.at(exact, bins, found["people"])
-    return raw.meter.laplace(CAP_STEP, exact[1:], epsilon, 1, keys=(edges,))
+    rows, people = np.minimum(found["usable_rows"], sizes[-1]), found["people"]
+    edges = np.append(0, sizes)  # what falls on 0 is not released
+    above = np.maximum(np.searchsorted(edges, rows), 1)
+    share = (rows - edges[above - 1]) * UNIT // (edges[above] - edges[above - 1])
+    exact = np.zeros(len(edges), np.int64)
+    np.add.at(exact, above, people * share)
+    np.add.at(exact, above - 1, people * (UNIT - share))
+    return raw.meter.laplace(SIZES_STEP, exact[1:], epsilon, UNIT, unit=UNIT, keys=(sizes,))
 
 
-def keep_at_most(raw: RawPoints, max_points: int) -> RawPoints:
-    """One sample for all later steps, with a meter that pays for `max_points` rows at once.
+def capped(raw: RawPoints, max_points: int) -> RawPoints:
+    """Weighted rows for all later steps, with a meter that pays for `max_points` rows at once.
 
-    Which of a person's rows stay depends on their own rows and tickets only. So neighbouring
-    inputs give samples that differ by at most `max_points` rows, and a mechanism that is
-    (ε / max_points)-private for one row is ε-private for the person.
+    Each of a person's n rows weighs min(1, max_points/n), rounded down, whatever others' rows are.
+    A step's loss is linear in the weight that is added, so one that is (ε / max_points)-private
+    for a whole row is ε-private for the person.
     """
-    with raw.snapshot.lottery() as ticket:
-        query = raw.query(
-            "sample", ticket=ticket, max_points=max_points, same_as=raw.snapshot.same_as
-        )
-        raw.snapshot.keep("raw_sample", query)
-    return replace(raw, rows="raw_sample", meter=raw.meter.per_row(max_points))
+    allowed = double(max_points * UNIT)
+    query = raw.query("weighted", allowed=allowed, unit=UNIT, same_as=raw.snapshot.same_as)
+    raw.snapshot.keep("raw_weighted", query)
+    return replace(raw, rows="raw_weighted", unit=UNIT, meter=raw.meter.per_row(max_points))

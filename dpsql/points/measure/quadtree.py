@@ -14,7 +14,7 @@ class CutReader:
 
     def __init__(self, raw: RawPoints, units: list[int], core_depth: float) -> None:
         self._counter = SquareCounter(raw, round(core_depth) + GRID_LEVELS)
-        self._ladder = Ladder(raw.meter, raw.meter.remaining, units)
+        self._ladder = Ladder(raw.meter, raw.meter.remaining, units, raw.unit)
 
     def read(self, step: str, cut: Ints) -> Reading:
         """Sensitivity 1: the cut tiles the square, so a row is in exactly one of its cells."""

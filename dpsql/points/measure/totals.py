@@ -10,14 +10,15 @@ from dpsql.readings import Reading
 
 def total(raw: RawPoints, epsilon: Fraction) -> Reading:
     """Sensitivity 1: a row is within the box or not."""
-    return raw.meter.laplace("total count", raw.totals["inside"], epsilon, 1)
+    return raw.laplace("total count", raw.totals["inside"], epsilon)
 
 
-def left_out(raw: RawPoints) -> Reading:
-    """Kept rows that are unusable or outside the box, at no further cost.
+def left_out(raw: RawPoints, boxed: RawPoints) -> Reading:
+    """Kept rows that are unusable, and usable ones outside a smaller box, at no further cost.
 
     Sensitivity 1, on rows that no later step reads: from here on, every step counts `{points}`
-    within this same box. So each row pays for this reading or for those steps, never both.
+    within that box. So each row pays for one cell of this reading or for those steps, never both.
     """
-    found = raw.totals
-    return raw.meter.laplace_aside("rows left out", np.asarray(found["kept"] - found["inside"]))
+    usable = raw.totals["inside"]
+    exact = np.concatenate([raw.totals["kept"] - usable, usable - boxed.totals["inside"]])
+    return raw.meter.laplace_aside("rows left out", exact, raw.unit)

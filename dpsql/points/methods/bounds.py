@@ -2,8 +2,7 @@
 
 from fractions import Fraction
 
-from dpsql.errors import DpsqlError
-from dpsql.points.box import GLOBE, PLANE, Box
+from dpsql.points.box import LONGITUDES, PLANE, Box, rounded_out
 from dpsql.points.estimate import extent
 from dpsql.points.estimate.extent import Interval
 from dpsql.points.measure.axes import axis_histogram
@@ -16,39 +15,44 @@ _WANTED_SIGNAL, _LEAST_SIGNAL = 120, 40
 _LARGEST_SHARE = Fraction(1, 24)
 _MOST_ZOOMS = 7  # each narrows the view up to 32 times; with the shares above, ε/3 always remains
 _FILLED = 1 / 8  # of the view
-_EAST_OF_THE_GLOBE = 200  # a crowd reaching this far shows that longitudes run from 0 to 360
+_GLOBE = Box(-180.0, -90.0, 180.0, 90.0)
 
 
-def find_bounds(raw: RawPoints, total: Reading, lonlat: bool, margin: float) -> tuple[Box, Box]:
+def find_bounds(
+    raw: RawPoints, total: Reading, lonlat: bool, margin: float
+) -> tuple[Box, Box | None]:
     """Bounds `margin` times as wide as a core that holds most points, and that core within them.
 
-    The core is given in the bounds' unit square.
+    The core is given in the bounds' unit square. Too few points give no core, and all the map.
     """
     points = max(float(total.values[0]), 1)
     epsilon = min(Fraction(_WANTED_SIGNAL, round(points)), raw.meter.remaining * _LARGEST_SHARE)
+    limits = _GLOBE if lonlat else PLANE
     if epsilon * points < _LEAST_SIGNAL:
-        raise DpsqlError(
-            "There are too few usable points to find bounds privately at this epsilon. Give "
-            "--bounds=XMIN,YMIN,XMAX,YMAX from public knowledge, such as a city's limits, and "
-            "check --x, --y and --coordinates."
-        )
-    views = raw.box.axes if lonlat else (None, None)
-    crowds = [_zoom(raw, axis, view, epsilon) for axis, view in zip("xy", views, strict=True)]
+        return limits, None
+    if lonlat:
+        longitudes = axis_histogram(raw, "x", LONGITUDES.axes[0], epsilon)
+        turn, crowd = extent.turn_of_the_globe(longitudes)
+        limits = Box.from_axes(turn, _GLOBE.axes[1])
+        raw = raw.within(limits)
+        if extent.width(crowd) < _FILLED * extent.width(LONGITUDES.axes[0]):
+            crowd = _zoom(raw, "x", crowd, epsilon)
+        crowds = [crowd, _zoom(raw, "y", limits.axes[1], epsilon)]
+    else:
+        crowds = [_zoom(raw, axis, _whole_view(raw, axis, epsilon), epsilon) for axis in "xy"]
     cores = extent.padded_towards_square(crowds)
-    limits = GLOBE if lonlat else PLANE
-    if lonlat and (crowds[0][1] > _EAST_OF_THE_GLOBE or sum(crowds[0]) / 2 > GLOBE.xmax):
-        limits = GLOBE._replace(xmin=0.0, xmax=360.0)
     x, y = (
-        extent.clipped(extent.rounded_out(extent.widened(core, margin)), axis)
+        extent.clipped(rounded_out(extent.widened(core, margin), 2), axis)
         for core, axis in zip(cores, limits.axes, strict=True)
     )
     return Box.from_axes(x, y), Box.from_axes(_in_unit(cores[0], x), _in_unit(cores[1], y))
 
 
-def _zoom(raw: RawPoints, axis: str, view: Interval | None, epsilon: Fraction) -> Interval:
-    if view is None:
-        sizes = axis_histogram(raw, axis, extent.MAGNITUDES, epsilon, magnitudes=True)
-        view = extent.whole_view(sizes)
+def _whole_view(raw: RawPoints, axis: str, epsilon: Fraction) -> Interval:
+    return extent.whole_view(axis_histogram(raw, axis, extent.MAGNITUDES, epsilon, magnitudes=True))
+
+
+def _zoom(raw: RawPoints, axis: str, view: Interval, epsilon: Fraction) -> Interval:
     for _ in range(_MOST_ZOOMS):
         view = extent.widened(view, 2)
         counts = axis_histogram(raw, axis, view, epsilon)

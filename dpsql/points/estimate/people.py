@@ -1,0 +1,87 @@
+"""How many rows people have, from a noisy histogram alone: the cap, and the rows above it."""
+
+from dataclasses import dataclass
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from dpsql.arrays import Floats, Ints
+from dpsql.points.options import LARGEST_CAP
+from dpsql.readings import Reading
+
+SIZES_STEP = "people by number of rows"
+
+# A size is certain at this many noise scales plus its logarithm, so the more rows an invented
+# person would bring, the rarer they are.
+_CERTAIN = 4.0
+# Past the certain sizes, each doubling is expected to have at most this share of the people.
+_THINNING = 0.35
+_PRIOR_QUANTILES = -np.log1p(-(np.arange(400) + 0.5) / 400)  # of an exponential with mean 1
+# A range count's relative error is about this times (rows·ε)^-this from noise: a fit to `refine`.
+_NOISE_ERROR, _NOISE_POWER = 25.0, 0.63
+# And about this times the share of rows over the cap, since busy people go elsewhere than others.
+_SHIFT_ERROR = 0.3
+
+
+def sizes_around(cap: int) -> Ints:
+    """Numbers of rows from 1 up, each about twice the last, with `cap` among them."""
+    sizes = np.unique(np.ceil(cap * 2.0 ** np.arange(-20, 22))).astype(np.int64)
+    return sizes[sizes <= 2 * LARGEST_CAP]
+
+
+class Scaling(NamedTuple):
+    """All rows over the kept ones, with a range that holds it about nine times in ten."""
+
+    scale: float
+    scale_low: float
+    scale_high: float
+
+
+@dataclass(frozen=True)
+class Crowd:
+    sizes: Ints
+    people: Floats  # by size
+    deviations: Floats
+
+    @classmethod
+    def of(cls, histogram: Reading) -> Self:
+        """Readings that stand out are taken as they are, and the others shrink to a thin tail."""
+        sizes, scale = histogram.keys[0].astype(np.int64), float(histogram.scales[0])
+        people, deviations = np.zeros((2, len(sizes)))
+        last = expected = scale
+        for index, value in enumerate(histogram.values):
+            if value > (_CERTAIN + np.log(sizes[index])) * scale:
+                people[index], deviations[index] = value, np.sqrt(2) * scale
+            else:
+                people[index], deviations[index] = _posterior(value, scale, expected)
+            expected = people[index] * min(people[index] / last, _THINNING)
+            last = people[index] or scale
+        return cls(sizes, people, deviations)
+
+    def kept(self, cap: int) -> float:
+        return float(np.minimum(self.sizes, cap) @ self.people)
+
+    def scaling(self, cap: int, kept: float) -> Scaling:
+        """From the rows kept under a cap, which is one of the sizes, to all rows."""
+        kept = max(kept, self.kept(cap) / 2, 1)  # noise can take the measured figure to 0
+        excess = np.maximum(self.sizes - cap, 0) / kept
+        # The tail's sizes are guessed from one another, so their errors add up.
+        deviation = float(excess @ self.deviations)
+        scale = 1 + float(excess @ self.people)
+        return Scaling(scale, max(scale - 1.25 * deviation, 1), scale + 2 * deviation)
+
+    def best_cap(self, epsilon: float) -> int:
+        """The size with the least error from noise and from rows over the cap."""
+        caps = self.sizes[self.sizes <= max(min(LARGEST_CAP, epsilon * 1e6), 1)]
+        kept = np.array([max(self.kept(cap), 1) for cap in caps])
+        noise = _NOISE_ERROR * (kept * epsilon / caps) ** -_NOISE_POWER
+        return int(caps[np.argmin(np.hypot(noise, _SHIFT_ERROR * (1 - kept / kept[-1])))])
+
+
+def _posterior(value: float, scale: float, expected: float) -> tuple[float, float]:
+    """The mean and deviation of a count, under an exponential prior and Laplace noise."""
+    counts = min(expected, 8 * scale) * _PRIOR_QUANTILES
+    distances = np.abs(value - counts) / scale
+    weights = np.exp(distances.min() - distances)
+    mean = np.average(counts, weights=weights)
+    return float(mean), float(np.sqrt(np.average((counts - mean) ** 2, weights=weights)))

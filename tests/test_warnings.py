@@ -1,0 +1,33 @@
+"""What makes a release worthless is said before anything else."""
+
+import numpy as np
+import pytest
+
+from dpsql.samples import friendships
+from tests.graph.support import edge_table
+from tests.points.support import point_table
+
+
+@pytest.mark.parametrize(
+    ("edges", "epsilon", "method", "opening"),
+    [
+        (10_000, 1, "smooth-dk", "Release"),
+        (10_000, 10, "smooth-dk", "Release"),
+        (10_000, 11, "smooth-dk", "Warning: an epsilon of 11 protects next to nothing"),
+        (30, 1, "smooth-dk", "Warning: this release is mostly noise"),
+        (10_000, 1, "dk-grouped", "Warning: this release is mostly noise"),
+    ],
+)
+def test_a_graphs_summary_opens_with_its_warning(db, edges, epsilon, method, opening):
+    db.load(edge_table(friendships(1000)[:edges].tolist()), "pairs")
+    release = db.release_graph("pairs", epsilon, method=method)
+    assert release.summary.startswith(opening)
+    assert release.about["notes"].startswith(opening) == (opening != "Release")
+
+
+@pytest.mark.parametrize("rows", [1, 240])
+def test_a_few_people_are_mostly_noise(db, rows):
+    db.load(point_table(np.full((rows, 2), 0.5), np.arange(rows) // 4), "visits")
+    release = db.release_points("visits", 1, person="who", bounds=(0, 0, 1, 1))
+    assert release.summary.startswith("Warning: this release is mostly noise")
+    assert release.table("cells").sum("count").fetchall()[0][0] < 1500
