@@ -75,13 +75,16 @@ class Database:
         table: str | None = None,
         *,
         format: str | None = None,
+        null: str | None = None,
         replace: bool = False,
     ) -> Loaded:
         """Read a file, DataFrame, Arrow table or networkx graph into a table."""
         from dpsql.files.load import load
 
         with catalog.writing(self.connection) as cursor:
-            return load(cursor, data, table=table, format=format, replace=replace)
+            return load(
+                cursor, data, table=table, format=format, null=null, replace=replace, strict=True
+            )
 
     @checked
     def release_graph(
@@ -94,6 +97,7 @@ class Database:
         public_nodes: Location | Iterable[int | str | None] | None = None,
         node_id: str | None = None,
         method: str = "smooth-dk",
+        null: str | None = None,
         name: str | None = None,
         out: Location | None = None,
         replace: bool = False,
@@ -117,7 +121,7 @@ class Database:
             if public_nodes is not None:
                 nodes = read_node_list(self.connection, public_nodes, node_id, edges)
                 listed, file = nodes.ids, nodes.file
-            order = Order(edges, exact, name, out, replace, dry_run, file)
+            order = Order(edges, exact, name, out, replace, dry_run, file, null=null)
             return carry_out(self.connection, GraphRequest(method, src, dst, listed), order)
 
     @checked
@@ -136,6 +140,7 @@ class Database:
         method: str = "refine",
         sse_threshold: float | None = None,
         density_threshold: float | None = None,
+        null: str | None = None,
         name: str | None = None,
         out: Location | None = None,
         replace: bool = False,
@@ -161,7 +166,7 @@ class Database:
         from dpsql.releasing import Order, carry_out
 
         with open_source(self.connection, source, from_url) as points:
-            order = Order(points, exact, name, out, replace, dry_run)
+            order = Order(points, exact, name, out, replace, dry_run, null=null)
             return carry_out(self.connection, PointsRequest(options), order)
 
     @checked

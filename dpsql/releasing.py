@@ -1,7 +1,7 @@
 """What surrounds a release: the free checks, loading a file, a dry run, and `--out`."""
 
 import shlex
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from pathlib import Path
 
@@ -15,7 +15,7 @@ from dpsql.dry_run import DryRun, rehearse
 from dpsql.errors import DpsqlError, cause_of
 from dpsql.files.export import check_target, export, shown
 from dpsql.files.load import load
-from dpsql.files.load.formats import stem_and_suffix
+from dpsql.files.load.formats import check_null, stem_and_suffix
 from dpsql.interrupts import interruptible
 from dpsql.privacy import ledger
 from dpsql.progress import step
@@ -39,11 +39,13 @@ class Order:
     replace: bool
     dry_run: bool
     node_file: Path | None = None  # an input too, which `out` must not overwrite
+    null: str | None = None  # the text that means missing in these files
 
 
 @kernels_loading()
 def carry_out(connection: Connection, request: Request, order: Order) -> Release | DryRun:
     source = order.source
+    check_null(order.null, source, order.node_file)
     with catalog.own_cursor(connection) if order.dry_run else catalog.writing(connection) as cursor:
         name = _default_name(source) if order.name is None else order.name
         store.check_name(cursor, name, order.replace)
@@ -53,9 +55,9 @@ def carry_out(connection: Connection, request: Request, order: Order) -> Release
             kept = kept_files(connection) + inputs
             check_target({name: request.kind}, order.out, order.replace, kept)
         if order.dry_run:
-            return _dry_run(connection, request, source, order.epsilon)
+            return _dry_run(connection, request, source, order.epsilon, order.null)
 
-        table, receipt = _as_table(cursor, source)
+        table, receipt = _as_table(cursor, source, order.null)
         paid = publish(
             connection, request, table, order.epsilon, name, order.replace, order.node_file
         )
@@ -72,12 +74,14 @@ def _default_name(source: Path | Source) -> str:
     return f"{plain_name(stem)}_dp"
 
 
-def _as_table(cursor: Connection, source: Path | Source) -> tuple[Source, tuple[str, ...]]:
+def _as_table(
+    cursor: Connection, source: Path | Source, null: str | None
+) -> tuple[Source, tuple[str, ...]]:
     """The table to read, and what the summary should say about loading it."""
     if isinstance(source, Source):
         return source, ()
     with step("Loading the file"):
-        loaded = load(cursor, source, replace=True)
+        loaded = load(cursor, source, null=null, replace=True)
     return find_table(cursor, loaded.table), loaded.caveats
 
 
@@ -87,11 +91,15 @@ def _dry_run(
     request: Request,
     source: Path | Source,
     epsilon: Fraction,
+    null: str | None,
 ) -> DryRun:
     if isinstance(source, Source):
         return rehearse(connection, request, source, epsilon)
     with duckdb.connect(":memory:") as scratch:
-        return rehearse(scratch, request, _as_table(scratch, source)[0], epsilon)
+        with step("Loading the file"):
+            loaded = load(scratch, source, null=null)
+        run = rehearse(scratch, request, find_table(scratch, loaded.table), epsilon)
+    return replace(run, warnings=run.warnings + loaded.notes)
 
 
 @step("Exporting")

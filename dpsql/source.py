@@ -6,7 +6,7 @@ import csv
 import os
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -17,7 +17,8 @@ from dpsql.arguments import Location
 from dpsql.catalog import Connection
 from dpsql.columns import COORDINATE_NAMES
 from dpsql.errors import DpsqlError, UsageError
-from dpsql.files.load.origins import holds_typed_text, loaded_files
+from dpsql.files.load.missing import unsettled_marker
+from dpsql.files.load.origins import loaded_files, origin_of
 from dpsql.privacy import ledger
 from dpsql.statements import identifier, literal, readable, statement
 
@@ -32,6 +33,7 @@ class Source:
     relation: str  # quoted and qualified
     types: dict[str, str]  # by column
     typed_text: bool = False  # `load` chose its types by looking at text
+    unsettled: dict[str, str] = field(default_factory=dict)  # column -> a marker such as NA
     file: Path | None = None  # that `load` read it from
     owner: Connection | None = None  # set if only that connection sees the rows
     remote: RemoteTable | None = None  # set if another engine holds the rows
@@ -56,6 +58,8 @@ class Source:
                 f"The column {column!r} was loaded as a coordinate, so 7 and 007 may have become "
                 "one value. If it holds ids, give it another name in the file."
             )
+        if marker := self.unsettled.get(column):
+            raise unsettled_marker(column, marker)
 
 
 def find_source(connection: Connection, source: Location) -> Path | Source:
@@ -101,12 +105,14 @@ def _describe(connection: Connection, name: str) -> Source:
     except duckdb.Error as error:
         raise DpsqlError(f"{name!r} cannot be read: {error}") from None
     hidden = database == "temp" or _in_transaction(connection)
+    origin = origin_of(connection, table) if schema == "main" else None
     return Source(
         name=table,
         label=".".join(map(readable, _shortest(connection, parts))),
         relation=relation,
         types=dict(zip(described.columns, map(str, described.types), strict=True)),
-        typed_text=schema == "main" and holds_typed_text(connection, table),
+        typed_text=bool(origin and origin.typed_text),
+        unsettled=origin.unsettled if origin else {},
         file=loaded_files(connection).get(table) if schema == "main" else None,
         owner=connection if hidden else None,
     )

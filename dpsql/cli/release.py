@@ -18,6 +18,7 @@ _epsilon = option(
 
 def _common_options(command: Command) -> Command:
     options = [
+        option("--null", metavar="TEXT", help="What means missing in a text file, such as NA."),
         option("--name", metavar="NAME", help="The release's schema. Default: SOURCE_dp."),
         option("--out", metavar="PATH", help="Export the release here as well."),
         option(

@@ -13,12 +13,15 @@ from dpsql.statements import readable
 @argument("file")
 @option("--table", metavar="NAME", help="Default: the file's name.")
 @option("--format", metavar="F", help="Default: told from the file.")
+@option("--null", metavar="TEXT", help="The text that means missing, such as NA; '' for none.")
 @option("--replace", is_flag=True, help="Replace a table loaded before.")
 @db_option
-def load(file: str, table: str | None, format: str | None, replace: bool, db: str) -> None:
+def load(
+    file: str, table: str | None, format: str | None, null: str | None, replace: bool, db: str
+) -> None:
     """Read a file into a table. Prints exact figures."""
     with connect(db) as database:
-        loaded = database.load(file, table, format=format, replace=replace)
+        loaded = database.load(file, table, format=format, null=null, replace=replace)
     columns = ", ".join(f"{name} {kind}" for name, kind in loaded.columns.items())
     print(f"Loaded {loaded.rows:,} rows into {loaded.table} ({columns}).", *loaded.notes, sep="\n")
 

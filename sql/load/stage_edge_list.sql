@@ -19,7 +19,7 @@ split AS (
             THEN list_filter(
                 string_split(replace(line, chr(9), ' '), ' '), lambda field: field <> ''
             )
-        WHEN regexp_matches(line, '^[ \t]*[#%]') THEN NULL
+        WHEN regexp_matches(line, {sure_comment}) THEN NULL
         ELSE list_transform(
             flatten(list_transform(
                 [regexp_replace(line, {trailing_comment}, '')],
@@ -32,13 +32,16 @@ split AS (
             )),
             lambda field: regexp_replace(field, {quoted_field}, '\1')
         )
-    END AS fields
+    END AS fields,
+    line < '&' AND regexp_matches(line, '^[ \t]*[#%]') AS is_marked
     FROM lines
 )
 SELECT
     CASE
-        WHEN len(fields) NOT IN (0, {width}) THEN error('a row has another number of values')
-        ELSE fields IS NULL
+        WHEN len(fields) IN (0, {width}) THEN false
+        WHEN is_marked THEN true
+        ELSE error('a row has another number of values')
     END AS is_comment,
+    is_marked,
     {columns}
 FROM split

@@ -13,7 +13,7 @@ import pytest
 from dpsql.columns import EDGE_PAIRS, POINT_PAIRS, choose_pair
 from dpsql.errors import FileError, UsageError
 from dpsql.files.load import Loaded, load
-from dpsql.files.load.origins import holds_typed_text, loaded_files
+from dpsql.files.load.origins import loaded_files, origin_of
 
 
 @pytest.fixture
@@ -36,7 +36,7 @@ def rows(connection, table="t"):
 def test_a_file_names_its_table_and_is_remembered(connection, votes):
     assert load(connection, votes) == Loaded("wiki_vote", 1, {"src": "BIGINT", "dst": "BIGINT"}, ())
     assert loaded_files(connection) == {"wiki_vote": votes.resolve()}
-    assert holds_typed_text(connection, "WIKI_vote")
+    assert origin_of(connection, "WIKI_vote").typed_text
 
 
 def test_replacing_needs_the_flag(connection, votes):
@@ -79,7 +79,7 @@ def test_a_path_means_that_one_file(connection, tmp_path, stem, suffix):
             (folder / (name + suffix)).write_text(f"{node}{',' if suffix == '.csv' else ' '}2\n")
     load(connection, folder / (stem + suffix), table='t"; --')
     assert rows(connection, '"t""; --"') == [(1, 2)]
-    assert holds_typed_text(connection, 't"; --') == (suffix != ".parquet")
+    assert origin_of(connection, 't"; --').typed_text == (suffix != ".parquet")
 
 
 def test_only_saved_local_files_are_read(connection, tmp_path):

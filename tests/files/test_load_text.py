@@ -163,7 +163,7 @@ def test_notes_say_what_was_skipped_or_presumed(read):
         assert part in notes
 
 
-@pytest.mark.parametrize("late", ["007", "7.0", "7.6", "+7", "1e3", "-0", "1_000", "9" * 20])
+@pytest.mark.parametrize("late", ["007", "007.0", "7.6", "+7", "1e3", "-0", "1_000", "9" * 20])
 def test_a_late_id_keeps_its_spelling(read, late):
     loaded, rows = read("a.csv", f"{MANY}{late},1\n")
     assert loaded.columns == {"src": "VARCHAR", "dst": "BIGINT"}

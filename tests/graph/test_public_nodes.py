@@ -217,5 +217,5 @@ def test_one_text_row_does_not_respell_the_ids_behind_a_view(db, tmp_path, added
     (tmp_path / "e.csv").write_text(f"src,dst\n1.0,2.0\n2.0,3.0\n{added}")
     db.load(tmp_path / "e.csv")
     db.sql("CREATE VIEW v AS FROM e")
-    listed = ["1.0", "2.0", "3.0"]
+    listed = [1, 2, 3]
     assert db.release_graph("v", 1, public_nodes=listed, dry_run=True).checks["edges"] == 2

@@ -11,10 +11,12 @@ from duckdb import DuckDBPyConnection
 from dpsql import catalog
 from dpsql.arguments import check_location, check_text
 from dpsql.errors import DpsqlError, FileError, UsageError
-from dpsql.files.load.formats import reader_for, stem_and_suffix
+from dpsql.files.load.caveats import caveats
+from dpsql.files.load.formats import check_null, is_text, reader_for, stem_and_suffix
+from dpsql.files.load.missing import unsettled_marker
 from dpsql.files.load.objects import read_object
 from dpsql.files.load.origins import Origin, mark_loaded, table_comments
-from dpsql.files.load.rows import PRESUMED_HEADER, Rows, discard_staged
+from dpsql.files.load.rows import Rows, discard_staged
 from dpsql.statements import identifier, plain_name, statement
 
 
@@ -30,12 +32,7 @@ class Loaded:
     @property
     def caveats(self) -> tuple[str, ...]:
         """What a release's summary should say of the notes, without their exact figures."""
-        if not any(PRESUMED_HEADER in note for note in self.notes):
-            return ()
-        return (
-            "The file's first row was taken for column names. If it is data, use `dpsql load` "
-            "with a -no-header format, and release the table.",
-        )
+        return caveats(self.notes)
 
 
 def load(
@@ -44,9 +41,15 @@ def load(
     *,
     table: str | None = None,
     format: str | None = None,
+    null: str | None = None,
     replace: bool = False,
+    strict: bool = False,
 ) -> Loaded:
-    """Copy a file, DataFrame, Arrow table or networkx graph into a table, whole or not at all."""
+    """Copy a file, DataFrame, Arrow table or networkx graph into a table, whole or not at all.
+
+    `strict` is for a table whose use is not known yet: it refuses an NA among any numbers, and a
+    needless `null`. A release refuses an NA only among its ids, and may have two files for `null`.
+    """
     path = _existing_file(data) if isinstance(data, str | PathLike) else None
     if path is None and format is not None:
         raise UsageError("A format applies to files only. Leave it out.")
@@ -56,8 +59,12 @@ def load(
     table = _table_name(table, path)
     _check_name_is_free(connection, table, replace)
     try:
+        if strict:
+            check_null(null, path, format=format)
         # Readers make temporary objects only, so they can run before the transaction.
-        rows = reader_for(path, format)(connection, path) if path else read_object(connection, data)
+        rows = _read_file(connection, path, format, null) if path else read_object(connection, data)
+        if strict and null is None and rows.spoiled:
+            raise unsettled_marker(rows.spoiled[0], rows.unsettled[rows.spoiled[0]])
         with catalog.transaction(connection):
             _check_name_is_free(connection, table, replace)  # It may have been taken meanwhile.
             loaded = _store(connection, rows, table, path)
@@ -68,6 +75,13 @@ def load(
     finally:
         discard_staged(connection)
     return loaded
+
+
+def _read_file(
+    connection: DuckDBPyConnection, path: Path, format: str | None, null: str | None
+) -> Rows:
+    options = {"null": null} if is_text(path, format) else {}
+    return reader_for(path, format)(connection, path, **options)
 
 
 def _existing_file(name: str | PathLike[str]) -> Path:
@@ -109,6 +123,7 @@ def _store(connection: DuckDBPyConnection, rows: Rows, table: str, path: Path | 
     target = identifier(database, schema, table)
     creation = statement("load/create_table", table=target, query=rows.query)
     [(count,)] = connection.execute(creation).fetchall()
-    mark_loaded(connection, target, Origin(str(path.resolve()) if path else None, rows.typed_text))
+    origin = Origin(str(path.resolve()) if path else None, rows.typed_text, rows.unsettled)
+    mark_loaded(connection, target, origin)
     described = connection.execute(f"DESCRIBE {target}").fetchall()
     return Loaded(table, count, {name: kind for name, kind, *_ in described}, rows.notes)

@@ -1,7 +1,7 @@
 """Staged text into numbers, where that keeps every value's identity.
 
 Each rewriting of a value depends on that value and the file's separator alone. A column's type
-depends on all its rows, so a type is given only if the text can be had back from it.
+depends on all its rows, so a type is given only if each value stays the id that its text is.
 Coordinates are the exception: releases read them as numbers whichever type they have.
 """
 
@@ -9,6 +9,7 @@ from duckdb import DuckDBPyConnection
 
 from dpsql.columns import COORDINATE_NAMES
 from dpsql.errors import FileError
+from dpsql.files.load.missing import clear_missing
 from dpsql.files.load.rows import STAGED, counted
 from dpsql.files.load.staging import find_staged
 from dpsql.statements import literal, statement
@@ -26,36 +27,55 @@ _FORMATTED_NUMBER = "|".join(
 
 
 def settle_column(
-    connection: DuckDBPyConnection, column: str, name: str, *, decimal_commas: bool, ids: bool
+    connection: DuckDBPyConnection,
+    column: str,
+    name: str,
+    *,
+    decimal_commas: bool,
+    ids: bool,
+    null: str | None,
 ) -> tuple[str, list[str]]:
     """Tidy a staged column, and return its type with notes on what changed."""
     is_coordinate = name.lower() in COORDINATE_NAMES
-    if _prints_back(connection, column, "BIGINT"):
+    if not null and _holds_integers(connection, column):
         return "BIGINT", []
     connection.execute(statement("load/trim_values", staged=STAGED, column=column))
+    clear_missing(connection, column, null)
     if is_coordinate:
         connection.execute(statement("load/convert_minus_signs", staged=STAGED, column=column))
     notes = _convert_decimal_commas(connection, column, name) if decimal_commas else []
+    respelled = drop_zero_fractions(connection, column)
     if is_coordinate:
         return _coordinate_type(connection, column, name, notes)
-    kind = exact_type(connection, column)
-    # Through a view, a release would read the number 7.0 as the id 7, and the text as another id.
-    if ids and kind == "DOUBLE" and find_staged(connection, column, f"{column} LIKE '%.0'"):
-        kind = "VARCHAR"
+    kind = exact_type(connection, column, ids=ids)
+    if respelled and kind != "DOUBLE":
+        notes.append(f"Read {counted(respelled, 'whole number')} in {name} without the .0.")
     return kind, notes
 
 
-def exact_type(connection: DuckDBPyConnection, column: str) -> str:
-    """The narrowest type from which every value of a staged column prints back as written."""
-    exact = (kind for kind in ("BIGINT", "DOUBLE") if _prints_back(connection, column, kind))
-    return next(exact, "VARCHAR")
+def drop_zero_fractions(connection: DuckDBPyConnection, column: str) -> int:
+    update = statement("load/drop_zero_fractions", staged=STAGED, column=column)
+    [(count,)] = connection.execute(update).fetchall()
+    return count
 
 
-def _prints_back(connection: DuckDBPyConnection, column: str, kind: str) -> bool:
-    changed = f"TRY_CAST({column} AS {kind})::VARCHAR IS DISTINCT FROM {column}"
-    if kind == "DOUBLE":  # These print back, but compare equal to another spelling.
-        changed += f" OR {column} IN ('-0.0', '-nan')"
-    return find_staged(connection, column, changed) is None
+def exact_type(connection: DuckDBPyConnection, column: str, *, ids: bool = False) -> str:
+    """The narrowest type in which `id_text` gives back every value of a staged column."""
+    if _holds_integers(connection, column):
+        return "BIGINT"
+    number = f"TRY_CAST({column} AS DOUBLE)"
+    # One 2.5 among `ids` must not turn a view's `'u' || id` from u7 into u7.0.
+    whole = "NULL" if ids else f"TRY_CAST({number} AS HUGEINT)::VARCHAR"
+    text = f"CASE WHEN {number} = trunc({number}) THEN {whole} ELSE {number}::VARCHAR END"
+    return "DOUBLE" if _gives_back(connection, column, text) else "VARCHAR"
+
+
+def _holds_integers(connection: DuckDBPyConnection, column: str) -> bool:
+    return _gives_back(connection, column, f"TRY_CAST({column} AS BIGINT)::VARCHAR")
+
+
+def _gives_back(connection: DuckDBPyConnection, column: str, text: str) -> bool:
+    return find_staged(connection, column, f"{text} IS DISTINCT FROM {column}") is None
 
 
 def _convert_decimal_commas(connection: DuckDBPyConnection, column: str, name: str) -> list[str]:

@@ -4,8 +4,6 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from duckdb import DuckDBPyConnection
-
 from dpsql.errors import FileError, UsageError
 from dpsql.files.load.features import read_geojson
 from dpsql.files.load.parquet import read_geoparquet, read_parquet
@@ -14,21 +12,20 @@ from dpsql.files.load.text import read_matrix_market, read_text
 from dpsql.files.load.text_file import TextFile, starts_with
 from dpsql.files.load.workbook import read_workbook
 
-Reader = Callable[[DuckDBPyConnection, Path], Rows]
+Reader = Callable[..., Rows]  # of a connection and a path, and for text also `null`
 
 _HEADER_ENDINGS = {"": None, "-header": True, "-no-header": False}
 
 READERS: dict[str, Reader] = {
     **{
         family + ending: partial(read_text, family=family, header=header)
-        for family in ("edges", "csv", "tsv")
+        for family in ("edges", "csv", "tsv", "bipartite")
         for ending, header in _HEADER_ENDINGS.items()
     },
     **{
         "xlsx" + ending: partial(read_workbook, header=header)
         for ending, header in _HEADER_ENDINGS.items()
     },
-    "bipartite": partial(read_text, family="edges", bipartite=True),
     "mtx": read_matrix_market,
     "mtx-bipartite": partial(read_matrix_market, bipartite=True),
     "parquet": read_parquet,
@@ -59,6 +56,20 @@ def reader_for(path: Path, format: str | None) -> Reader:
     if name not in READERS:
         raise UsageError(f"Unknown format {format!r}. Give --format one of: {', '.join(READERS)}.")
     return READERS[name]
+
+
+def is_text(path: Path, format: str | None = None) -> bool:
+    """Whether the file is read by the rules for text, as it has no nulls of its own."""
+    return reader_for(path, format) not in (read_parquet, read_geoparquet, read_geojson)
+
+
+def check_null(null: str | None, *inputs: object, format: str | None = None) -> None:
+    files = (file for file in inputs if isinstance(file, Path))
+    if null is not None and not any(is_text(file, format) for file in files):
+        raise UsageError(
+            "--null applies to reading a text file or workbook. Leave it out. "
+            "For a table, give it to `dpsql load`, or use nullif() in a view."
+        )
 
 
 def stem_and_suffix(path: Path) -> tuple[str, str]:

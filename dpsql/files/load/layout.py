@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from itertools import takewhile
 
 from dpsql.errors import FileError
-from dpsql.files.load.fields import BLANKS, filled, is_number, records, split
+from dpsql.files.load.fields import BLANKS, filled, is_number, records, split, tagged_values
 from dpsql.files.load.header import has_known_pair, has_usual_names, is_header, looks_like_data
 from dpsql.files.load.rows import counted
 from dpsql.files.load.separators import find_separator
@@ -14,6 +14,8 @@ from dpsql.files.load.text_file import TextFile, is_comment
 MAX_COLUMNS = 1_000  # each costs a few queries; a wider first row is most likely a whole file
 MAX_TITLE_LINES = 10  # more than spreadsheets' titles take; longer ones can be made comments
 
+_KONECT = re.compile(r"%\s*(sym|asym|bip)\b")
+_FROM_TO = re.compile(r"from_?(node)?_?(id)? to_?(node)?_?(id)?\b", re.IGNORECASE)
 _ONLY_NUMBERS = re.compile(r"[-+0-9.,;|\s]*")
 
 
@@ -24,8 +26,9 @@ class Layout:
     start: int = 0  # lines above the header, or above the data if there is no header
     header: list[str] | None = None
     comment_names: list[str] | None = None  # names given in a comment, as in `# lon lat`
+    ends_first: bool = False  # the format says that the first two columns are an edge's ends
     notes: tuple[str, ...] = ()
-    from_workbook: bool = False
+    own_family: str | None = None  # if the separator does not tell it
 
     @property
     def skipped(self) -> int:
@@ -34,9 +37,7 @@ class Layout:
 
     @property
     def family(self) -> str:
-        if self.from_workbook:
-            return "xlsx"
-        return {BLANKS: "edges", "\t": "tsv"}.get(self.separator, "csv")
+        return self.own_family or {BLANKS: "edges", "\t": "tsv"}.get(self.separator, "csv")
 
     def unclear_first_row(self, file: TextFile, reason: str) -> FileError:
         return file.error(
@@ -45,18 +46,30 @@ class Layout:
             f"Say which with --format {self.family}-header or --format {self.family}-no-header.",
         )
 
+    def unclear_comment(self, file: TextFile, value: str) -> FileError:
+        below_header = self.header and not any(value in line for line in file.head[: self.start])
+        ending = "header" if below_header else "no-header"
+        return FileError(
+            f"In {file.path.name}, the line that starts {value[:40]!r} could be a comment or a "
+            "row. Put a space after a comment's # or %, and none of these marks before column "
+            f"names. To read such lines as rows, use `dpsql load --format {self.family}-{ending}`."
+        )
+
 
 def find_layout(file: TextFile, family: str | None, header: bool | None) -> Layout:
-    """`family` is edges, csv, tsv or xlsx, and `header` says if there is one; None if unknown."""
-    from_workbook = family == "xlsx"
-    family = "tsv" if from_workbook else family  # A sheet comes as tab-separated text.
-    lines = list(file.head)
+    """`family` is a format without its ending, and `header` says if there is one, if known."""
+    own_family = family if family in ("xlsx", "bipartite") else None
+    ends_first = family in ("edges", "bipartite")
     suffixes = {suffix.lower() for suffix in file.path.suffixes}
+    if own_family:  # A sheet comes as tab-separated text, and two sides as any text.
+        family = "tsv" if family == "xlsx" else "csv" if ".csv" in suffixes else None
+    lines = list(file.head)
     spreadsheet = family in ("csv", "tsv") or (family is None and ".tsv" in suffixes)
     declared = re.fullmatch(r'"?sep=(.)"?[,;\t]*', lines[0], re.IGNORECASE) if lines else None
     if declared:
         lines[0] = ""
     content = [line for line in lines if line.strip(' \t,;|"') and not is_comment(line)]
+    content = content or [line for line in lines if tagged_values(line, BLANKS)]
     separator = declared[1] if declared else {"edges": BLANKS, "tsv": "\t"}.get(family or "")
     separator = separator or find_separator(content, spreadsheet=spreadsheet)
     spreadsheet = spreadsheet or separator not in (BLANKS, "\t")
@@ -65,11 +78,16 @@ def find_layout(file: TextFile, family: str | None, header: bool | None) -> Layo
     if separator == "\t" and family != "tsv" and layout.header is None:
         # Edge lists mix tabs with spaces.
         layout = _layout(file, lines, BLANKS, header, spreadsheet=False)
-    layout = replace(layout, from_workbook=from_workbook)
+    ends_first = ends_first or _declares_ends(lines, layout)
+    layout = replace(layout, own_family=own_family, ends_first=ends_first)
+    layout = _with_tagged_rows(file, layout, confirmed=header is False)
     if header is None and layout.header is None:
         _check_first_row_is_data(file, layout)
     if header is None and layout.header is not None:
         _check_header_is_no_title(file, layout, layout.header)
+    if comments := sum(map(is_comment, lines[: layout.start])):
+        note = f"Skipped {counted(comments, 'comment line')} at the top."
+        layout = replace(layout, notes=(*layout.notes, note))
     return layout
 
 
@@ -82,9 +100,10 @@ def _layout(
         if not _is_remark(line, separator) and filled(values := split(line, separator))
     }
     start = _table_start(rows) if rows else len(lines)
-    notes = _notes_on_preamble(lines, start, rows)
+    notes = tuple(f"Skipped line {index + 1} as a title." for index in rows if index < start)
     if not rows:
-        return Layout(separator, 2, start, notes=notes)
+        tagged = (len(values) for line in lines if (values := tagged_values(line, separator)))
+        return Layout(separator, next(tagged, 2), start)
     first = rows[start]
     if separator != BLANKS:  # A quoted name may span lines.
         record = next(records((f"{line}\n" for line in lines[start:]), separator, strict=False))
@@ -124,17 +143,40 @@ def _table_start(rows: dict[int, list[str]]) -> int:
     return indexes[0]
 
 
-def _notes_on_preamble(lines: list[str], start: int, rows: dict[int, list[str]]) -> tuple[str, ...]:
-    notes = [f"Skipped line {index + 1} as a title." for index in rows if index < start]
-    if comments := sum(map(is_comment, lines[:start])):
-        notes.append(f"Skipped {counted(comments, 'comment line')} at the top.")
-    return tuple(notes)
+def _with_tagged_rows(file: TextFile, layout: Layout, *, confirmed: bool) -> Layout:
+    """Start at a line such as `#rain #sun` if it is `confirmed` as a row, or else refuse it."""
+    if layout.header and has_usual_names(layout.header):
+        return layout  # No row stands above a sure header.
+    for index, line in enumerate(file.head[: layout.start]):
+        values = tagged_values(line, layout.separator)
+        if len(values) != layout.width or _KONECT.match(line):
+            continue
+        if has_usual_names([values[0].lstrip("#%"), *values[1:]]) and not layout.header:
+            continue
+        if not confirmed:
+            raise layout.unclear_comment(file, values[0])
+        return replace(layout, start=index)
+    return layout
+
+
+def _last_comment(preamble: list[str], separator: str) -> list[str]:
+    comments = [line.lstrip("#% \t") for line in preamble if is_comment(line)]
+    return split(comments[-1], separator) if comments else []
 
 
 def _names_in_comment(preamble: list[str], layout: Layout) -> list[str] | None:
-    comments = [line.lstrip("#% \t") for line in preamble if is_comment(line)]
-    names = split(comments[-1], layout.separator) if comments else []
+    names = _last_comment(preamble, layout.separator)
     return names if len(names) == layout.width and has_known_pair(names) else None
+
+
+def _declares_ends(lines: list[str], layout: Layout) -> bool:
+    """Whether the file is in KONECT's, SNAP's or networkx's form, which start with the ends."""
+    if layout.start >= len(lines):
+        return False
+    names = " ".join(_last_comment(lines[: layout.start], layout.separator))
+    attributes = "".join(split(lines[layout.start], layout.separator)[2:])
+    is_networkx = layout.width == 3 and re.fullmatch(r"\{.*\}\s*", attributes)
+    return bool(_KONECT.match(lines[0]) or _FROM_TO.match(names) or is_networkx)
 
 
 def _check_first_row_is_data(file: TextFile, layout: Layout) -> None:
@@ -149,7 +191,7 @@ def _check_header_is_no_title(file: TextFile, layout: Layout, header: list[str])
     if has_gaps and not has_usual_names(header) and _starts_with_text_over_numbers(file, layout):
         raise file.error(
             layout.start + 1,
-            "this could be the column names, or a title above them. Start a title with #, "
+            "this could be the column names, or a title above them. Start a title with '# ', "
             f"or confirm the names with --format {layout.family}-header.",
         )
 

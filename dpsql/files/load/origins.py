@@ -1,7 +1,7 @@
 """Where a loaded table came from. The record is its comment, so it goes when the table does."""
 
 import json
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 from duckdb import DuckDBPyConnection
@@ -14,7 +14,8 @@ _MARK = "Loaded by dpsql: "
 @dataclass(frozen=True)
 class Origin:
     path: str | None  # None for data that was in memory
-    typed_text: bool
+    typed_text: bool  # its column types were inferred from text, and so depend on its rows
+    unsettled: dict[str, str] = field(default_factory=dict)  # column -> a marker such as NA
 
     @staticmethod
     def from_comment(comment: str | None) -> "Origin | None":
@@ -41,10 +42,8 @@ def loaded_files(connection: DuckDBPyConnection) -> dict[str, Path]:
     }
 
 
-def holds_typed_text(connection: DuckDBPyConnection, table: str) -> bool:
-    """Whether the table's column types were inferred from text, and so depend on its rows."""
-    origins = map(Origin.from_comment, table_comments(connection, table).values())
-    return any(origin and origin.typed_text for origin in origins)
+def origin_of(connection: DuckDBPyConnection, table: str) -> Origin | None:
+    return next(map(Origin.from_comment, table_comments(connection, table).values()), None)
 
 
 def table_comments(

@@ -1,7 +1,7 @@
 """What every reader hands to `load`, and the little they share."""
 
 import glob
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from duckdb import DuckDBPyConnection
@@ -11,7 +11,6 @@ from dpsql.statements import literal
 
 # Temporary, so that text which is later converted or refused never reaches the database file.
 STAGED = "temp.main.dpsql_staged_text"
-PRESUMED_HEADER = "for column names"
 REGISTERED = "dpsql_registered_object"
 
 
@@ -22,6 +21,8 @@ class Rows:
     query: str
     notes: tuple[str, ...] = ()
     typed_text: bool = False
+    unsettled: dict[str, str] = field(default_factory=dict)  # column -> a marker such as NA
+    spoiled: tuple[str, ...] = ()  # those of them that would be numbers without it
 
 
 def discard_staged(connection: DuckDBPyConnection) -> None:

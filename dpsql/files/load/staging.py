@@ -39,7 +39,7 @@ def stage(connection: DuckDBPyConnection, file: TextFile, layout: Layout) -> lis
     """Fill the staging table, and return notes on the lines left out."""
     read = _read_edge_list if layout.separator == BLANKS else _read_delimited
     comments = None
-    if _can_skip_to_data(file, layout) and not file.may_hold_long_row(
+    if _can_skip_to_data(file, layout) and not file.needs_tidying(
         quoting=layout.separator != BLANKS
     ):
         with suppress(duckdb.InvalidInputException, duckdb.NotImplementedException):
@@ -78,6 +78,7 @@ def _read_edge_list(
         "load/stage_edge_list",
         **source,
         numbers_line=literal(fields.NUMBERS_LINE),
+        sure_comment=literal(fields.SURE_COMMENT),
         trailing_comment=literal(fields.TRAILING_COMMENT),
         inner_tab=literal(fields.INNER_TAB),
         tab_field=literal(fields.TAB_FIELD),
@@ -109,4 +110,5 @@ def _read_delimited(
     delete_staged(connection, " AND ".join(blank))
     if layout.width == 1:
         return 0
-    return delete_staged(connection, " AND ".join(["(c0 ^@ '#' OR c0 ^@ '%')", *blank[1:]]))
+    comment = f"c0 < '&' AND regexp_matches(c0, {literal(fields.SURE_COMMENT)})"
+    return delete_staged(connection, " AND ".join([comment, *blank[1:]]))

@@ -5,16 +5,18 @@ from pathlib import Path
 
 from duckdb import DuckDBPyConnection
 
-from dpsql.columns import EDGE_PAIRS, known_pairs
+from dpsql.columns import COORDINATE_NAMES, EDGE_PAIRS, known_pairs
 from dpsql.errors import FileError
 from dpsql.files.load.column_types import settle_column
 from dpsql.files.load.fields import BLANKS, split
-from dpsql.files.load.header import column_names, default_names, has_known_pair
+from dpsql.files.load.header import column_names, default_names
 from dpsql.files.load.layout import Layout, find_layout
-from dpsql.files.load.rows import PRESUMED_HEADER, STAGED, Rows, counted
-from dpsql.files.load.staging import count_staged, delete_staged, find_staged, stage, staged_columns
+from dpsql.files.load.missing import find_marker
+from dpsql.files.load.repeats import confirm_header, skip_repeats
+from dpsql.files.load.rows import STAGED, Rows
+from dpsql.files.load.staging import count_staged, find_staged, stage, staged_columns
 from dpsql.files.load.text_file import TextFile
-from dpsql.statements import identifier, literal, statement
+from dpsql.statements import identifier, literal
 
 
 def read_text(
@@ -23,23 +25,27 @@ def read_text(
     *,
     family: str | None = None,
     header: bool | None = None,
-    bipartite: bool = False,
+    null: str | None = None,
 ) -> Rows:
     file = TextFile(path)
     layout = find_layout(file, family, header)
     notes = stage(connection, file, layout)
+    notes += skip_repeats(connection, layout, confirmed=header is not None)
     if header is None:
         _check_no_row_is_quoted_away(connection, file, layout)
-        notes += _confirm_header(connection, file, layout)
-    if bipartite:
-        notes += _separate_sides(connection, layout)
-    elif file.head and re.match(r"%\s*bip\b", file.head[0]):  # KONECT's declaration
+        notes += confirm_header(connection, file, layout)
+    if layout.separator == BLANKS and (tag := find_staged(connection, "c0", "is_marked")):
+        if header is None:
+            raise layout.unclear_comment(file, tag)
+        notes.append(f"Read lines such as the one that starts {tag!r} as rows, not comments.")
+    rows = _typed_rows(connection, layout, notes, null, bipartite=family == "bipartite")
+    if family != "bipartite" and file.head and re.match(r"%\s*bip\b", file.head[0]):  # KONECT
         _check_sides_differ(connection, file, "bipartite")
-    return _typed_rows(connection, layout, notes)
+    return rows
 
 
 def read_matrix_market(
-    connection: DuckDBPyConnection, path: Path, *, bipartite: bool = False
+    connection: DuckDBPyConnection, path: Path, *, bipartite: bool = False, null: str | None = None
 ) -> Rows:
     file = TextFile(path)
     rows = [(i, values) for i, line in enumerate(file.head, 1) if (values := split(line, BLANKS))]
@@ -52,7 +58,8 @@ def read_matrix_market(
         )
     height, width, entries = map(int, size)
     skipped = (f"Skipped the comments and the matrix's size, up to line {size_line}.",)
-    layout = Layout(BLANKS, max(2, len(rows[1][1])) if rows[1:] else 2, size_line, notes=skipped)
+    columns = max(2, len(rows[1][1])) if rows[1:] else 2
+    layout = Layout(BLANKS, columns, size_line, ends_first=True, notes=skipped)
     notes = stage(connection, file, layout)
     found = count_staged(connection)
     if found != entries:
@@ -61,11 +68,10 @@ def read_matrix_market(
             f"the number of entries is given as {entries:,}, but the file has {found:,}. "
             "Copy the file again, or correct this line.",
         )
-    if bipartite:
-        notes += _separate_sides(connection, layout)
-    elif height != width:
+    typed = _typed_rows(connection, layout, notes, null, bipartite=bipartite)
+    if height != width and not bipartite:
         _check_sides_differ(connection, file, "mtx-bipartite")
-    return _typed_rows(connection, layout, notes)
+    return typed
 
 
 def _check_no_row_is_quoted_away(
@@ -87,31 +93,6 @@ def _check_no_row_is_quoted_away(
             )
 
 
-def _confirm_header(connection: DuckDBPyConnection, file: TextFile, layout: Layout) -> list[str]:
-    """Refuse a presumed header that the rows contradict, and say what was presumed."""
-    header, columns = layout.header, staged_columns(layout)
-    if header is None:
-        _check_no_row_is_quoted_away(connection, file, layout)
-        return []
-    notes = []
-    if has_known_pair(header):  # Files joined end to end repeat their header.
-        same = (f"{c} = {literal(name)}" for c, name in zip(columns, header, strict=True) if name)
-        if repeats := delete_staged(connection, " AND ".join(same)):
-            notes.append(f"Skipped {counted(repeats, 'repeat')} of the header.")
-    if known_pairs(header, EDGE_PAIRS):  # A flow network may well have a node called source.
-        return notes
-    names = ", ".join(map(literal, header[:2]))
-    for column in columns[:2]:
-        if name := find_staged(connection, f"trim({column})", f"ltrim({column}) IN ({names})"):
-            raise layout.unclear_first_row(file, f"{name!r} is also a value further down")
-    if not has_known_pair(header) or layout.separator == BLANKS:
-        notes.append(
-            f"Took line {layout.start + 1} {PRESUMED_HEADER}. "
-            f"If it is data, load the file with --format {layout.family}-no-header."
-        )
-    return notes
-
-
 def _check_sides_differ(connection: DuckDBPyConnection, file: TextFile, format: str) -> None:
     if find_staged(connection, "c0", f"c0 IN (SELECT c1 FROM {STAGED})") is not None:
         raise FileError(
@@ -120,26 +101,57 @@ def _check_sides_differ(connection: DuckDBPyConnection, file: TextFile, format: 
         )
 
 
-def _separate_sides(connection: DuckDBPyConnection, layout: Layout) -> list[str]:
-    if layout.width < 2:
-        raise FileError("A bipartite graph needs two columns, but the file has one.")
-    connection.execute(statement("load/separate_sides", staged=STAGED))
-    return ["Put L before the first column's ids and R before the second's."]
-
-
-def _typed_rows(connection: DuckDBPyConnection, layout: Layout, notes: list[str]) -> Rows:
+def _columns(connection: DuckDBPyConnection, layout: Layout) -> dict[str, str]:
+    """Each staged column's name, without the empty ones with which spreadsheets pad their rows."""
     written = layout.header or layout.comment_names
-    names = column_names(written) if written else default_names(layout.width)
-    selected = []
-    for position, (column, name) in enumerate(zip(staged_columns(layout), names, strict=True)):
-        unnamed = not written[position] if written else position >= 2
-        if unnamed and find_staged(connection, column, f"{column} IS NOT NULL") is None:
-            continue  # Spreadsheets pad their rows with empty cells.
-        ids = position < 2 or any(name.lower() in pair for pair in EDGE_PAIRS)
+    defaults = default_names(layout.width, ends_first=layout.ends_first)
+    names = column_names(written) if written else defaults
+    return {
+        column: name
+        for position, (column, name) in enumerate(zip(staged_columns(layout), names, strict=True))
+        if (written[position] if written else position < 2)
+        or find_staged(connection, column, f"{column} IS NOT NULL") is not None
+    }
+
+
+def _sides(layout: Layout) -> list[str]:
+    """The staged columns of a bipartite graph's sides: a known pair, or the first two named."""
+    written = layout.header or layout.comment_names or staged_columns(layout)
+    ends = next(iter(known_pairs(written, EDGE_PAIRS)), None)
+    named = [position for position, name in enumerate(written) if name]
+    if len(named) < 2:
+        raise FileError("A bipartite graph needs two columns, but the file has one.")
+    return [f"c{position}" for position in (map(written.index, ends) if ends else named[:2])]
+
+
+def _typed_rows(
+    connection: DuckDBPyConnection,
+    layout: Layout,
+    notes: list[str],
+    null: str | None,
+    *,
+    bipartite: bool,
+) -> Rows:
+    names = _columns(connection, layout)
+    prefixes = {}
+    if bipartite:  # Each side may be numbered from 1, so that the same id stands for two nodes.
+        left, right = _sides(layout)
+        notes.append(f"Put L before the ids in {names[left]} and R before those in {names[right]}.")
+        names |= {left: "src", right: "dst"}
+        prefixes = {left: "'L' || ", right: "'R' || "}
+    selected, unsettled, spoiled = [], {}, []
+    for column, name in names.items():
+        ids = column in ("c0", "c1", *prefixes) or any(name.lower() in p for p in EDGE_PAIRS)
         kind, changes = settle_column(
-            connection, column, name, decimal_commas=layout.separator != ",", ids=ids
+            connection, column, name, decimal_commas=layout.separator != ",", ids=ids, null=null
         )
         notes += changes
-        selected.append(f"{column}::{kind} AS {identifier(name)}")
+        selected.append(f"{prefixes.get(column, '')}{column}::{kind} AS {identifier(name)}")
+        if kind == "VARCHAR" and (marker := find_marker(connection, column, null)):
+            unsettled[name] = marker.text
+            if name.lower() in COORDINATE_NAMES:
+                continue  # There it only leaves a row out.
+            notes.append(f"Column {name} holds {marker.text}, which may mean missing: see --null.")
+            spoiled += [name] * marker.among_numbers
     query = f"SELECT {', '.join(selected)} FROM {STAGED}"
-    return Rows(query, (*layout.notes, *notes), typed_text=True)
+    return Rows(query, (*layout.notes, *notes), True, unsettled, tuple(spoiled))

@@ -1,5 +1,6 @@
 """A text file, plain or gzipped, as Python reads it: for its head, and to explain a failure."""
 
+import codecs
 import gzip
 import re
 import zlib
@@ -75,18 +76,24 @@ class TextFile:
                         f"the line reaches the limit of {MAX_LINE_BYTES:,} bytes. "
                         "Put each row on a line of its own, and leave out very long values.",
                     )
-                yield line
+                yield line.removeprefix("\ufeff")  # Each of several joined files may bring one.
 
-    def may_hold_long_row(self, *, quoting: bool) -> bool:
-        """Whether a stretch of half the limit has no line ending, or lies inside quotes.
+    def needs_tidying(self, *, quoting: bool) -> bool:
+        """Whether a BOM comes late, or half the limit passes in one line or inside quotes.
 
         DuckDB can silently drop a row that outgrows its buffer. This pass also refuses a cut-off
         gzip file, which DuckDB 1.5 reads as if it were whole.
         """
         opener = gzip.open if self.gzipped else open
         stretch, quotes = MAX_LINE_BYTES // 2, 0
+        before = b""
         with self._reporting_damage(), opener(self.path, "rb") as stream:
-            while len(chunk := stream.read(stretch)) == stretch:
+            while chunk := stream.read(stretch):
+                if (before + chunk).find(codecs.BOM_UTF8, 1) > 0:
+                    return True
+                before = chunk[-3:]
+                if len(chunk) < stretch:
+                    break
                 if b"\n" not in chunk and b"\r" not in chunk:
                     return True
                 if quoting and b'"' in chunk:

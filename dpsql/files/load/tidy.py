@@ -26,7 +26,7 @@ def _edge_lines(file: TextFile, layout: Layout) -> Iterator[str]:
         line = written.rstrip("\r\n")
         width = len(split(line, BLANKS))
         if width not in (0, layout.width):
-            fix = "Mend the line, start it with # to skip it, or use --format tsv for empty values."
+            fix = "Mend the line, skip it with '# ' in front, or use --format tsv for empty values."
             raise _ragged(file, number, width, layout, fix)
         yield line
 
@@ -39,7 +39,7 @@ def _delimited_lines(file: TextFile, layout: Layout) -> Iterator[str]:
         if not filled(values):
             continue
         if len(values) == 1 and is_comment(values[0]):
-            text = text.lstrip(" \t")
+            text = "#" if layout.width > 1 else text
         elif len(values) < required or filled(values[layout.width :]):
             fix = f"Mend the line; a value that holds {layout.separator!r} needs quotes."
             raise _ragged(file, number, len(values), layout, fix)

@@ -13,7 +13,11 @@ from dpsql.files.load.text import read_text
 
 
 def read_workbook(
-    connection: DuckDBPyConnection, path: Path, *, header: bool | None = None
+    connection: DuckDBPyConnection,
+    path: Path,
+    *,
+    header: bool | None = None,
+    null: str | None = None,
 ) -> Rows:
     rows = _only_sheet(path)
     margin = next((i for i, cells in enumerate(zip(*rows, strict=True)) if set(cells) != {""}), 0)
@@ -21,7 +25,7 @@ def read_workbook(
         copy = Path(private_folder, path.name)  # Errors name the file.
         with copy.open("w", encoding="utf-8", newline="") as stream:
             csv.writer(stream, delimiter="\t").writerows(map(_text, row[margin:]) for row in rows)
-        return read_text(connection, copy, family="xlsx", header=header)
+        return read_text(connection, copy, family="xlsx", header=header, null=null)
 
 
 def _only_sheet(path: Path) -> list[list[Any]]:

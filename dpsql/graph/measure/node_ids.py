@@ -38,9 +38,8 @@ def id_text(source: Source, column: str) -> str:
     """SQL for the column as text, which each value alone decides."""
     name, own_type = identifier(column), source.types[column]
     text = f"CAST({name} AS VARCHAR)"
-    # Typed text prints back as it was written, so ids stay the same whichever type they got.
-    if source.typed_text or not is_fractional(own_type):
+    if not is_fractional(own_type):
         return text
-    # A DataFrame's integers become floats when one of them is missing.
+    # A DataFrame's integers become floats when one is missing. `load` spells 2.0 as 2 likewise.
     whole = f"CASE WHEN {name} = trunc({name}) THEN TRY_CAST({name} AS HUGEINT)::VARCHAR END"
     return f"CASE WHEN isfinite(TRY_CAST({name} AS DOUBLE)) THEN coalesce({whole}, {text}) END"
