@@ -90,6 +90,10 @@ def test_other_spellings_and_long_ids_stay_apart(db):
     assert read(db, "a.csv", lines) == list(zip(["7", "007", "7"], [1] * 3, ids, strict=True))
 
 
+def test_whole_numbers_as_r_and_pandas_write_them(db):
+    assert read(db, "a.txt", "1e+05 1.2e+07\n-0.0 -3.0\n") == [(100_000, 12_000_000), (0, -3)]
+
+
 def test_measures_stay_numbers(db):
     assert read(db, "a.csv", "1,2,3.0\n2,3,2.5\n3,4,1\n")[0] == (1, 2, 3.0)
 

@@ -11,10 +11,12 @@ from dpsql.columns import COORDINATE_NAMES
 from dpsql.errors import FileError
 from dpsql.files.load.missing import clear_missing
 from dpsql.files.load.rows import STAGED, counted
-from dpsql.files.load.staging import find_staged
+from dpsql.files.load.staging import find_staged, rewrite_staged
 from dpsql.statements import literal, statement
 
 _DECIMAL_COMMA = r"[-+]?[0-9]*,[0-9]+([eE][-+]?[0-9]+)?"
+# 2.0, or 1e+05 as R writes 100000, which a double holds exactly.
+_WHOLE_NUMBER = r"-?(0|[1-9][0-9]*)\.0+|[1-9](\.[0-9]{1,5})?e\+(0[5-9]|1[0-4])"
 # Left as text, these would be left out of a release, and with them perhaps a whole hemisphere.
 _FORMATTED_NUMBER = "|".join(
     (
@@ -44,19 +46,26 @@ def settle_column(
     if is_coordinate:
         connection.execute(statement("load/convert_minus_signs", staged=STAGED, column=column))
     notes = _convert_decimal_commas(connection, column, name) if decimal_commas else []
-    respelled = drop_zero_fractions(connection, column)
+    if is_coordinate and _holds_coordinates(connection, column, name):
+        return "DOUBLE", notes
+    respelled = respell_whole_numbers(connection, column)
     if is_coordinate:
-        return _coordinate_type(connection, column, name, notes)
+        return "VARCHAR", [*notes, f"Column {name} stays text, as some values are not numbers."]
     kind = exact_type(connection, column, ids=ids)
     if respelled and kind != "DOUBLE":
-        notes.append(f"Read {counted(respelled, 'whole number')} in {name} without the .0.")
+        notes.append(f"Read {counted(respelled, 'whole number')} like 2.0 in {name} as integers.")
     return kind, notes
 
 
-def drop_zero_fractions(connection: DuckDBPyConnection, column: str) -> int:
-    update = statement("load/drop_zero_fractions", staged=STAGED, column=column)
-    [(count,)] = connection.execute(update).fetchall()
-    return count
+def respell_whole_numbers(connection: DuckDBPyConnection, column: str) -> int:
+    """2.0 becomes 2. Its digits are cut as text, so no long id is rounded."""
+    digits = (
+        f"CASE WHEN contains({column}, 'e') THEN TRY_CAST({column} AS BIGINT)::VARCHAR "
+        f"WHEN {column} ^@ '-0' THEN '0' ELSE split_part({column}, '.', 1) END"
+    )
+    likely = f"({column} LIKE '%0' OR contains({column}, '+'))"  # spares most values the pattern
+    whole = f"CASE WHEN {likely} THEN regexp_full_match({column}, {literal(_WHOLE_NUMBER)}) END"
+    return rewrite_staged(connection, column, digits, whole)
 
 
 def exact_type(connection: DuckDBPyConnection, column: str, *, ids: bool = False) -> str:
@@ -86,12 +95,10 @@ def _convert_decimal_commas(connection: DuckDBPyConnection, column: str, name: s
     return [f"Read {counted(count, 'comma')} in {name} as a decimal point."] if count else []
 
 
-def _coordinate_type(
-    connection: DuckDBPyConnection, column: str, name: str, notes: list[str]
-) -> tuple[str, list[str]]:
+def _holds_coordinates(connection: DuckDBPyConnection, column: str, name: str) -> bool:
     unreadable = f"{column} IS NOT NULL AND TRY_CAST({column} AS DOUBLE) IS NULL"
     if find_staged(connection, column, unreadable) is None:
-        return "DOUBLE", notes
+        return True
     formatted = f"regexp_full_match({column}, {literal(_FORMATTED_NUMBER)})"
     if value := find_staged(connection, column, formatted):
         raise FileError(
@@ -99,4 +106,4 @@ def _coordinate_type(
             "A comma is read as a decimal point only if it is the number's one mark and the file "
             "is not comma-separated."
         )
-    return "VARCHAR", [*notes, f"Column {name} stays text, as some of its values are not numbers."]
+    return False

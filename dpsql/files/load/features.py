@@ -7,7 +7,7 @@ from duckdb import DuckDBPyConnection
 
 from dpsql.errors import FileError
 from dpsql.files.geojson import Feature, as_text, read_features
-from dpsql.files.load.column_types import drop_zero_fractions, exact_type
+from dpsql.files.load.column_types import exact_type, respell_whole_numbers
 from dpsql.files.load.geometry import coordinate_names, not_a_point
 from dpsql.files.load.header import column_names
 from dpsql.files.load.layout import MAX_COLUMNS
@@ -34,7 +34,7 @@ def read_geojson(connection: DuckDBPyConnection, path: Path) -> Rows:
     connection.register(REGISTERED, pa.table(columns))
     connection.execute(f"CREATE OR REPLACE TEMPORARY TABLE {STAGED} AS FROM {REGISTERED}")
     for position in range(len(keys)):
-        drop_zero_fractions(connection, f"c{position}")
+        respell_whole_numbers(connection, f"c{position}")
     selected = [
         f"c{position}::{exact_type(connection, f'c{position}')} AS {identifier(name)}"
         for position, name in enumerate(names)

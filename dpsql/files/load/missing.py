@@ -7,8 +7,7 @@ from duckdb import DuckDBPyConnection
 
 from dpsql.errors import FileError
 from dpsql.files.load.fields import NUMBER
-from dpsql.files.load.rows import STAGED
-from dpsql.files.load.staging import find_staged
+from dpsql.files.load.staging import find_staged, rewrite_staged
 from dpsql.statements import literal
 
 _MARKERS = ("na", "n/a", "nan", "null", "none", "#n/a", "<na>")
@@ -22,7 +21,7 @@ class Marker:
 
 def clear_missing(connection: DuckDBPyConnection, column: str, null: str | None) -> None:
     texts = ", ".join(literal(text.strip(" ")) for text in (r"\N", null) if text)
-    connection.execute(f"UPDATE {STAGED} SET {column} = NULL WHERE {column} IN ({texts})")
+    rewrite_staged(connection, column, "NULL", f"{column} IN ({texts})")
 
 
 def find_marker(connection: DuckDBPyConnection, column: str, null: str | None) -> Marker | None:

@@ -29,6 +29,14 @@ def delete_staged(connection: DuckDBPyConnection, condition: str) -> int:
     return count
 
 
+def rewrite_staged(connection: DuckDBPyConnection, column: str, value: str, condition: str) -> int:
+    [(count,)] = connection.execute(f"SELECT count(*) FROM {STAGED} WHERE {condition}").fetchall()
+    if count:
+        parts = {"column": column, "value": value, "condition": condition}
+        connection.execute(statement("load/rewrite_values", staged=STAGED, **parts))
+    return count
+
+
 def find_staged(connection: DuckDBPyConnection, value: str, condition: str) -> str | None:
     """`value` in some row that meets the condition. The scan stops there."""
     query = f"SELECT {value} FROM {STAGED} WHERE {condition} LIMIT 1"
