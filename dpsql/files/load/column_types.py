@@ -1,7 +1,7 @@
 """Staged text into numbers, where that keeps every value's identity.
 
 Each rewriting of a value depends on that value and the file's separator alone. A column's type
-depends on all its rows, so a type is given only if the text can be had back from it.
+depends on all its rows, so a type is given only if each value stays the id that its text is.
 Coordinates are the exception: releases read them as numbers whichever type they have.
 """
 
@@ -9,11 +9,14 @@ from duckdb import DuckDBPyConnection
 
 from dpsql.columns import COORDINATE_NAMES
 from dpsql.errors import FileError
+from dpsql.files.load.missing import clear_missing
 from dpsql.files.load.rows import STAGED, counted
-from dpsql.files.load.staging import find_staged
+from dpsql.files.load.staging import find_staged, rewrite_staged
 from dpsql.statements import literal, statement
 
 _DECIMAL_COMMA = r"[-+]?[0-9]*,[0-9]+([eE][-+]?[0-9]+)?"
+# 2.0, or 1e+05 as R writes 100000, which a double holds exactly.
+_WHOLE_NUMBER = r"-?(0|[1-9][0-9]*)\.0+|[1-9](\.[0-9]{1,5})?e\+(0[5-9]|1[0-4])"
 # Left as text, these would be left out of a release, and with them perhaps a whole hemisphere.
 _FORMATTED_NUMBER = "|".join(
     (
@@ -26,36 +29,62 @@ _FORMATTED_NUMBER = "|".join(
 
 
 def settle_column(
-    connection: DuckDBPyConnection, column: str, name: str, *, decimal_commas: bool, ids: bool
+    connection: DuckDBPyConnection,
+    column: str,
+    name: str,
+    *,
+    decimal_commas: bool,
+    ids: bool,
+    null: str | None,
 ) -> tuple[str, list[str]]:
     """Tidy a staged column, and return its type with notes on what changed."""
     is_coordinate = name.lower() in COORDINATE_NAMES
-    if _prints_back(connection, column, "BIGINT"):
+    if not null and _holds_integers(connection, column):
         return "BIGINT", []
     connection.execute(statement("load/trim_values", staged=STAGED, column=column))
+    clear_missing(connection, column, null)
     if is_coordinate:
         connection.execute(statement("load/convert_minus_signs", staged=STAGED, column=column))
     notes = _convert_decimal_commas(connection, column, name) if decimal_commas else []
+    if is_coordinate and _holds_coordinates(connection, column, name):
+        return "DOUBLE", notes
+    respelled = respell_whole_numbers(connection, column)
     if is_coordinate:
-        return _coordinate_type(connection, column, name, notes)
-    kind = exact_type(connection, column)
-    # Through a view, a release would read the number 7.0 as the id 7, and the text as another id.
-    if ids and kind == "DOUBLE" and find_staged(connection, column, f"{column} LIKE '%.0'"):
-        kind = "VARCHAR"
+        return "VARCHAR", [*notes, f"Column {name} stays text, as some values are not numbers."]
+    kind = exact_type(connection, column, ids=ids)
+    if respelled and kind != "DOUBLE":
+        notes.append(f"Read {counted(respelled, 'whole number')} like 2.0 in {name} as integers.")
     return kind, notes
 
 
-def exact_type(connection: DuckDBPyConnection, column: str) -> str:
-    """The narrowest type from which every value of a staged column prints back as written."""
-    exact = (kind for kind in ("BIGINT", "DOUBLE") if _prints_back(connection, column, kind))
-    return next(exact, "VARCHAR")
+def respell_whole_numbers(connection: DuckDBPyConnection, column: str) -> int:
+    """2.0 becomes 2. Its digits are cut as text, so no long id is rounded."""
+    digits = (
+        f"CASE WHEN contains({column}, 'e') THEN TRY_CAST({column} AS BIGINT)::VARCHAR "
+        f"WHEN {column} ^@ '-0' THEN '0' ELSE split_part({column}, '.', 1) END"
+    )
+    likely = f"({column} LIKE '%0' OR contains({column}, '+'))"  # spares most values the pattern
+    whole = f"CASE WHEN {likely} THEN regexp_full_match({column}, {literal(_WHOLE_NUMBER)}) END"
+    return rewrite_staged(connection, column, digits, whole)
 
 
-def _prints_back(connection: DuckDBPyConnection, column: str, kind: str) -> bool:
-    changed = f"TRY_CAST({column} AS {kind})::VARCHAR IS DISTINCT FROM {column}"
-    if kind == "DOUBLE":  # These print back, but compare equal to another spelling.
-        changed += f" OR {column} IN ('-0.0', '-nan')"
-    return find_staged(connection, column, changed) is None
+def exact_type(connection: DuckDBPyConnection, column: str, *, ids: bool = False) -> str:
+    """The narrowest type in which `id_text` gives back every value of a staged column."""
+    if _holds_integers(connection, column):
+        return "BIGINT"
+    number = f"TRY_CAST({column} AS DOUBLE)"
+    # One 2.5 among `ids` must not turn a view's `'u' || id` from u7 into u7.0.
+    whole = "NULL" if ids else f"TRY_CAST({number} AS HUGEINT)::VARCHAR"
+    text = f"CASE WHEN {number} = trunc({number}) THEN {whole} ELSE {number}::VARCHAR END"
+    return "DOUBLE" if _gives_back(connection, column, text) else "VARCHAR"
+
+
+def _holds_integers(connection: DuckDBPyConnection, column: str) -> bool:
+    return _gives_back(connection, column, f"TRY_CAST({column} AS BIGINT)::VARCHAR")
+
+
+def _gives_back(connection: DuckDBPyConnection, column: str, text: str) -> bool:
+    return find_staged(connection, column, f"{text} IS DISTINCT FROM {column}") is None
 
 
 def _convert_decimal_commas(connection: DuckDBPyConnection, column: str, name: str) -> list[str]:
@@ -66,12 +95,10 @@ def _convert_decimal_commas(connection: DuckDBPyConnection, column: str, name: s
     return [f"Read {counted(count, 'comma')} in {name} as a decimal point."] if count else []
 
 
-def _coordinate_type(
-    connection: DuckDBPyConnection, column: str, name: str, notes: list[str]
-) -> tuple[str, list[str]]:
+def _holds_coordinates(connection: DuckDBPyConnection, column: str, name: str) -> bool:
     unreadable = f"{column} IS NOT NULL AND TRY_CAST({column} AS DOUBLE) IS NULL"
     if find_staged(connection, column, unreadable) is None:
-        return "DOUBLE", notes
+        return True
     formatted = f"regexp_full_match({column}, {literal(_FORMATTED_NUMBER)})"
     if value := find_staged(connection, column, formatted):
         raise FileError(
@@ -79,4 +106,4 @@ def _coordinate_type(
             "A comma is read as a decimal point only if it is the number's one mark and the file "
             "is not comma-separated."
         )
-    return "VARCHAR", [*notes, f"Column {name} stays text, as some of its values are not numbers."]
+    return False
