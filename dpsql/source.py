@@ -19,7 +19,8 @@ from dpsql.columns import COORDINATE_NAMES
 from dpsql.errors import DpsqlError, UsageError
 from dpsql.files.load.origins import holds_typed_text, loaded_files
 from dpsql.privacy import ledger
-from dpsql.statements import identifier, literal, readable, statement
+from dpsql.statements import identifier, readable, statement
+from dpsql.views import files_in_views
 
 if TYPE_CHECKING:
     from dpsql.remote.table import RemoteTable
@@ -112,36 +113,13 @@ def _describe(connection: Connection, name: str) -> Source:
     )
 
 
-def tables_behind(connection: Connection, source: Source) -> set[str]:
-    """The names of the tables that a view reads, or a table's own, in lower case."""
-    if source.remote is not None:
-        return source.remote.tables_behind()
-    with catalog.ASKING:
-        return {name.lower() for name in connection.get_table_names(f"FROM {source.relation}")}
-
-
-def files_behind(connection: Connection, source: Source) -> set[Path]:
-    """The files that a view's own text names."""
-    if source.remote is not None:
-        return set()
-    return _files_in_views(connection, f"view_name = {literal(source.name)}")
-
-
-def _files_in_views(connection: Connection, condition: str) -> set[Path]:
-    query = f"SELECT sql FROM duckdb_views() WHERE {condition}"
-    with catalog.ASKING:
-        text = " ".join(sql or "" for (sql,) in connection.sql(query).fetchall())
-    quoted = (match[2] for match in re.finditer(r"""(['"])(.*?)\1""", text))
-    return {Path(name).resolve() for name in quoted if os.path.isfile(name)}  # noqa: PTH113
-
-
 def kept_files(connection: Connection) -> list[Path]:
     """What nothing may overwrite: files that tables, views or releases read, and the databases."""
     with catalog.own_cursor(connection) as cursor:
         charges = ledger.read(cursor).charges
         return [
             *loaded_files(cursor).values(),
-            *_files_in_views(connection, "NOT internal"),
+            *files_in_views(connection),
             *(file for charge in charges for file in charge.files.values()),
             *catalog.database_files(cursor),
         ]

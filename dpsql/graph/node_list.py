@@ -20,16 +20,21 @@ from dpsql.errors import DpsqlError, FileError, UsageError
 from dpsql.files.load import load
 from dpsql.files.load.formats import stem_and_suffix
 from dpsql.files.load.header import has_usual_names, looks_like_data
-from dpsql.files.load.origins import loaded_files
 from dpsql.graph.measure.node_ids import id_text
 from dpsql.privacy.snapshot import LocalSnapshot
-from dpsql.source import Source, files_behind, find_source, find_table, tables_behind
+from dpsql.source import Source, find_source, find_table
 from dpsql.sql_types import is_numeric
 from dpsql.statements import statement
+from dpsql.views import files_named, lineage
 
 _ID_COLUMNS = ("id", "node_id", "node")
 _SPREADSHEETS = {".csv": "csv", ".tsv": "tsv", ".xlsx": "xlsx", ".xlsm": "xlsx"}
 _SCRATCH_TABLE = "nodes"
+_GIVE_A_PUBLIC_LIST = (
+    "so it could give away who has an edge. Give a list that is public whatever the edges are, "
+    "such as a staff directory in a table or file of its own, or range(n) in Python. The edges "
+    "need no join with it: those to unlisted nodes are left out."
+)
 
 
 @dataclass(frozen=True)
@@ -43,6 +48,8 @@ def read_node_list(
 ) -> NodeList:
     """Files and lists pass through a scratch database, so they replace no table."""
     if not isinstance(given, str | Path) and isinstance(given, Iterable):
+        if _is_networkx(given):
+            raise DpsqlError(f"public_nodes comes from a networkx graph, {_GIVE_A_PUBLIC_LIST}")
         if column is not None:
             raise UsageError("node_id names a column, and a list of ids has none. Leave it out.")
         with duckdb.connect(":memory:") as scratch:
@@ -85,6 +92,12 @@ def _id_column(columns: list[str], named: str | None) -> str:
             f"Cannot tell which column holds the ids. Give --node-id one of: {', '.join(columns)}."
         )
     return usual[0]
+
+
+def _is_networkx(given: Any) -> bool:
+    """A graph or one of its views, or the keys of a view."""
+    kinds = type(getattr(given, "_mapping", given)).__mro__
+    return any(kind.__module__.startswith("networkx.") for kind in kinds)
 
 
 def _as_column(given: Any) -> pa.Table:
@@ -137,19 +150,18 @@ def _load_file(scratch: Connection, path: Path, column: str | None) -> None:
 def _check_apart(connection: Connection, nodes: Path | Source, edges: Path | Source) -> None:
     """A list taken from the edges would show who has one."""
     with catalog.own_cursor(connection) as cursor:
-        files = {table.lower(): path for table, path in loaded_files(cursor).items()}
         if isinstance(nodes, Path) and nodes.resolve() in catalog.database_files(cursor):
             raise FileError(f"{nodes} is an open database. Name one of its tables as the nodes.")
+    if nodes == edges or _origins(connection, nodes) & _origins(connection, edges):
+        raise DpsqlError(f"--public-nodes reads the edges' own source, {_GIVE_A_PUBLIC_LIST}")
 
-    def origins(source: Path | Source) -> set[Path | str]:
-        if isinstance(source, Path):
-            return {source.resolve()}
-        tables = {files.get(table, table) for table in tables_behind(connection, source)}
-        return tables | files_behind(connection, source)
 
-    if nodes == edges or origins(nodes) & origins(edges):
-        raise DpsqlError(
-            "--public-nodes reads the edges' own source, so it could give away who has an edge. "
-            "Give a list that is public whatever the edges are. The edges need no join with it: "
-            "those to unlisted nodes are left out."
-        )
+def _origins(connection: Connection, source: Path | Source) -> set[object]:
+    """Tables and files. A file is known by its inode too, which hard links share."""
+    if isinstance(source, Path):
+        tables, files = set[object](), {source.resolve(), *files_named(source)}
+    else:
+        found = lineage(connection, source)
+        tables, files = set(found.tables), set(found.files)
+    stats = (file.stat() for file in files if file.is_file())
+    return tables | files | {(stat.st_dev, stat.st_ino) for stat in stats if stat.st_ino}

@@ -12,10 +12,12 @@ from dpsql.errors import DpsqlError
 from dpsql.files.export.link import cause_without_credentials, create_engine, failures_of, parse_url
 from dpsql.files.export.urls import shown
 from dpsql.privacy.snapshot import Snapshot
+from dpsql.remote.plans import postgres_doubt
 from dpsql.remote.postgres_sql import CITEXT, PostgresSnapshot, quoted, source_rows
 from dpsql.remote.table import Column, Engine, RemoteTable
 from dpsql.source import Source, dotted_parts
 from dpsql.statements import identifier, statement
+from dpsql.views import Lineage
 
 _ALWAYS_UNICODE = ("UTF8", "LATIN1")
 _COPY_BATCH = 100_000  # rows held as Python objects at a time
@@ -74,8 +76,11 @@ class Postgres(Engine):
                 "table or a materialized view, or ask for TEMP on the database. Nothing was spent."
             )
 
-    def tables_behind(self, table: RemoteTable) -> set[str]:
-        return {str(row.relation) for row in self._behind(table)}
+    def lineage(self, table: RemoteTable) -> Lineage:
+        behind = self._behind(table)
+        tables = frozenset((self.place, row.schema, row.name) for row in behind if row.is_table)
+        doubts = (postgres_doubt(row) for row in behind)
+        return Lineage(tables, frozenset(), next(filter(None, doubts), None))
 
     @contextmanager
     def snapshot(self, table: RemoteTable) -> Iterator[Snapshot]:

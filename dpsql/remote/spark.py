@@ -4,8 +4,10 @@ import logging
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
+from urllib.parse import unquote
 from uuid import uuid4
 
 import pyarrow as pa
@@ -18,11 +20,13 @@ from sqlglot import exp
 
 from dpsql.errors import DpsqlError, UsageError
 from dpsql.privacy.snapshot import Snapshot
+from dpsql.remote.plans import read_spark_plan
 from dpsql.remote.snapshot import SOURCE_ROWS, Answer, RemoteSnapshot
 from dpsql.remote.table import COORDINATES, NUMBER_PATTERN, Column, Engine, RemoteTable
 from dpsql.source import Source, dotted_parts
 from dpsql.sql_types import is_fractional
 from dpsql.statements import statement
+from dpsql.views import Lineage
 
 _URL = re.compile(r"(?P<place>sc://([\w.-]+|\[[0-9a-fA-F:]+\])(:\d{1,5})?)(/(;.*)?)?")
 _RETRIES = 4  # the client's own default keeps trying an absent server for ten minutes
@@ -32,6 +36,7 @@ _TYPES = {
     types.FractionalType: "DOUBLE",
     types.StringType: "VARCHAR",
 }
+_FIELDS_SHOWN = "spark.sql.debug.maxToStringFields"
 _ERROR_LOGS = ("SQLQueryContextLogger", "DataFrameQueryContextLogger")
 
 
@@ -90,9 +95,16 @@ class Spark(Engine):
         with self.errors_withheld():
             self._rows(table).schema  # noqa: B018 - asking for it has Spark analyse the query
 
-    def tables_behind(self, table: RemoteTable) -> set[str]:
-        with self.errors_withheld():
-            return {table.parts[-1].lower(), *self._frame(table.parts).inputFiles()}
+    def lineage(self, table: RemoteTable) -> Lineage:
+        """From the plan as text, which is all that Spark Connect gives."""
+        with self.errors_withheld(), _whole_plans(self._session):
+            explained = self._session.sql(f"EXPLAIN EXTENDED TABLE {_quoted(table.parts)}")
+            plan = explained.collect()[0][0]
+            urls = self._frame(table.parts).inputFiles()
+        names, doubt = read_spark_plan(plan, table.parts[-1])
+        tables = ((self.place, *name.lower().rpartition(".")[::2]) for name in names)
+        files = (Path(unquote(url).removeprefix("file://")) for url in urls)
+        return Lineage(frozenset(tables), frozenset(files), doubt)
 
     @contextmanager
     def snapshot(self, table: RemoteTable) -> Iterator[Snapshot]:
@@ -114,7 +126,7 @@ class Spark(Engine):
             yield
 
     def _frame(self, parts: tuple[str, ...]) -> Any:
-        return self._session.table(".".join(f"`{part.replace('`', '``')}`" for part in parts))
+        return self._session.table(_quoted(parts))
 
     def _rows(self, table: RemoteTable) -> Any:
         """Columns are renamed by position, so that no name of the user's is ever parsed as SQL."""
@@ -173,6 +185,10 @@ class SparkSnapshot(RemoteSnapshot):
         return self._session.sql(query.sql("spark", comments=False))
 
 
+def _quoted(parts: tuple[str, ...]) -> str:
+    return ".".join(f"`{part.replace('`', '``')}`" for part in parts)
+
+
 def _column(field: types.StructField) -> Column:
     kinds = (name for kind, name in _TYPES.items() if isinstance(field.dataType, kind))
     collation = getattr(field.dataType, "collation", None)
@@ -193,6 +209,17 @@ def _value(table: RemoteTable, role: str, name: str) -> str:
         not_finite = text if role == "person" else "NULL"
         text = statement("remote/spark/fraction_as_id", column=name, not_finite=not_finite)
     return f"({text}) COLLATE {table.id_collation or 'UTF8_BINARY'}"
+
+
+@contextmanager
+def _whole_plans(session: Any) -> Iterator[None]:
+    """By default a plan shows only 25 of a step's expressions."""
+    before = session.conf.get(_FIELDS_SHOWN)
+    session.conf.set(_FIELDS_SHOWN, str(2**31 - 1))
+    try:
+        yield
+    finally:
+        session.conf.set(_FIELDS_SHOWN, before)
 
 
 @contextmanager

@@ -14,6 +14,7 @@ from dpsql.privacy.snapshot import Snapshot
 from dpsql.source import Source
 from dpsql.sql_types import is_integer
 from dpsql.statements import readable
+from dpsql.views import Lineage
 
 COORDINATES = ("x", "y")
 # Text that counts as a coordinate. Exponents are short enough for any engine to parse.
@@ -79,9 +80,6 @@ class RemoteTable:
             rows = self.engine.copy(self)
         return rows.rename_columns([column.name for column in self.chosen.values()])
 
-    def tables_behind(self) -> set[str]:
-        return {f"{name} at {self.engine.place}" for name in self.engine.tables_behind(self)}
-
 
 class Engine(ABC):
     place: str  # as a URL without credentials
@@ -96,8 +94,8 @@ class Engine(ABC):
         """Raise now, for free, if the chosen columns cannot be read. No row is read."""
 
     @abstractmethod
-    def tables_behind(self, table: RemoteTable) -> set[str]:
-        """The tables that a view is known to read, or a table itself."""
+    def lineage(self, table: RemoteTable) -> Lineage:
+        """What it reads, with `place` for a database, and any doubt that it is row-wise."""
 
     @abstractmethod
     def snapshot(self, table: RemoteTable) -> AbstractContextManager[Snapshot]: ...

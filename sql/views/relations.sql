@@ -1,0 +1,22 @@
+-- Every table and view, with the SQL that runs when it is read: a view's own, or a query of a
+-- table's generated columns. The catalog shows those as defaults, so real defaults are left out.
+SELECT
+    database_name,
+    schema_name,
+    table_name,
+    in_search_path(database_name, schema_name),
+    false AS is_view,
+    comment,
+    (
+        SELECT 'SELECT ' || string_agg(column_default, ', ')
+        FROM duckdb_columns() AS columns
+        WHERE columns.table_oid = tables.table_oid
+            AND columns.database_oid = tables.database_oid
+            AND contains(sql, 'GENERATED ALWAYS')
+            AND NOT contains(sql, 'DEFAULT(' || column_default || ')')
+    )
+FROM duckdb_tables() AS tables
+UNION ALL
+SELECT database_name, schema_name, view_name, in_search_path(database_name, schema_name), true, NULL, sql
+FROM duckdb_views()
+WHERE NOT internal
