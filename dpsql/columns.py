@@ -10,7 +10,6 @@ Pair = tuple[str, str]
 EDGE_PAIRS = (("src", "dst"), ("source", "target"))
 LONLAT_PAIRS = (("lon", "lat"), ("lng", "lat"), ("long", "lat"), ("longitude", "latitude"))
 POINT_PAIRS = (("x", "y"), *LONLAT_PAIRS)
-COORDINATE_NAMES = frozenset(name for pair in POINT_PAIRS for name in pair)
 
 _AXES = {
     **dict.fromkeys(("lon", "lng", "long", "longitude"), "lon"),
@@ -98,6 +97,13 @@ def point_pairs(columns: Sequence[str]) -> list[Pair]:
     ]
     alike = [(x, y) for x, y in suggested if _stem(x) == _stem(y)]
     return known_pairs(columns, POINT_PAIRS) or alike or suggested * (len(columns) == 2)
+
+
+def coordinate_columns(columns: Sequence[str]) -> set[str]:
+    """Those that can hardly hold anything else. `id_x` and `id_y` can."""
+    plain = {name for pair in POINT_PAIRS for name in pair}
+    twins = {name for pair in _twins(columns) for name in pair}
+    return twins | {column for column in columns if column.lower() in plain}
 
 
 def _stem(name: str) -> str:

@@ -106,6 +106,7 @@ class Database:
         node_id: str | None = None,
         method: str = "smooth-dk",
         null: str | None = None,
+        trust_view: bool = False,
         name: str | None = None,
         out: Location | None = None,
         replace: bool = False,
@@ -127,9 +128,9 @@ class Database:
         listed = file = None
         with open_source(self.connection, source, from_url) as edges:
             if public_nodes is not None:
-                nodes = read_node_list(self.connection, public_nodes, node_id, edges)
+                nodes = read_node_list(self.connection, public_nodes, node_id, edges, null)
                 listed, file = nodes.ids, nodes.file
-            order = Order(edges, exact, name, out, replace, dry_run, file, null=null)
+            order = Order(edges, exact, name, out, replace, dry_run, file, null, trust_view)
             return carry_out(self.connection, GraphRequest(method, src, dst, listed), order)
 
     @checked
@@ -150,6 +151,7 @@ class Database:
         sse_threshold: float | None = None,
         density_threshold: float | None = None,
         null: str | None = None,
+        trust_view: bool = False,
         name: str | None = None,
         out: Location | None = None,
         replace: bool = False,
@@ -176,7 +178,7 @@ class Database:
         from dpsql.releasing import Order, carry_out
 
         with open_source(self.connection, source, from_url) as points:
-            order = Order(points, exact, name, out, replace, dry_run, null=null)
+            order = Order(points, exact, name, out, replace, dry_run, None, null, trust_view)
             return carry_out(self.connection, PointsRequest(options), order)
 
     @checked

@@ -1,5 +1,6 @@
 """The order of every release: check, pay, measure, store."""
 
+import dataclasses
 import json
 from datetime import UTC, datetime
 from fractions import Fraction
@@ -23,6 +24,11 @@ from dpsql.version import FORMAT_VERSION, __version__
 
 Request = GraphRequest | PointsRequest
 
+_TRUSTED = (
+    "With --trust-view, the custodian vouched for the source: the promise holds for its rows, and "
+    "for the data behind them only if no row there affects several."
+)
+
 
 def publish(
     connection: Connection,
@@ -32,6 +38,7 @@ def publish(
     name: str,
     replace: bool,
     node_file: Path | None,
+    trusted: bool,
 ) -> ledger.Ledger:
     """Make and store a release. Returns the ledger with its charge."""
     request = request.with_columns(source)
@@ -54,7 +61,7 @@ def publish(
     try:
         with interruptible():
             paid = ledger.pay(connection, charge)
-            _measure_and_store(connection, request, source, charge, replace)
+            _measure_and_store(connection, request, source, charge, replace, trusted)
     except BudgetError:
         raise
     except KeyboardInterrupt:
@@ -65,7 +72,12 @@ def publish(
 
 
 def _measure_and_store(
-    connection: Connection, request: Request, source: Source, charge: ledger.Charge, replace: bool
+    connection: Connection,
+    request: Request,
+    source: Source,
+    charge: ledger.Charge,
+    replace: bool,
+    trusted: bool,
 ) -> None:
     meter = Meter(charge.epsilon)
     # Its own `interruptible`, so that an interrupt which a library lost still stops the writing.
@@ -75,6 +87,12 @@ def _measure_and_store(
         open_snapshot(connection, source) as snapshot,
     ):
         contents = request.run(snapshot, source, meter, randomness.public_generator())
+    if trusted:
+        contents = dataclasses.replace(
+            contents,
+            parameters=contents.parameters | {"trust_view": True},
+            notes=(_TRUSTED, *contents.notes),
+        )
     assert meter.remaining == 0, "`spending` must sum to epsilon"
     with step("Writing the release"), catalog.own_cursor(connection) as cursor:
         about = _about(request, charge, contents)

@@ -22,6 +22,7 @@ from dpsql.publish import Request, publish
 from dpsql.release import Release
 from dpsql.source import Source, find_table, kept_files
 from dpsql.statements import plain_name
+from dpsql.views import vetted
 
 _COUNTED = "Counted at {}: no row was copied."
 _COPIED = "--public-nodes needs rows: they were copied from {} to temporary storage, now discarded."
@@ -39,11 +40,14 @@ class Order:
     dry_run: bool
     node_file: Path | None = None  # an input too, which `out` must not overwrite
     null: str | None = None  # the text that means missing in these files
+    trust_view: bool = False
 
 
 @kernels_loading()
 def carry_out(connection: Connection, request: Request, order: Order) -> Release | DryRun:
     source = order.source
+    if isinstance(source, Source):
+        source = vetted(connection, source, order.trust_view)
     check_null(order.null, source, order.node_file)
     with catalog.own_cursor(connection) if order.dry_run else catalog.writing(connection) as cursor:
         name = _default_name(source) if order.name is None else order.name
@@ -58,7 +62,14 @@ def carry_out(connection: Connection, request: Request, order: Order) -> Release
 
         table, receipt = _as_table(cursor, source, order.null)
         paid = publish(
-            connection, request, table, order.epsilon, name, order.replace, order.node_file
+            connection,
+            request,
+            table,
+            order.epsilon,
+            name,
+            order.replace,
+            order.node_file,
+            order.trust_view,
         )
         receipt += paid.receipt()
         if table.remote is not None:

@@ -6,7 +6,7 @@ import csv
 import os
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -15,11 +15,13 @@ import duckdb
 from dpsql import catalog
 from dpsql.arguments import Location
 from dpsql.catalog import Connection
-from dpsql.columns import axes_by_name
+from dpsql.columns import coordinate_columns
 from dpsql.errors import DpsqlError, UsageError
+from dpsql.files.load.column_types import not_a_coordinate
 from dpsql.files.load.missing import unsettled_marker
-from dpsql.files.load.origins import loaded_files, origin_of
+from dpsql.files.load.origins import Origin, loaded_files, origin_of
 from dpsql.privacy import ledger
+from dpsql.sql_types import is_numeric
 from dpsql.statements import identifier, readable, statement
 from dpsql.views import files_in_views
 
@@ -33,8 +35,8 @@ class Source:
     label: str  # for the ledger; `find_table` finds it again
     relation: str  # quoted and qualified
     types: dict[str, str]  # by column
-    typed_text: bool = False  # `load` chose its types by looking at text
-    unsettled: dict[str, str] = field(default_factory=dict)  # column -> a marker such as NA
+    origins: tuple[Origin, ...] = ()  # of the tables that `load` made: itself, or those it reads
+    hidden_columns: tuple[str, ...] = ()  # of the tables behind a view
     file: Path | None = None  # that `load` read it from
     owner: Connection | None = None  # set if only that connection sees the rows
     remote: RemoteTable | None = None  # set if another engine holds the rows
@@ -53,14 +55,24 @@ class Source:
                 f"The ids in {column!r} have mixed types. Cast them to text in a view."
             )
         # `load` reads coordinates as numbers unless one is text, so a row can respell the rest.
-        is_coordinate = self.typed_text and column in axes_by_name(list(self.types))
+        typed_text = any(origin.typed_text for origin in self.origins)
+        is_coordinate = typed_text and column in coordinate_columns(list(self.types))
         if is_coordinate and self.types[column] == "DOUBLE":
             raise UsageError(
                 f"The column {column!r} was loaded as a coordinate, so 7 and 007 may have become "
                 "one value. If it holds ids, give it another name in the file."
             )
-        if marker := self.unsettled.get(column):
-            raise unsettled_marker(column, marker)
+        for origin in self.origins:
+            if column in origin.unsettled:
+                raise unsettled_marker(column, origin.unsettled[column])
+
+    def check_numbers(self, column: str) -> None:
+        kind = self.types[column]
+        if not (is_numeric(kind) or kind.startswith(("VARCHAR", "ENUM"))):
+            raise UsageError(f"The column {column!r} holds no numbers. Give --x and --y.")
+        for origin in self.origins:
+            if kind == "VARCHAR" and column in origin.unreadable:
+                raise not_a_coordinate(column, origin.unreadable[column])
 
 
 def find_source(connection: Connection, source: Location) -> Path | Source:
@@ -112,8 +124,7 @@ def _describe(connection: Connection, name: str) -> Source:
         label=".".join(map(readable, _shortest(connection, parts))),
         relation=relation,
         types=dict(zip(described.columns, map(str, described.types), strict=True)),
-        typed_text=bool(origin and origin.typed_text),
-        unsettled=origin.unsettled if origin else {},
+        origins=(origin,) if origin else (),
         file=loaded_files(connection).get(table) if schema == "main" else None,
         owner=connection if hidden else None,
     )

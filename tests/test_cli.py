@@ -37,10 +37,11 @@ def test_coordinates_are_not_taken_for_node_ids(cli):
     assert "as a coordinate" in cli("release graph pairs.csv --epsilon 1").err
 
 
-def test_a_presumed_header_is_mentioned_but_not_quoted(cli):
+def test_a_presumed_header_is_mentioned_but_not_stored(cli):
     Path("pairs.csv").write_text("ann,bob\ncy,di\n")
     summary = cli("release graph pairs.csv --epsilon 1").out
-    assert "first row was taken for column names" in summary and "ann" not in summary
+    assert "first row was taken for column names" in summary and "src = 'ann'" in summary
+    assert "ann" not in cli("show pairs_dp --json").out
 
 
 def test_one_more_row_cannot_change_the_separator(cli):
@@ -64,7 +65,7 @@ def test_list_show_budget_and_drop(cli, friends):
 
 def test_the_database_comes_from_the_environment(cli, monkeypatch):
     monkeypatch.setenv("DPSQL_DB", "other.duckdb")
-    assert cli("list").status == 0
+    assert "no database other.duckdb" in cli("list").err
     assert not list(Path().iterdir())
     cli("budget --limit 1")
     assert [path.name for path in Path().iterdir()] == ["other.duckdb"]
@@ -78,7 +79,7 @@ def test_the_database_comes_from_the_environment(cli, monkeypatch):
         ("release graph wiki-Vote.txt --epsilon 1 --src who", 2, "src, dst"),
         ("release graph nothing.txt --epsilon 1", 1, "nothing.txt"),
         ("release graph wiki-Vote.txt --epsilon 1 --out wiki-Vote.txt --replace", 1, "source"),
-        ("show nothing", 1, "no release"),
+        ("show nothing", 1, "no database"),
         ("sql SELEC", 1, "syntax"),
         ("list --db wiki-Vote.txt", 1, "database"),
     ],
@@ -87,7 +88,7 @@ def test_errors_have_a_status_and_cost_nothing(cli, friends, line, status, messa
     failed = cli(line)
     assert (failed.status, failed.out) == (status, "")
     assert message in failed.err
-    assert json.loads(cli("budget --json").out)["spent"] == 0
+    assert json.loads(cli("budget --limit 9 --json").out)["spent"] == 0
 
 
 def test_a_failed_out_gives_the_free_export_command(cli, friends, monkeypatch):

@@ -71,7 +71,7 @@ def test_range_error_is_relative():
     assert [row.error for row in ranges.compare(true, 1.1 * true, 1)] == pytest.approx([0.1] * 3)
 
 
-def test_a_caps_loss_counts_as_error_and_unusable_rows_do_not(db):
+def test_the_truth_is_all_usable_rows_of_people(db):
     db.sql(
         "CREATE TABLE p AS "
         "SELECT range % 61 / 61 x, range % 67 / 67 y, range % 1000 who FROM range(4000)"
@@ -80,8 +80,8 @@ def test_a_caps_loss_counts_as_error_and_unusable_rows_do_not(db):
     db.release_points("p", 4, person="who", max_points=2, bounds=UNIT)
     found = metrics(db, "p_dp")
     assert found["total"]["raw"] == 4000
-    assert found["total"]["error"] == pytest.approx(0.5, abs=0.05)
-    assert found["large ranges"]["error"] == pytest.approx(0.5, abs=0.1)
+    assert found["total"]["error"] < 0.05
+    assert found["large ranges"]["error"] < 0.2
 
 
 def test_empty_sources_on_a_read_only_database(tmp_path):

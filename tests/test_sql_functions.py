@@ -30,7 +30,7 @@ def test_sql_and_python_share_one_ledger(connection):
     "options",
     [
         "{'person': 'rider', 'max_points': 1, 'bounds': [0, 0, 1, 1.0]}",
-        """'{"one_row_per_person": true, "bounds": "0,0,1,1"}'""",
+        """'{"protect": "row", "bounds": "0,0,1,1"}'""",
     ],
 )
 def test_options_come_as_a_struct_or_json(connection, options):

@@ -9,9 +9,13 @@ import pytest
 from dpsql.errors import DpsqlError
 from dpsql.graph.node_list import read_node_list
 from dpsql.source import find_source, find_table, kept_files
-from dpsql.views import check_row_wise, check_types, lineage
+from dpsql.views import lineage, vetted
 
 TRIPS = "who,minutes,other,kind,day\n1,7,3,bus,2020-01-02\n2,unknown,x,car,2020-01-03\n"
+
+
+def check_types(connection, source):
+    vetted(connection, source, trusted=True)
 
 
 @pytest.fixture
@@ -70,7 +74,7 @@ def view(con, query, name="v"):
     ],
 )
 def test_row_wise_views_pass(con, query):
-    check_row_wise(con, view(con, query))
+    vetted(con, view(con, query))
 
 
 @pytest.mark.parametrize(
@@ -111,7 +115,7 @@ def test_row_wise_views_pass(con, query):
 )
 def test_other_views_are_refused(con, query, cause):
     with pytest.raises(DpsqlError, match=f"{cause}.*--trust-view"):
-        check_row_wise(con, view(con, query))
+        vetted(con, view(con, query))
 
 
 def test_generated_columns_and_python_relations_are_examined(con):
@@ -215,3 +219,28 @@ def test_a_networkx_graph_is_no_public_list(con):
 def test_files_that_views_read_are_kept_even_if_a_view_is_broken(con, tmp_path):
     con.execute("CREATE VIEW s.files AS SELECT * FROM 'o*.parquet', t; DROP TABLE t")
     assert tmp_path / "one.parquet" in kept_files(con)
+
+
+def test_a_release_refuses_a_view_until_it_is_trusted_and_then_says_so(db):
+    db.sql("CREATE TABLE trips AS SELECT range AS rider, range AS x, 1 AS y FROM range(9)")
+    db.sql("CREATE VIEW recent AS FROM trips WHERE x > (SELECT max(x) - 7 FROM trips)")
+    options = {"person": "rider", "bounds": (0, 0, 9, 9)}
+    for dry_run in (False, True):
+        with pytest.raises(DpsqlError, match=r"a subquery.*--trust-view"):
+            db.release_points("recent", 1, dry_run=dry_run, **options)
+    assert db.budget()["spent"] == 0
+    about = db.release_points("recent", 1, trust_view=True, **options).about
+    assert about["parameters"]["trust_view"] and "vouched" in about["notes"]
+
+
+def test_a_view_does_not_hide_what_its_table_shows(con, db, tmp_path):
+    (tmp_path / "rides.csv").write_text('rider,a,b,c\nann,1,2,"1,200"\nNA,2,3,"1,300"\n')
+    db.load("rides.csv")
+    db.sql("CREATE VIEW places AS SELECT a AS x, b AS y, c FROM rides; CREATE VIEW v AS FROM rides")
+    for source, options, advice in [
+        ("places", {"one_row_per_person": True}, "--person rider"),
+        ("places", {"protect": "row", "x": "c", "y": "y"}, "holds '1,200'"),
+        ("v", {"person": "rider", "x": "a", "y": "b"}, "--null NA"),
+    ]:
+        with pytest.raises(DpsqlError, match=advice):
+            db.release_points(source, 1, **options)

@@ -19,6 +19,7 @@ _epsilon = option(
 def _common_options(command: Command) -> Command:
     options = [
         option("--null", metavar="TEXT", help="What means missing in a text file, such as NA."),
+        option("--trust-view", is_flag=True, help="Vouch for a view that is not row-wise."),
         option("--name", metavar="NAME", help="The release's schema. Default: SOURCE_dp."),
         option("--out", metavar="PATH", help="Export the release here as well."),
         option(

@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import Any
 from uuid import UUID
 
-import duckdb
 import pyarrow as pa
 
 from dpsql import catalog
@@ -21,6 +20,7 @@ from dpsql.files.load import load
 from dpsql.files.load.formats import stem_and_suffix
 from dpsql.files.load.header import has_usual_names, looks_like_data
 from dpsql.graph.measure.node_ids import id_text
+from dpsql.opening import scratch_database
 from dpsql.privacy.snapshot import LocalSnapshot
 from dpsql.source import Source, find_source, find_table
 from dpsql.sql_types import is_numeric
@@ -44,7 +44,11 @@ class NodeList:
 
 
 def read_node_list(
-    connection: Connection, given: Any, column: str | None, edges: Path | Source
+    connection: Connection,
+    given: Any,
+    column: str | None,
+    edges: Path | Source,
+    null: str | None = None,
 ) -> NodeList:
     """Files and lists pass through a scratch database, so they replace no table."""
     if not isinstance(given, str | Path) and isinstance(given, Iterable):
@@ -52,7 +56,7 @@ def read_node_list(
             raise DpsqlError(f"public_nodes comes from a networkx graph, {_GIVE_A_PUBLIC_LIST}")
         if column is not None:
             raise UsageError("node_id names a column, and a list of ids has none. Leave it out.")
-        with duckdb.connect(":memory:") as scratch:
+        with scratch_database() as scratch:
             load(scratch, _as_column(given), table=_SCRATCH_TABLE)
             return NodeList(_ids(scratch, find_table(scratch, _SCRATCH_TABLE), None))
     check_location("public_nodes", given)
@@ -63,8 +67,8 @@ def read_node_list(
     _check_apart(connection, nodes, edges)
     if isinstance(nodes, Source):
         return NodeList(_ids(connection, nodes, column))
-    with duckdb.connect(":memory:") as scratch:
-        _load_file(scratch, nodes, column)
+    with scratch_database() as scratch:
+        _load_file(scratch, nodes, column, null)
         return NodeList(_ids(scratch, find_table(scratch, _SCRATCH_TABLE), column), nodes)
 
 
@@ -129,17 +133,17 @@ def _plain_id(value: Any) -> int | str | None:
         raise UsageError(f"public_nodes holds a {kind}. Give ids as numbers or text.") from None
 
 
-def _load_file(scratch: Connection, path: Path, column: str | None) -> None:
+def _load_file(scratch: Connection, path: Path, column: str | None, null: str | None) -> None:
     """`load` takes a spreadsheet's first text for a name. In a lone column it may well be an id."""
     family = _SPREADSHEETS.get(stem_and_suffix(path)[1])
     rows: list[tuple[Any, ...]] = []
     if family and column is None:
         with suppress(FileError):  # it is raised again below, unless the header was its cause
-            load(scratch, path, table=_SCRATCH_TABLE, format=f"{family}-no-header")
+            load(scratch, path, table=_SCRATCH_TABLE, format=f"{family}-no-header", null=null)
             rows = scratch.sql(f"FROM {_SCRATCH_TABLE} LIMIT 10").fetchall()
     first, *others = [str(row[0]) for row in rows if len(row) == 1] or ["id"]
     if has_usual_names([first]):
-        load(scratch, path, table=_SCRATCH_TABLE, replace=True)
+        load(scratch, path, table=_SCRATCH_TABLE, null=null, replace=True)
     elif others and all(looks_like_data([id]) for id in others) and not looks_like_data([first]):
         raise UsageError(
             f"The first line of {path.name}, {first!r}, could be a column's name or an id. If it "

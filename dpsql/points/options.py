@@ -10,7 +10,7 @@ from dpsql import meanings
 from dpsql.columns import axes_by_name, choose_pair, find_column, point_pairs
 from dpsql.errors import UsageError
 from dpsql.points.box import LONGITUDES, PLANE, Box, check_bounds
-from dpsql.sql_types import is_numeric
+from dpsql.source import Source
 
 METHODS = ("refine", "logical-grid", "adaptive-grid")
 LARGEST_CAP = 2**20
@@ -36,6 +36,8 @@ class PointOptions:
             raise UsageError(f"--method must be one of {', '.join(METHODS)}, not {self.method!r}.")
         if self.coordinates not in (None, "lonlat", "planar"):
             raise UsageError(f"--coordinates must be lonlat or planar, not {self.coordinates!r}.")
+        if self.bounds:  # what can be told before the columns say whether they are in degrees
+            check_bounds(self.bounds, self.lonlat or self.bounds.xmin > self.bounds.xmax)
         self._check_threshold("--sse-threshold", self.sse_threshold)
         self._check_threshold("--density-threshold", self.density_threshold)
 
@@ -48,36 +50,38 @@ class PointOptions:
         """Where points may lie, as far as is known before any is read."""
         return self.bounds or (LONGITUDES if self.lonlat else PLANE)
 
-    def with_columns(self, types: dict[str, str]) -> Self:
-        columns = list(types)
+    def with_columns(self, source: Source) -> Self:
+        columns = list(source.types)
         person = None if self.person is None else find_column(columns, self.person, "--person")
         if person in (self.x, self.y) and person is not None:
             raise UsageError(f"--person names the coordinate {person!r}. Name an id column.")
         others = [column for column in columns if column != person]
         x, y = choose_pair(others, self.x, self.y, point_pairs(others), ("--x", "--y"))
-        for column in (x, y):
-            kind = types[column]
-            if not (is_numeric(kind) or kind.startswith(("VARCHAR", "ENUM"))):
-                raise UsageError(f"The column {column!r} holds no numbers. Give --x and --y.")
+        source.check_numbers(x)
+        source.check_numbers(y)
         axes = axes_by_name(columns)
         if self.coordinates != "planar" and (axes.get(x) == "lat" or axes.get(y) == "lon"):
             raise UsageError(f"x is longitude and y is latitude. Write --x {y} --y {x}.")
         named = axes.get(x) == "lon" or axes.get(y) == "lat"
         coordinates = self.coordinates or ("lonlat" if named else "planar")
         bounds = self.bounds and check_bounds(self.bounds, coordinates == "lonlat")
-        self._check_unit(person, types)
+        self._check_unit(person, source)
         return replace(self, person=person, x=x, y=y, coordinates=coordinates, bounds=bounds)
 
-    def _check_unit(self, person: str | None, types: dict[str, str]) -> None:
+    def _check_unit(self, person: str | None, source: Source) -> None:
         """Refuse a claim about people that the columns' names contradict."""
-        likely = [column for column in types if meanings.identifies_a_person(column)]
+        columns = (*source.types, *source.hidden_columns)
+        likely = [column for column in columns if meanings.identifies_a_person(column)]
         if self.one_row_per_person and likely:
             raise UsageError(
                 f"--one-row-per-person says that nobody has two rows, but {likely[0]!r} looks like "
                 f"a person's id. Hide each person with --person {shlex.quote(likely[0])}, or, if "
                 "you mean to hide single rows only, pass --protect row."
             )
-        if person and (meanings.is_event(person) or meanings.is_time(person, types[person])):
+        if person is None:
+            return
+        source.check_ids(person)
+        if meanings.is_event(person) or meanings.is_time(person, source.types[person]):
             better = f"such as {likely[0]!r}" if likely else "or rename this one in a view"
             raise UsageError(
                 f"--person names {person!r}, which looks like it tells events apart, not people. "

@@ -52,10 +52,7 @@ class PointsRequest:
         return {"x": self.options.x, "y": self.options.y, "person": self.options.person}
 
     def with_columns(self, source: Source) -> Self:
-        options = self.options.with_columns(source.types)
-        if options.person is not None:
-            source.check_ids(options.person)
-        return replace(self, options=options)
+        return replace(self, options=self.options.with_columns(source))
 
     def run(
         self, snapshot: Snapshot, source: Source, meter: Meter, generator: np.random.Generator

@@ -45,6 +45,7 @@ class Lineage:
     tables: frozenset[Key]  # at any depth; a registered DataFrame or a VALUES view counts as one
     files: frozenset[Path]  # that views name, or that `load` read those tables from
     doubt: str | None  # why it may not be row-wise
+    origins: dict[Key, Origin] = field(default_factory=dict)  # of the tables that `load` made
 
 
 class Relation(NamedTuple):
@@ -79,7 +80,7 @@ class Walk:
         self._connection = connection
         self._seen: set[Relation] = set()
         self.tables: set[Key] = set()
-        self.typed_text: set[Key] = set()
+        self.origins: dict[Key, Origin] = {}
         self.files: set[Path] = set()
         self.doubts: list[str] = []
         self.relations = [Relation(*row) for row in self._ask(statement("views/relations"))]
@@ -97,7 +98,7 @@ class Walk:
             self.tables.add(relation[:3])
         if origin := Origin.from_comment(relation.comment):
             self.files |= {Path(origin.path), *files_named(origin.path)} if origin.path else set()
-            self.typed_text |= {relation[:3]} if origin.typed_text else set()
+            self.origins[relation[:3]] = origin
         if relation.sql:
             self._sql(relation.sql, Scope(relation))
         elif relation.is_view:

@@ -74,7 +74,8 @@ class Climbs:
             patch.object(noise, "add_noise", mark),
             patch.object(randomness, "secure_bytes", lambda size: b"\xff" * size),
         ):
-            spelled = climb(self.twin, step, cells, np.zeros_like(cells)).values.astype(np.int64)
+            reading = climb(self.twin, step, cells, np.zeros_like(cells))
+        spelled = (reading.values / reading.resolution).astype(np.int64)
         if not spelled.all():
             raise LeakError("overspent", f"{step!r} reveals a count without noise")
         return [min(r for r, bit in self.marks.items() if bits & bit) for bits in spelled.tolist()]

@@ -39,7 +39,9 @@ def warm_up():
         pairs = Path(folder, "pairs.txt")
         np.savetxt(pairs, np.random.default_rng(0).integers(40, size=(300, 2)), fmt="%d")
         db.release_graph(pairs, 10, out=Path(folder, "out.txt"))
-        db.release_points(pairs, 1, one_row_per_person=True, bounds=(0, 0, 40, 40), replace=True)
+        db.release_points(
+            pairs, 1, protect="row", x="src", y="dst", bounds=(0, 0, 40, 40), replace=True
+        )
 
 
 def watch_steps(before_step):
@@ -47,7 +49,9 @@ def watch_steps(before_step):
         original = getattr(owner, name)
 
         def watched(*arguments, **keywords):
-            if name != "execute" or not re.match(r"SELECT|USE|SET|FROM", str(arguments[1])):
+            if name != "execute" or not re.match(
+                r"SELECT|USE|SET|FROM|-- A cursor", str(arguments[1])
+            ):
                 before_step(name)
             return original(*arguments, **keywords)
 

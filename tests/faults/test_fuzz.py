@@ -99,7 +99,7 @@ def test_ids_come_back_as_written(db, tmp_path, rows, separator, ending, quoting
 @pytest.fixture
 def stocked(cli):
     write_pairs(Path())
-    points = "--one-row-per-person --bounds=0,0,40,40"
+    points = "--one-row-per-person --x src --y dst --bounds=0,0,40,40"
     assert cli(f"release points pairs.txt --epsilon 1 {points} --name made").status == 0
     assert cli("budget --limit 1").status == 0  # so that examples stop short of measuring
 
@@ -178,9 +178,8 @@ def test_what_is_no_database_is_refused_and_kept(cli):
 
 
 def test_a_plain_terminal_and_a_reader_that_leaves(environment, tmp_path):
-    line = (
-        f"{shlex.quote(sys.executable)} -m dpsql sql \"SELECT 'km²' FROM range(50000)\" | head -2"
-    )
+    query = "SELECT 'km²' FROM range(50000)"
+    line = f'{shlex.quote(sys.executable)} -m dpsql sql --db :memory: "{query}" | head -2'
     plain = environment | {"PYTHONIOENCODING": "ascii"}
     done = subprocess.run(line, shell=True, cwd=tmp_path, env=plain, capture_output=True)
     assert (done.stdout.splitlines()[1:], done.stderr) == ([rb"km\xb2"], b"")

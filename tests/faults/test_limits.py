@@ -30,7 +30,7 @@ def folder(tmp_path):
         (f"{GRAPH} --epsilon 1e999999999", "from 1e-06 to 1e+12"),
         (f"{GRAPH} --epsilon 1 --name {'n' * 201}", "1 to 200"),
         (f"{POINTS} --epsilon 1 --max-points 1048577", "1 to 1,048,576"),
-        (f"{POINTS} --epsilon 1e-6 --max-points 1001", "at least 1e-09"),
+        (f"{POINTS} --epsilon 1e-3 --max-points 1001", "at least 1e-06"),
         (f"{POINTS} --epsilon 1 --bounds=0,0,1e101,1", "1e+100"),
         (f"{POINTS} --epsilon 1 --bounds=1,0,1.000000001,1", "too narrow"),
         (f"{GRAPH} --epsilon 1.{'0' * 200}1", "100 characters"),
@@ -77,7 +77,7 @@ def test_extreme_epsilons_fit_in_memory(launch, folder, command, epsilon):
 @pytest.mark.parametrize("method", ["refine", "logical-grid", "adaptive-grid"])
 def test_the_smallest_epsilon_per_row_is_enough(db, folder, method):
     options = {"person": "who", "max_points": 1000, "bounds": (0, 0, 40, 40), "method": method}
-    assert isinstance(db.release_points(folder / "visits.csv", 1e-6, **options), dpsql.Release)
+    assert isinstance(db.release_points(folder / "visits.csv", 1e-3, **options), dpsql.Release)
 
 
 def test_the_environment_limits_duckdbs_memory(cli, monkeypatch):

@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from dpsql.columns import EDGE_PAIRS, POINT_PAIRS, choose_pair
+from dpsql.columns import EDGE_PAIRS, POINT_PAIRS, choose_pair, known_pairs
 from dpsql.errors import FileError, UsageError
 from dpsql.files.load import Loaded, load
 from dpsql.files.load.origins import loaded_files, origin_of
@@ -133,14 +133,14 @@ def test_a_file_load_imports_no_heavy_library(votes):
 
 
 def choose(columns, first=None, second=None):
-    return choose_pair(columns.split(), first, second, EDGE_PAIRS + POINT_PAIRS, ("--a", "--b"))
+    likely = known_pairs(columns.split(), EDGE_PAIRS + POINT_PAIRS)
+    return choose_pair(columns.split(), first, second, likely, ("--a", "--b"))
 
 
 @pytest.mark.parametrize(
     ("request_", "pair"),
     [
         (("time DST Src",), ("Src", "DST")),
-        (("b a",), ("b", "a")),
         (("lat long",), ("long", "lat")),
         (("a b", "B"), ("b", "a")),
         (("id lat lon", None, "LAT"), ("lon", "lat")),

@@ -114,7 +114,6 @@ def test_a_users_table_inside_a_release_is_never_dropped(db):
         ('CREATE SCHEMA "a.b"; CREATE VIEW "a.b"."it\'s"', '"a.b"."it\'s"'),
         ('CREATE TABLE "my ""calls"".v2"', 'my "calls".v2'),
         ("CREATE TEMPORARY TABLE calls", "CALLS"),
-        ("ATTACH ':memory:' AS other; CREATE TABLE other.calls", "other.calls"),
     ],
 )
 def test_a_source_is_found_however_it_is_named(db, create, source):

@@ -103,7 +103,7 @@ def test_bad_rows_are_left_out_and_counted(db):
 def test_swapped_bounds_get_a_hint(db):
     db.sql("CREATE TABLE trips AS SELECT 40.7 AS Lat, -74.0 AS Lon FROM range(500)")
     wrong = db.release_points("trips", 1, bounds=(40.5, -74.3, 40.9, -73.7), **ROWS).summary
-    assert "Most rows were left out" in wrong and "--bounds=-74.3,40.5,-73.7,40.9" in wrong
+    assert "most rows were left out" in wrong and "--bounds=-74.3,40.5,-73.7,40.9" in wrong
     right = db.release_points("trips", 1, bounds="-74.3,40.5,-73.7,40.9", replace=True, **ROWS)
     assert "Most rows" not in right.summary
 
@@ -120,7 +120,7 @@ def test_areas_on_the_globe_are_square_kilometres(db):
     ("options", "message"),
     [
         ({"one_row_per_person": False}, "--person COL.*\n.*--one-row-per-person"),
-        ({"person": "who"}, "Either"),
+        ({"person": "who"}, "one of these"),
         ({"max_points": 3}, "needs --person"),
         ({"one_row_per_person": False, "person": "who", "max_points": 0}, "whole number"),
         ({"one_row_per_person": False, "person": "nobody"}, "x, y, who"),

@@ -10,6 +10,7 @@ import numpy as np
 import pytest
 
 import dpsql
+from dpsql.opening import scratch_database
 from dpsql.privacy import randomness
 from dpsql.samples import friendships, trips
 from dpsql.udf import arrow_table
@@ -99,3 +100,31 @@ def test_no_setting_changes_a_result(setting, tmp_path, monkeypatch):
         return {file.name: file.read_text() for file in files if "about" not in file.name}
 
     assert exported("set", setting) == exported("plain")
+
+
+@pytest.mark.parametrize(
+    ("steps", "source"),
+    [
+        ("", "vault.pairs"),
+        ("CREATE VIEW near AS FROM vault.pairs", "near"),
+        ("USE vault; ATTACH ':memory:' AS spare; USE spare", "vault.pairs"),
+    ],
+)
+def test_another_databases_table_is_not_charged_here(db, tmp_path, steps, source):
+    with dpsql.connect(tmp_path / "vault.duckdb") as vault:
+        vault.load(edge_table(FIVE_EDGES), "pairs")
+        vault.budget(0)
+    db.sql(f"ATTACH '{tmp_path}/vault.duckdb'; {steps}")
+    with pytest.raises(dpsql.DpsqlError, match="in the database vault"):
+        db.release_graph(source, 1, trust_view=True)
+    db.sql("USE vault")
+    with pytest.raises(dpsql.BudgetError):
+        db.release_graph("pairs", 1)
+
+
+def test_a_scratch_database_obeys_the_memory_limit_and_spills_in_private(monkeypatch):
+    monkeypatch.setenv("DPSQL_MEMORY_LIMIT", "2GiB")
+    with scratch_database() as scratch:
+        query = "SELECT current_setting('memory_limit'), current_setting('temp_directory')"
+        [(limit, folder)] = scratch.sql(query).fetchall()
+        assert limit == "2.0 GiB" and Path(folder).stat().st_mode & 0o077 == 0

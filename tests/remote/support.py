@@ -46,7 +46,7 @@ POINTS = [("visits", "x", "y", "who"), ("written", ODD, "x", "y")]
 
 
 class ExactMeter:
-    def laplace(self, step, exact, *_):
+    def laplace(self, step, exact, *_, unit=1):
         return exact
 
     def per_row(self, rows):

@@ -82,7 +82,7 @@ def test_volatile_points_need_a_temporary_table(db, owner, reader, writer, rows)
     owner.execute(f"""CREATE OR REPLACE VIEW inner_view AS SELECT * FROM visits {rows};
         CREATE OR REPLACE VIEW outer_view AS TABLE inner_view""")
     with pytest.raises(DpsqlError, match="other rows each time"):
-        db.release_points("outer_view", 1, **POINTS, from_url=reader)
+        db.release_points("outer_view", 1, **POINTS, trust_view=True, from_url=reader)
     assert db.budget()["spent"] == 0
     with raw_points(db, writer, "outer_view") as raw:
         assert len({str(raw.fetch("totals")) for _ in range(4)}) == 1
@@ -91,10 +91,10 @@ def test_volatile_points_need_a_temporary_table(db, owner, reader, writer, rows)
 def test_a_dropped_connection_leaves_the_charge_alone(db, owner, reader, monkeypatch):
     left_out = totals.left_out
 
-    def drop_first(raw):
+    def drop_first(*raw):
         owner.execute("""SELECT pg_terminate_backend(pid, 5000) FROM pg_stat_activity
             WHERE usename = 'reader'""")
-        return left_out(raw)
+        return left_out(*raw)
 
     monkeypatch.setattr(totals, "left_out", drop_first)
     with pytest.raises(DpsqlError, match=r"connection was lost.*No release was stored"):

@@ -2,7 +2,7 @@ import pytest
 
 from dpsql.errors import DpsqlError
 from dpsql.remote import open_source
-from dpsql.views import check_row_wise, lineage
+from dpsql.views import lineage, vetted
 
 ROW_WISE = [
     "SELECT src + 1 AS a, CASE dst WHEN 1 THEN 'x' END AS b FROM {} WHERE src IN (1, 2) ORDER BY 1",
@@ -53,7 +53,7 @@ def test_postgres_row_policies(db, owner, reader):
         CREATE POLICY recent ON guarded USING (src > (SELECT avg(src) FROM edges))""")
     refused = pytest.raises(DpsqlError, match=r"row policy of guarded.*--trust-view")
     with open_source(db.connection, "guarded", reader) as source, refused:
-        check_row_wise(db.connection, source)
+        vetted(db.connection, source)
 
 
 @pytest.mark.parametrize("connect", [False, True])

@@ -123,7 +123,9 @@ def _store(connection: DuckDBPyConnection, rows: Rows, table: str, path: Path | 
     target = identifier(database, schema, table)
     creation = statement("load/create_table", table=target, query=rows.query)
     [(count,)] = connection.execute(creation).fetchall()
-    origin = Origin(str(path.resolve()) if path else None, rows.typed_text, rows.unsettled)
+    origin = Origin(
+        str(path.resolve()) if path else None, rows.typed_text, rows.unsettled, rows.unreadable
+    )
     mark_loaded(connection, target, origin)
     described = connection.execute(f"DESCRIBE {target}").fetchall()
     return Loaded(table, count, {name: kind for name, kind, *_ in described}, rows.notes)

@@ -7,7 +7,6 @@ Coordinates are the exception: releases read them as numbers whichever type they
 
 from duckdb import DuckDBPyConnection
 
-from dpsql.columns import COORDINATE_NAMES
 from dpsql.errors import FileError
 from dpsql.files.load.missing import clear_missing
 from dpsql.files.load.rows import STAGED, counted
@@ -35,10 +34,10 @@ def settle_column(
     *,
     decimal_commas: bool,
     ids: bool,
+    is_coordinate: bool,
     null: str | None,
 ) -> tuple[str, list[str]]:
     """Tidy a staged column, and return its type with notes on what changed."""
-    is_coordinate = name.lower() in COORDINATE_NAMES
     if not null and _holds_integers(connection, column):
         return "BIGINT", []
     connection.execute(statement("load/trim_values", staged=STAGED, column=column))
@@ -101,9 +100,21 @@ def _holds_coordinates(connection: DuckDBPyConnection, column: str, name: str) -
         return True
     formatted = f"regexp_full_match({column}, {literal(_FORMATTED_NUMBER)})"
     if value := find_staged(connection, column, formatted):
-        raise FileError(
-            f"Column {name} holds {value!r}. Write coordinates as plain numbers, such as -1234.5. "
-            "A comma is read as a decimal point only if it is the number's one mark and the file "
-            "is not comma-separated."
-        )
+        raise not_a_coordinate(name, value)
     return False
+
+
+def find_unreadable(connection: DuckDBPyConnection, column: str) -> str | None:
+    """A value near the top that shows that the column is no use for coordinates."""
+    query = statement(
+        "load/unreadable_number", staged=STAGED, column=column, pattern=literal(_FORMATTED_NUMBER)
+    )
+    return connection.execute(query).fetchall()[0][0]
+
+
+def not_a_coordinate(name: str, value: str) -> FileError:
+    return FileError(
+        f"Column {name} holds {value!r}. Write coordinates as plain numbers, such as -1234.5. "
+        "A comma is read as a decimal point only if it is the number's one mark and the file "
+        "is not comma-separated."
+    )

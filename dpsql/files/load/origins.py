@@ -16,6 +16,7 @@ class Origin:
     path: str | None  # None for data that was in memory
     typed_text: bool  # its column types were inferred from text, and so depend on its rows
     unsettled: dict[str, str] = field(default_factory=dict)  # column -> a marker such as NA
+    unreadable: dict[str, str] = field(default_factory=dict)  # column -> why it is no coordinate
 
     @staticmethod
     def from_comment(comment: str | None) -> "Origin | None":

@@ -23,6 +23,7 @@ class Rows:
     typed_text: bool = False
     unsettled: dict[str, str] = field(default_factory=dict)  # column -> a marker such as NA
     spoiled: tuple[str, ...] = ()  # those of them that would be numbers without it
+    unreadable: dict[str, str] = field(default_factory=dict)  # column -> why it is no coordinate
 
 
 def discard_staged(connection: DuckDBPyConnection) -> None:

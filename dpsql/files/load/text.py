@@ -5,9 +5,9 @@ from pathlib import Path
 
 from duckdb import DuckDBPyConnection
 
-from dpsql.columns import COORDINATE_NAMES, EDGE_PAIRS, known_pairs
+from dpsql.columns import EDGE_PAIRS, coordinate_columns, known_pairs
 from dpsql.errors import FileError
-from dpsql.files.load.column_types import settle_column
+from dpsql.files.load.column_types import find_unreadable, settle_column
 from dpsql.files.load.fields import BLANKS, split
 from dpsql.files.load.header import column_names, default_names
 from dpsql.files.load.layout import Layout, find_layout
@@ -139,19 +139,28 @@ def _typed_rows(
         notes.append(f"Put L before the ids in {names[left]} and R before those in {names[right]}.")
         names |= {left: "src", right: "dst"}
         prefixes = {left: "'L' || ", right: "'R' || "}
-    selected, unsettled, spoiled = [], {}, []
+    selected, unsettled, spoiled, unreadable = [], {}, [], {}
+    coordinates = coordinate_columns(list(names.values()))
     for column, name in names.items():
         ids = column in ("c0", "c1", *prefixes) or any(name.lower() in p for p in EDGE_PAIRS)
         kind, changes = settle_column(
-            connection, column, name, decimal_commas=layout.separator != ",", ids=ids, null=null
+            connection,
+            column,
+            name,
+            decimal_commas=layout.separator != ",",
+            ids=ids,
+            is_coordinate=name in coordinates,
+            null=null,
         )
         notes += changes
         selected.append(f"{prefixes.get(column, '')}{column}::{kind} AS {identifier(name)}")
+        if kind == "VARCHAR" and (value := find_unreadable(connection, column)):
+            unreadable[name] = value
         if kind == "VARCHAR" and (marker := find_marker(connection, column, null)):
             unsettled[name] = marker.text
-            if name.lower() in COORDINATE_NAMES:
+            if name in coordinates:
                 continue  # There it only leaves a row out.
             notes.append(f"Column {name} holds {marker.text}, which may mean missing: see --null.")
             spoiled += [name] * marker.among_numbers
     query = f"SELECT {', '.join(selected)} FROM {STAGED}"
-    return Rows(query, (*layout.notes, *notes), True, unsettled, tuple(spoiled))
+    return Rows(query, (*layout.notes, *notes), True, unsettled, tuple(spoiled), unreadable)
