@@ -1,6 +1,7 @@
 """The error that reports predict, over the true one: python -m benchmarks.predicted_error YARDSTICK
 
-Points are scored by the yardstick's own scorer, and graphs by `evaluate`. 1 is a perfect forecast.
+Points are scored by the yardstick's own scorer, and people and graphs by `evaluate`.
+1 is a perfect forecast, and nan is none.
 """
 
 import argparse
@@ -11,16 +12,25 @@ from statistics import fmean
 from types import ModuleType
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
 
 import dpsql
+from benchmarks import unseen_graphs
 from benchmarks.points import EPSILONS
 from benchmarks.support import print_table, scorer
 from dpsql.evaluation import graphs, ranges
 from dpsql.points.box import Box
-from dpsql.report.rehearsal import graph_errors, range_errors
+from dpsql.report.rehearsal import NoForecastError, graph_errors, range_errors
 from dpsql.udf import arrow_table
 
 GRAPH_EPSILON = 1.0
+PEOPLE_EPSILONS = (0.3, 1.0, 4.0)
+PEOPLE_BOUNDS = {
+    "valleybike": Box(-72.75, 42.05, -72.45, 42.45),
+    "foursquare": Box(-125, 24, -66, 50),
+}
+GENERATED_GRAPHS = ("roads", "small world", "coauthors", "Holme-Kim", "bipartite")
 
 rerun = partial(dpsql.connect, ":memory:")
 
@@ -43,24 +53,62 @@ def point_ratios(score: ModuleType, name: str) -> list[float]:
     return ratios
 
 
-def graph_ratios(file: Path, releases: int) -> dict[str, float]:
+def commuters(people: int = 20_000) -> pa.Table:
+    """Rows near each person's home or workplace. A few people have hundreds."""
+    generator = np.random.default_rng(0)
+    person = np.repeat(np.arange(people), np.ceil(generator.lognormal(1, 1.3, people)).astype(int))
+    towns = generator.uniform(0.15, 0.85, (12, 2))
+    haunts = generator.normal(towns[generator.integers(len(towns), size=(people, 2))], 0.03)
+    x, y = generator.normal(haunts[person, generator.integers(2, size=len(person))], 0.005).T
+    return arrow_table({"x": x, "y": y, "person": person})
+
+
+def people_ratios(rows: pa.Table, box: Box) -> list[float]:
+    ratios = []
     with rerun() as db:
-        table = db.load(file).table
+        db.load(rows, "visits")
+        for epsilon in PEOPLE_EPSILONS:
+            release = db.release_points(
+                "visits", epsilon, person="person", x="x", y="y", bounds=box, replace=True
+            )
+            true = db.evaluate(release.name)["metrics"][1:]
+            try:
+                predicted = range_errors(release, ranges.occupied_cells(release), box, rerun)
+                ratios += [a.error / b["error"] for a, b in zip(predicted, true, strict=True)]
+            except NoForecastError:
+                ratios += [np.nan] * len(true)
+    return ratios
+
+
+def graph_ratios(edges: pa.Table, releases: int) -> dict[str, float]:
+    with rerun() as db:
+        table = db.load(edges, "edges").table
         true = []
         for _ in range(releases):
             release = db.release_graph(table, GRAPH_EPSILON, replace=True)
-            true.append([row["error"] for row in db.evaluate(release.name)["metrics"]])
+            metrics = db.evaluate(release.name)["metrics"]
+            true.append({row["metric"]: row["error"] for row in metrics})
         predicted = graph_errors(release, graphs.released_profile(release), rerun)
-    return {
-        row.metric: row.error / fmean(errors) if any(errors) else np.nan
-        for row, *errors in zip(predicted, *true, strict=True)
-    }
+    means = {metric: fmean(errors[metric] for errors in true) for metric in true[0]}
+    return {row.metric: row.error / means[row.metric] for row in predicted if means[row.metric]}
+
+
+def print_graphs(edges: dict[str, pa.Table], releases: int) -> None:
+    ratios = [graph_ratios(table, releases) for table in edges.values()]
+    metrics = dict.fromkeys(metric for graph in ratios for metric in graph)
+    rows = [[metric, *(graph.get(metric, np.nan) for graph in ratios)] for metric in metrics]
+    print_table([f"ε {GRAPH_EPSILON:g}", *edges], rows)
+
+
+def generated_graph(kind: str) -> pa.Table:
+    src, dst = unseen_graphs.generate(kind, nodes=3000, seed=0).T
+    return arrow_table({"src": src, "dst": dst})
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("yardstick", type=Path)
-    kinds = ["points", "graphs"]
+    kinds = ["points", "people", "graphs", "generated-graphs"]
     parser.add_argument("--kinds", nargs="*", choices=kinds, default=kinds)
     parser.add_argument("--releases", type=int, default=8, help="per graph")
     options = parser.parse_args()
@@ -70,11 +118,18 @@ def main() -> None:
         names = json.loads((yardstick / "points" / "datasets.json").read_text())
         header = [f"ε {epsilon:g}, {size}" for epsilon in EPSILONS for size in score.SIZES]
         print_table(["points", *header], [[name, *point_ratios(score, name)] for name in names])
+    if "people" in options.kinds:
+        sets = {
+            name: (pq.read_table(yardstick / "tables" / f"{name}.parquet"), box)
+            for name, box in PEOPLE_BOUNDS.items()
+        } | {"commuters": (commuters(), Box(0, 0, 1, 1))}
+        header = [f"ε {epsilon:g}, {size}" for epsilon in PEOPLE_EPSILONS for size in ranges.SIZES]
+        print_table(["people", *header], [[name, *people_ratios(*sets[name])] for name in sets])
     if "graphs" in options.kinds:
         files = sorted((yardstick / "graphs").glob("*.parquet"))
-        ratios = [graph_ratios(file, options.releases) for file in files]
-        rows = [[metric, *(graph[metric] for graph in ratios)] for metric in ratios[0]]
-        print_table([f"ε {GRAPH_EPSILON:g}", *(file.stem for file in files)], rows)
+        print_graphs({file.stem: pq.read_table(file) for file in files}, options.releases)
+    if "generated-graphs" in options.kinds:
+        print_graphs({kind: generated_graph(kind) for kind in GENERATED_GRAPHS}, options.releases)
 
 
 if __name__ == "__main__":

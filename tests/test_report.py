@@ -1,4 +1,5 @@
 import base64
+import json
 import re
 import subprocess
 import sys
@@ -9,7 +10,7 @@ import numpy as np
 import pytest
 
 import dpsql
-from dpsql.evaluation import ranges
+from dpsql.evaluation import graphs, ranges
 from dpsql.points.box import Box
 from dpsql.report import rehearsal
 from dpsql.udf import arrow_table
@@ -51,7 +52,8 @@ def test_a_graph_report_needs_no_source_and_holds_none_of_it(db, page_of):
     page = page_of(release)
     assert len(pictures_in(page)) == 2
     assert MARKER.encode() not in b"".join([page.encode(), *pictures_in(page)])
-    assert "hides each relationship, not a person" in page
+    assert "sure about that relationship" in page
+    assert page.index("% sure") < page.index("not a person")
     assert all(step["step"] in page for step in release.spending)
     assert db.budget()["spent"] == 1
 
@@ -62,7 +64,7 @@ def test_a_points_report_under_private_bounds(db, town, page_of):
     page = page_of(release)
     assert len(pictures_in(page)) == 2
     assert MARKER not in page
-    assert "cropped" in page and "rows over that" in page
+    assert "cropped" in page and "against all rows" in page and "sure about that person" in page
     view = ranges.view_of(release, ranges.occupied_cells(release))
     assert view == pytest.approx((0.2, 0.2, 0.8, 0.8), abs=0.15)
 
@@ -82,6 +84,8 @@ def test_empty_releases_at_a_huge_epsilon(db, page_of):
     points = db.release_points("t", 1e6, one_row_per_person=True, bounds=UNIT, name="p")
     for page in map(page_of, (graph, points)):
         assert "This release is empty" in page and "almost no protection" in page
+        assert page.count("next to nothing") == 1
+        assert page.index("Warning: an epsilon") < page.index("<h1>")
 
 
 def test_a_single_edge_can_be_drawn(db, page_of):
@@ -105,6 +109,63 @@ def test_the_forecast_is_within_a_factor_of_two(db, town, monkeypatch, most_poin
     true = db.evaluate(release.name)["metrics"][1:]
     for forecast, found in zip(predicted, true, strict=True):
         assert 0.5 < forecast.error / found["error"] < 2
+
+
+@pytest.mark.parametrize("method", ["dk-pa", "dk-grouped"])
+def test_the_series_methods_get_no_forecast(db, page_of, method):
+    db.load(nx.barabasi_albert_graph(200, 3, seed=0), "pairs")
+    page = page_of(db.release_graph("pairs", 200, method=method))
+    assert "No error is forecast, because this method" in page
+    assert len(pictures_in(page)) == 2 and "Error to allow for" not in page
+
+
+@pytest.mark.parametrize("warned", [True, False])
+def test_noise_gets_no_forecast(db, town, page_of, warned):
+    db.sql("CREATE TABLE few AS FROM town LIMIT 100")
+    db.load(nx.path_graph(20), "pairs")
+    points = db.release_points("few", 1, protect="row", bounds=UNIT)
+    for release in (points, db.release_graph("pairs", 4)):
+        if not warned:  # as version 0.1.0 stored it
+            db.sql(f"UPDATE {release.schema}.about SET notes = ''")
+        page = page_of(release)
+        assert "No error is forecast, because this release is too noisy" in page
+        assert ("mostly noise" in page.partition("<h1>")[0]) == warned
+
+
+def test_single_numbers_need_several_reruns(db, monkeypatch):
+    db.load(nx.barabasi_albert_graph(400, 3, seed=0), "pairs")
+    release = db.release_graph("pairs", 2)
+
+    def forecast(runs):
+        monkeypatch.setattr(rehearsal, "_MOST_RUNS", runs)
+        errors = rehearsal.graph_errors(release, graphs.released_profile(release), rerun)
+        return {row.metric for row in errors}
+
+    assert forecast(1) == {"degrees"}
+    assert forecast(4) == {"nodes", "edges", "largest degree", "degrees", "assortativity"}
+
+
+def test_the_forecast_allows_for_busy_people_going_elsewhere(db):
+    generator = np.random.default_rng(0)
+    who = np.repeat(np.arange(10_000), np.where(np.arange(10_000) < 500, 40, 2))
+    x, y = generator.normal(np.where(who < 500, 0.45, 0.5), 0.1, (2, len(who)))
+    db.load(arrow_table({"x": x, "y": y, "who": who}), "visits")
+    release = db.release_points("visits", 4, person="who", max_points=2, bounds=UNIT)
+    predicted = rehearsal.range_errors(release, ranges.occupied_cells(release), UNIT, rerun)
+    for forecast, found in zip(predicted, db.evaluate(release.name)["metrics"][1:], strict=True):
+        assert 0.7 < forecast.error / found["error"] < 3
+
+
+def test_a_release_of_kept_rows_in_bounds_with_many_digits(db, town, page_of):
+    """As version 0.1.0 stored it."""
+    release = db.release_points(town, 1, person="who", max_points=4, bounds=UNIT)
+    stored = {
+        key: value for key, value in release.about["parameters"].items() if "scale" not in key
+    }
+    stored["bounds"] = [-1e-9 / 3, 0, 1 + 1e-9 / 3, 1]
+    db.sql(f"UPDATE {release.schema}.about SET parameters = '{json.dumps(stored)}'")
+    page = page_of(release)
+    assert "Typical error" in page and "missing on top" in page and "against all rows" not in page
 
 
 def test_reports_load_nothing_that_reads_raw_data():

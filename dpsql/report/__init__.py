@@ -1,6 +1,7 @@
 """One HTML page about a release, made from the release alone."""
 
 import math
+from collections.abc import Callable
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
@@ -10,12 +11,13 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from dpsql import catalog
 from dpsql.evaluation import graphs, ranges
+from dpsql.evaluation.metric import Metric
 from dpsql.files.writing import atomically
 from dpsql.points.box import Box
 from dpsql.points.tables import box_area
 from dpsql.release import Release
 from dpsql.report import pictures
-from dpsql.report.rehearsal import Rerun, graph_errors, range_errors
+from dpsql.report.rehearsal import NoForecastError, Rerun, graph_errors, range_errors
 from dpsql.statements import statement
 from dpsql.store import LARGEST_MEANINGFUL_EPSILON
 
@@ -31,6 +33,7 @@ def write_report(release: Release, to: Path, rerun: Rerun) -> None:
     page = environment.get_template(f"{release.kind}.html").render(
         name=release.name,
         about=release.about,
+        warnings=release.warnings,
         spending=release.spending,
         odds=math.exp(epsilon) if epsilon <= LARGEST_MEANINGFUL_EPSILON else None,
         **contents(release, rerun),
@@ -41,10 +44,11 @@ def write_report(release: Release, to: Path, rerun: Rerun) -> None:
 
 def _graph_contents(release: Release, rerun: Rerun) -> dict[str, Any]:
     profile = graphs.released_profile(release)
-    contents = {"graph": profile, "errors": graph_errors(release, profile, rerun)}
-    if not profile.edges:
+    contents = {"graph": profile, "empty": not profile.edges}
+    if contents["empty"]:
         return contents
     return contents | {
+        **_forecast(lambda: graph_errors(release, profile, rerun)),
         "degree_plot": pictures.degree_plot(profile),
         "joint_degree_plot": pictures.joint_degree_plot(profile),
     }
@@ -67,9 +71,9 @@ def _points_contents(release: Release, rerun: Rerun) -> dict[str, Any]:
         "view_area": box_area(view, lonlat),
         "sizes": list(ranges.SIZES.values()),
         "floor": max(ranges.FLOOR * total, 1),
-        "errors": range_errors(release, cells, view, rerun),
+        "empty": total < 1,
     }
-    if not contents["errors"]:
+    if contents["empty"]:
         return contents
     counts = ranges.released_lattice(release, view)
     rows = pairwise(np.linspace(view.ymin, view.ymax, ranges.SIDE + 1))
@@ -77,10 +81,18 @@ def _points_contents(release: Release, rerun: Rerun) -> dict[str, Any]:
     density = counts / (row_areas[:, None] / ranges.SIDE)
     unit = release.about["area_unit"].removesuffix("s")
     return contents | {
+        **_forecast(lambda: range_errors(release, cells, view, rerun)),
         "share_in_view": counts.sum() / total,
         "heat_map": pictures.heat_map(density, view, lonlat, unit),
         "hierarchy_map": pictures.hierarchy_map(pixels, ranges.SIDE, view, lonlat),
     }
+
+
+def _forecast(errors: Callable[[], list[Metric]]) -> dict[str, Any]:
+    try:
+        return {"errors": errors()}
+    except NoForecastError as reason:
+        return {"errors": [], "why_no_errors": str(reason)}
 
 
 def _number(value: float, digits: int = 3) -> str:

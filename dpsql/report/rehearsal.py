@@ -21,14 +21,27 @@ from dpsql.udf import arrow_table
 _MOST_POINTS = 1_000_000
 _LARGEST_EPSILON = 4.0  # beyond it, whole-number noise shrinks faster than 1/epsilon
 _MOST_RUNS = 8
+_BOUNDS_DECIMALS = 7  # a release accepts this many, however wide its bounds are
 _EDGES_IN_ALL_RUNS, _POINTS_IN_ALL_RUNS = 600_000, 200_000  # a few seconds
 _POINTS_PER_START = 40_000  # roughly what a run costs before its first point
 # Real points clump inside a cell, where the release is flat. A stand-in's cells are quartered this
 # often, with Dirichlet shares of this concentration: checked by benchmarks/predicted_error.py.
 _CLUMP_LEVELS, _CLUMP_CONCENTRATION = 3, 1.0
-# A synthetic graph mixes and clusters as smoothly as the method assumes, and real ones do not:
-# reruns alone found about half of the true error in these, on the same benchmark.
-_ROUGHNESS, _ROUGH_METRICS = 2.0, ("dK-2", "triangles", "transitivity")
+# Busy people go elsewhere than others, so scaling up misplaces about this much of the rows over the
+# cap: the middle of the 0.3 to 1 found on that benchmark's two real sets of people.
+_SHIFT = 0.6
+# The worst error in this many reruns is above the median error 15 times in 16.
+_LEAST_RUNS = 4
+# The reruns that each statistic needs. Degrees sum many noisy values, so one rerun is much like the
+# next. dK-2, triangles and transitivity have no forecast: a synthetic graph mixes and clusters as
+# the method assumes, so reruns miss most of their error on some real graphs.
+_RUNS_NEEDED = {"degrees": 1} | dict.fromkeys(
+    ("nodes", "edges", "largest degree", "assortativity"), _LEAST_RUNS
+)
+
+
+class NoForecastError(Exception):
+    """Says why a rerun cannot be trusted, in words that follow "because"."""
 
 
 class Workspace(Protocol):
@@ -48,9 +61,12 @@ Rerun = Callable[[], AbstractContextManager[Workspace]]
 
 
 def graph_errors(release: Release, profile: graphs.Profile, rerun: Rerun) -> list[Metric]:
-    """By statistic, given the release's own profile. An empty release has none."""
-    if not profile.edges:
-        return []
+    """The worst error in the reruns, for the statistics that can be forecast."""
+    if release.about["method"] != "smooth-dk":
+        raise NoForecastError(
+            "this method can change a graph too much for it to stand in for the truth"
+        )
+    _check_signal(release)
     with rerun() as workspace, own_cursor(release.connection) as cursor:
         edges = cursor.sql(f"SELECT src, dst FROM {release.schema}.edges").arrow()
         workspace.connection.from_arrow(edges).create("stand_in")
@@ -65,28 +81,29 @@ def graph_errors(release: Release, profile: graphs.Profile, rerun: Rerun) -> lis
                 method=release.about["method"],
                 replace=True,
             )
+            _check_signal(again)
             return graphs.compare(profile, graphs.released_profile(again))
 
-        metrics = averaged([run() for _ in range(_runs(_EDGES_IN_ALL_RUNS, profile.edges))])
-    return [_with_roughness(item) for item in metrics]
+        runs = [run() for _ in range(_runs(_EDGES_IN_ALL_RUNS, profile.edges))]
+    worst = [max(items, key=lambda item: item.error) for items in zip(*runs, strict=True)]
+    return [item for item in worst if len(runs) >= _RUNS_NEEDED.get(item.metric, math.inf)]
 
 
-def _with_roughness(item: Metric) -> Metric:
-    if item.metric not in _ROUGH_METRICS:
-        return item
-    largest = math.inf if item.error_kind == "relative" else 1.0
-    return replace(item, error=min(item.error * _ROUGHNESS, largest))
+def _check_signal(release: Release) -> None:
+    """Reruns are checked too, since releases stored by version 0.1.0 carry no such warning."""
+    if any("mostly noise" in warning for warning in release.warnings):
+        raise NoForecastError("this release is too noisy to stand in for the truth")
 
 
 def range_errors(release: Release, cells: Columns, view: Box, rerun: Rerun) -> list[Metric]:
-    """By query size, within the view. An empty release has none."""
-    total = float(cells["count"].sum())
-    if total < 1:
-        return []
+    """By query size, within the view, against the rows that the counts estimate."""
+    _check_signal(release)
+    parameters = release.about["parameters"]
+    kept = max(float(cells["count"].sum()) / parameters.get("scale", 1), 1)
     # Accuracy depends on points × epsilon, so fewer points can stand in at a larger epsilon.
-    points = round(min(total, _MOST_POINTS))
+    points = round(min(kept, _MOST_POINTS))
     row_epsilon = _row_epsilon(release)
-    matching = row_epsilon * total / points
+    matching = row_epsilon * kept / points
     epsilon = min(matching, max(row_epsilon, _LARGEST_EPSILON))
     with rerun() as workspace:
         stand_in = arrow_table(_clumped_points(cells, points))
@@ -95,13 +112,29 @@ def range_errors(release: Release, cells: Columns, view: Box, rerun: Rerun) -> l
 
         def run() -> list[Metric]:
             again = _release_points(workspace, release, epsilon)
+            _check_signal(again)
             return ranges.compare(true, ranges.released_lattice(again, view), points)
 
         metrics = averaged(
             [run() for _ in range(_runs(_POINTS_IN_ALL_RUNS, points + _POINTS_PER_START))]
         )
     # Where epsilon could not grow enough: a grid's error falls as 1/√(points × epsilon).
-    return [replace(item, error=item.error * (epsilon / matching) ** 0.5) for item in metrics]
+    shrinking = (epsilon / matching) ** 0.5
+    # Scored like the noise, since counts under the floor feel less of a proportional error.
+    scaling = ranges.compare(true, true * (1 + _scaling_error(parameters)), points)
+    return [
+        replace(noise, error=math.hypot(noise.error * shrinking, scaled.error))
+        for noise, scaled in zip(metrics, scaling, strict=True)
+    ]
+
+
+def _scaling_error(parameters: dict[str, Any]) -> float:
+    """The share by which a count is off through standing for rows over the cap."""
+    if "scale" not in parameters:
+        return 0.0
+    scale = parameters["scale"]
+    doubt = (parameters["scale_high"] - parameters["scale_low"]) / (2 * scale)
+    return math.hypot(doubt, _SHIFT * (1 - 1 / scale))
 
 
 def _runs(allowance: int, size: int) -> int:
@@ -117,7 +150,7 @@ def _row_epsilon(release: Release) -> float:
 def _release_points(workspace: Workspace, release: Release, epsilon: float) -> Release:
     parameters = release.about["parameters"]
 
-    def within(bounds: list[float] | None) -> Release:
+    def within(bounds: Box | None) -> Release:
         return workspace.release_points(
             "stand_in",
             f"{max(epsilon, 1e-6):.4g}",  # the smallest that a release accepts
@@ -132,7 +165,17 @@ def _release_points(workspace: Workspace, release: Release, epsilon: float) -> R
     if not parameters["bounds_given"]:
         with suppress(DpsqlError):  # a release with barely enough points to find bounds
             return within(None)
-    return within(parameters["bounds"])
+    return within(_rounded(Box(*parameters["bounds"])))
+
+
+def _rounded(bounds: Box) -> Box:
+    """Version 0.1.0 stored bounds with more digits than a release accepts."""
+
+    def axis(low: float, high: float) -> tuple[float, float]:
+        decimals = max(_BOUNDS_DECIMALS, 4 - math.floor(math.log10(high - low)))
+        return round(low, decimals), round(high, decimals)
+
+    return Box.from_axes(*(axis(*limits) for limits in bounds.axes))
 
 
 def _clumped_points(cells: Columns, points: int) -> Columns:
