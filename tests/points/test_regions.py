@@ -69,3 +69,17 @@ def test_refusals(db, aggregate):
     db.sql("CREATE TABLE r.regions AS SELECT 1 AS mine")
     with pytest.raises(DpsqlError, match="not made by dpsql"):
         aggregate(("a", box(0, 0, 1, 1)))
+
+
+def test_a_western_polygon_finds_longitudes_that_run_to_360(db, tmp_path):
+    lon, lat = np.random.default_rng(0).uniform((285, 40), (287, 42), (20_000, 2)).T
+    db.load(pa.table({"lon": lon, "lat": lat}), table="p")
+    db.release_points("p", 1, one_row_per_person=True, bounds=(0, -90, 360, 90), name="r")
+    shapes = {"west": box(-80, 30, -70, 50), "east": box(10, 30, 20, 50)}
+    features = [
+        {"properties": {"name": name}, "geometry": shape.__geo_interface__}
+        for name, shape in shapes.items()
+    ]
+    (tmp_path / "r.geojson").write_text(json.dumps({"features": features}))
+    counts = dict(db.aggregate("r", tmp_path / "r.geojson", "name").fetchall())
+    assert counts["west"] == pytest.approx(20_000, rel=0.02) and counts["east"] < 100

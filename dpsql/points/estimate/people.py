@@ -6,10 +6,11 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from dpsql.arrays import Floats, Ints
-from dpsql.points.options import LARGEST_CAP
 from dpsql.readings import Reading
 
 SIZES_STEP = "people by number of rows"
+
+_LARGEST_SIZE = 2**21  # twice the largest cap
 
 # A size is certain at this many noise scales plus its logarithm, so the more rows an invented
 # person would bring, the rarer they are.
@@ -19,14 +20,15 @@ _THINNING = 0.35
 _PRIOR_QUANTILES = -np.log1p(-(np.arange(400) + 0.5) / 400)  # of an exponential with mean 1
 # A range count's relative error is about this times (rows·ε)^-this from noise: a fit to `refine`.
 _NOISE_ERROR, _NOISE_POWER = 25.0, 0.63
-# And about this times the share of rows over the cap, since busy people go elsewhere than others.
+# And about this times the share of rows over the cap, since busy people go elsewhere: chosen
+# on bike trips and check-ins.
 _SHIFT_ERROR = 0.3
 
 
 def sizes_around(cap: int) -> Ints:
     """Numbers of rows from 1 up, each about twice the last, with `cap` among them."""
     sizes = np.unique(np.ceil(cap * 2.0 ** np.arange(-20, 22))).astype(np.int64)
-    return sizes[sizes <= 2 * LARGEST_CAP]
+    return sizes[sizes <= _LARGEST_SIZE]
 
 
 class Scaling(NamedTuple):
@@ -72,7 +74,7 @@ class Crowd:
 
     def best_cap(self, epsilon: float) -> int:
         """The size with the least error from noise and from rows over the cap."""
-        caps = self.sizes[self.sizes <= max(min(LARGEST_CAP, epsilon * 1e6), 1)]
+        caps = self.sizes[self.sizes <= max(min(_LARGEST_SIZE / 2, epsilon * 1e6), 1)]
         kept = np.array([max(self.kept(cap), 1) for cap in caps])
         noise = _NOISE_ERROR * (kept * epsilon / caps) ** -_NOISE_POWER
         return int(caps[np.argmin(np.hypot(noise, _SHIFT_ERROR * (1 - kept / kept[-1])))])
