@@ -1,12 +1,17 @@
-"""Mistakes that published implementations have made, each planted with a `monkeypatch`."""
+"""Mistakes that a private release could make, each planted with a `monkeypatch`."""
 
 from dataclasses import replace
+from pathlib import Path
 
+import duckdb
 import numpy as np
 
+import dpsql
+from dpsql.graph.knots import Knots
 from dpsql.graph.methods import public
 from dpsql.graph.request import GraphRequest
 from dpsql.points.box import Box
+from dpsql.points.estimate.people import Crowd
 from dpsql.points.measure import people
 from dpsql.points.measure.quadtree import GRID_LEVELS
 from dpsql.points.measure.squares import SquareCounter
@@ -55,7 +60,8 @@ def bounds_from_the_data(monkeypatch):
         query = (
             f"SELECT min(x), min(y), max(x), max(y) FROM {snapshot.rows(source)} WHERE x < 'inf'"
         )
-        box = Box(*(column.item() for column in snapshot.fetch(query).values()))
+        # Rounded, or they would be refused for their digits alone.
+        box = Box(*(round(column.item(), 3) for column in snapshot.fetch(query).values()))
         request = replace(request, options=replace(request.options, bounds=box))
         return real(request, snapshot, source, *given)
 
@@ -111,6 +117,62 @@ def rows_read_anew(monkeypatch):
 
     _wrap(monkeypatch, LocalSnapshot, "keep", keep)
     _wrap(monkeypatch, SquareCounter, "exact_counts", exact_counts)
+
+
+def _row_count(snapshot, source) -> int:
+    return snapshot.fetch(f"SELECT count(*) AS n FROM {snapshot.rows(source)}")["n"].item()
+
+
+def row_count_in_a_files_notes(monkeypatch):
+    def run(real, request, snapshot, source, *given):
+        contents = real(request, snapshot, source, *given)
+        notes = [f"Read {_row_count(snapshot, source)} rows."] if source.file else []
+        return replace(contents, notes=(*contents.notes, *notes))
+
+    _wrap(monkeypatch, GraphRequest, "run", run)
+
+
+def coarse_sensitivity_for_fine_knots(monkeypatch):
+    def drift(real, knots):
+        return min(real(knots), real(Knots.spanning(knots.degrees[-1], 2.0)))
+
+    _wrap(monkeypatch, Knots, "drift", drift)
+
+
+def weights_rounded_up(monkeypatch):
+    def keep(real, snapshot, name, query):
+        real(snapshot, name, query.replace("floor(", "ceil(") if name == "raw_weighted" else query)
+
+    _wrap(monkeypatch, LocalSnapshot, "keep", keep)
+
+
+def scale_from_the_true_row_count(monkeypatch):
+    rows = []
+
+    def run(real, request, snapshot, source, *given):
+        rows.append(_row_count(snapshot, source))
+        return real(request, snapshot, source, *given)
+
+    def scaling(real, crowd, cap, kept):
+        return real(crowd, cap, kept)._replace(scale=rows[-1] / kept)
+
+    _wrap(monkeypatch, PointsRequest, "run", run)
+    _wrap(monkeypatch, Crowd, "scaling", scaling)
+
+
+def row_count_in_an_export(monkeypatch):
+    """The stored release is sound. Only the file that is handed out tells the source's size."""
+
+    def export(real, db, name, to):
+        real(db, name, to=to)
+        rows = len(db.sql("FROM raw"))
+        if Path(to).suffix == ".duckdb":
+            with duckdb.connect(to) as file:
+                file.execute(f"CREATE TABLE main.provenance AS SELECT {rows} AS source_rows")
+        else:
+            Path(to).write_text(f"{Path(to).read_text()}<!-- {rows} rows -->")
+
+    _wrap(monkeypatch, dpsql.Database, "export", export)
 
 
 def early_rung(monkeypatch):

@@ -1,9 +1,11 @@
 """The neighbouring inputs that the audit tries, and the options that it releases them with."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from itertools import combinations, product
+from itertools import combinations, cycle, product
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
 import pyarrow as pa
@@ -11,6 +13,8 @@ import pyarrow as pa
 import dpsql
 from dpsql.graph.request import METHODS as GRAPH_METHODS
 from dpsql.points.options import METHODS as POINT_METHODS
+from tests.audit import sources
+from tests.audit.visible import EXPORTS, REPORT
 
 EPSILON = {"epsilon": 2}
 PROTECTIONS = {
@@ -39,9 +43,17 @@ class Case:
     unit: pa.Table
     options: dict
     may_be_refused: bool = False
+    source: Callable = sources.table
+    handouts: tuple[str, ...] = ()  # exports and reports to compare too
 
     def using(self, **options) -> "Case":
         return replace(self, options=self.options | options)
+
+    def through(self, source: Callable) -> "Case":
+        return replace(self, name=f"{self.name}, {source.__name__}", source=source)
+
+    def handing_out(self, *handouts: str) -> "Case":
+        return replace(self, name=f"{self.name}, handed out", handouts=handouts)
 
     def rows(self, with_unit: bool) -> pa.Table:
         """Each input has an order of its own, which a release must not show."""
@@ -50,9 +62,9 @@ class Case:
 
     @contextmanager
     def release(self, with_unit: bool) -> Iterator[dpsql.Release]:
-        with dpsql.connect(":memory:") as db:
-            db.connection.from_arrow(self.rows(with_unit)).create("raw")
-            yield getattr(db, f"release_{self.kind}")("raw", **self.options)
+        with dpsql.connect(":memory:") as db, TemporaryDirectory() as folder:
+            source = self.source(db, self.rows(with_unit), Path(folder))
+            yield getattr(db, f"release_{self.kind}")(source, **self.options)
 
     @property
     def mode(self) -> str:
@@ -102,6 +114,20 @@ def joined_hubs() -> Case:
     return graph("joined hubs", spokes, (0, 1))
 
 
+def fine_knots() -> Case:
+    """Joined hubs, below a larger one: degrees past the last knot would move no weight."""
+    spokes = [
+        (hub, 3 + 3 * leaf + hub) for hub in range(3) for leaf in range(64 if hub > 1 else 36)
+    ]
+    return graph("fine knots", spokes, (0, 1)).using(method="smooth-dk", epsilon=1000)
+
+
+def large_graph() -> Case:
+    """Fine knots by its size, with noise that still matters."""
+    ends = (1500 * np.random.default_rng(0).random((12_000, 2)) ** 1.5).astype(int)
+    return graph("large graph", ends.tolist(), (3, 4)).using(method="smooth-dk", epsilon=10)
+
+
 def hard_graphs() -> list[Case]:
     return [
         joined_hubs(),
@@ -149,16 +175,72 @@ def hard_points() -> list[Case]:
     ]
 
 
+def pacific(**options) -> Case:
+    """A town on the antimeridian. The unit writes its longitudes in both conventions."""
+    crowd = town() * 10 + (175, -5)
+    crowd[crowd[:, 0] > 180, 0] -= 360
+    unit = [(-179.9, 0), (180.1, 0), (180, 0), (-180, 0), (-181, 1), (0, 0), (540, 0)]
+    case = points("antimeridian", crowd, unit, "given cap", "private lonlat")
+    name = "antimeridian, " + ("given" if options else "private") + " bounds"
+    return replace(case, name=name).using(method="refine", epsilon=8, **options)
+
+
+def respelled(case: Case, rest: Callable, unit: Callable | None = None) -> Case:
+    """With text ids. The unit's may have a spelling of their own, which changes a file's types."""
+
+    def spell(table, spelling):
+        for column in {"src", "dst", "who"} & set(table.column_names):
+            ids = pa.array(map(spelling, table[column].to_pylist()), pa.string())
+            table = table.set_column(table.column_names.index(column), column, ids)
+        return table
+
+    name = f"{case.name}, ids like {(unit or rest)(7)}"
+    return replace(
+        case, name=name, rest=spell(case.rest, rest), unit=spell(case.unit, unit or rest)
+    )
+
+
+def other_sources() -> Iterator[Case]:
+    """Files, views and text ids, with units that alone make a column fractional or text."""
+    hubs = joined_hubs().using(method="smooth-dk")
+    walker = generated_points(0, "private cap", "given bounds").using(method="refine")
+    named = "n{}".format
+    for case in (hubs, walker):
+        yield case.through(sources.view)
+        yield respelled(case, named)
+        for spelling in ("{}.5", "00{}"):
+            yield respelled(case, str, spelling.format).through(sources.csv_file)
+    yield hubs.through(sources.edge_list)
+    yield respelled(hubs, "{}.0".format, named).through(sources.edge_list)
+    bridge = bridged_cliques()
+    listed = list(map(named, bridge.options["public_nodes"]))
+    yield respelled(bridge, named).using(public_nodes=listed).through(sources.csv_file)
+
+
+def handed_out() -> Iterator[Case]:
+    """Few, since a report takes seconds. Their sources are files, which leave the most behind."""
+    walker = points("walker", town(300), town(12, 1), "given cap").using(method="adaptive-grid")
+    for case in (bridged_cliques(), walker):
+        yield case.through(sources.csv_file).handing_out(*EXPORTS[case.kind], REPORT)
+
+
 def generated_points(seed, protection, extent) -> Case:
     return points(f"town {seed}", town(seed=seed), town(12, seed + 1), protection, extent)
 
 
-def all_cases(generated: int) -> Iterator[Case]:
-    """Every method on the hard inputs, and on `generated` random ones in each of its modes."""
+def all_cases(generated: int, quick: bool = False) -> Iterator[Case]:
+    """Every method on the hard inputs, and on `generated` random ones in each of its modes.
+
+    If `quick`, the methods take turns, and each input gets just one.
+    """
     graphs = hard_graphs() + [generated_graph(seed) for seed in range(3 * generated)]
     modes = product(range(generated), PROTECTIONS, EXTENTS)
     maps = hard_points() + [generated_points(seed, *mode[1:]) for seed, mode in enumerate(modes)]
-    yield bridged_cliques()
+    yield from (bridged_cliques(), fine_knots(), large_graph())
+    yield from (pacific(), pacific(bounds=(170, -10, -170, 10)))
+    yield from other_sources()
+    yield from handed_out()
     yield from (on_public_nodes(case, spare=2).using(epsilon=20) for case in graphs)
     for methods, cases in ((GRAPH_METHODS, graphs), (POINT_METHODS, maps)):
-        yield from (case.using(method=method) for method, case in product(methods, cases))
+        pairs = zip(cycle(methods), cases) if quick else product(methods, cases)
+        yield from (case.using(method=method) for method, case in pairs)

@@ -1,7 +1,7 @@
 """Recording a release's random mechanisms, and forcing their answers on another release.
 
-To audit a new mechanism, give it a hook in `Tape.running` that calls `_answer`, and a kind of
-record with a `loss`. Until then its randomness differs between runs, and so does the release.
+To audit a new mechanism, give it a hook in `Tape.running` that calls `_answer` and adds
+a `Draw` to `draws`. Until then its randomness differs between runs, and so does the release.
 """
 
 from contextlib import contextmanager
@@ -16,6 +16,7 @@ import numpy as np
 from dpsql.privacy import noise, randomness
 from dpsql.privacy.coins import ONE
 from dpsql.privacy.ladder import Ladder
+from dpsql.privacy.meter import Meter
 
 
 class LeakError(Exception):
@@ -26,21 +27,19 @@ class LeakError(Exception):
         self.reason = reason
 
 
-def weighted_distance(first, second, rates) -> Fraction:
-    """Σ |difference| · rate: the log of the most that any answer's probability can change."""
-    changed = np.flatnonzero(np.not_equal(first, second))
-    return Fraction(sum(abs(int(first[i]) - int(second[i])) * int(rates[i]) for i in changed), ONE)
-
-
 @dataclass
 class Draw:
-    """One call for noise, paid for in full."""
+    """One call for noise, or one round of a ladder, and the rate that it adds to each cell."""
 
+    step: str | None
     exact: np.ndarray
     rates: np.ndarray
 
     def loss(self, other: "Draw") -> Fraction:
-        return weighted_distance(self.exact, other.exact, self.rates)
+        """Σ |difference| · rate: the log of the most that any answer's probability can change."""
+        changed = np.flatnonzero(self.exact != other.exact)
+        terms = (abs(int(self.exact[i] - other.exact[i])) * int(self.rates[i]) for i in changed)
+        return Fraction(sum(terms), ONE)
 
 
 @dataclass
@@ -52,11 +51,16 @@ class Climbs:
     rates: dict = field(default_factory=dict)
     marks: dict = field(default_factory=dict)
 
-    def note(self, cells, exact, rates) -> None:
+    def rises(self, cells, exact, rates) -> np.ndarray:
+        """Note a round, and return how far it takes each cell above its highest rate so far."""
+        found = []
         for cell, value, rate in zip(cells.tolist(), exact.tolist(), rates, strict=True):
             if self.exact.setdefault(cell, value) != value:
                 raise LeakError("rows changed", f"cell {cell} has another count in a later round")
-            self.rates[cell] = max(rate, self.rates.get(cell, 0))
+            before = self.rates.get(cell, 0)
+            self.rates[cell] = max(rate, before)
+            found.append(self.rates[cell] - before)
+        return np.array(found, np.int64)
 
     def revealed_rates(self, climb, step, cells) -> list[int]:
         """Which rungs a round reveals, without taking the ladder's word for it.
@@ -80,10 +84,6 @@ class Climbs:
             raise LeakError("overspent", f"{step!r} reveals a count without noise")
         return [min(r for r, bit in self.marks.items() if bits & bit) for bits in spelled.tolist()]
 
-    def loss(self, other: "Climbs") -> Fraction:
-        columns = (self.exact, other.exact, self.rates)
-        return weighted_distance(*(list(column.values()) for column in columns))
-
 
 class Tape:
     """One release's mechanisms. Given an `original`, it repeats that one's answers."""
@@ -92,9 +92,10 @@ class Tape:
         self._seed, self._original = seed, original
         self._real_noise, self._real_climb = noise.add_noise, Ladder.climb
         self._ladders: dict[Ladder, Climbs] = {}
+        self._real_read, self._step = Meter._read, None
         self._in_ladder = False
         self.calls: list[tuple[list, np.ndarray]] = []  # what is public in each, and its answer
-        self.records: list[Draw | Climbs] = []
+        self.draws: list[Draw] = []
         self.noises: list[tuple[np.ndarray, np.ndarray]] = []  # as drawn, with their rates
 
     @contextmanager
@@ -106,11 +107,16 @@ class Tape:
             patch.object(randomness, "public_generator", lambda: next(generators)),
             patch.object(randomness, "secure_bytes", secure.bytes),
             patch.object(noise, "add_noise", self._add_noise),
+            patch.object(Meter, "_read", lambda *given, **named: self._read(*given, **named)),
             patch.object(Ladder, "climb", lambda *given: self._climb(*given)),
         ):
             yield
         if self._original and len(self.calls) != len(self._original.calls):
             raise LeakError("calls differ", "the replay made fewer calls")
+
+    def afterwards(self):
+        """The same randomness for both runs, for a report's own reruns of the release."""
+        return patch.object(randomness, "secure_bytes", np.random.default_rng(self._seed).bytes)
 
     def _answer(self, public: list, draw):
         index = len(self.calls)
@@ -123,6 +129,11 @@ class Tape:
         self.calls.append((public, answer))
         return deepcopy(answer)
 
+    def _read(self, meter, step, *given, **named):
+        """Only to learn which step the next noise belongs to."""
+        with patch.object(self, "_step", step):
+            return self._real_read(meter, step, *given, **named)
+
     def _add_noise(self, exact, rates):
         def draw():
             noisy = self._real_noise(exact, rates)
@@ -131,16 +142,15 @@ class Tape:
 
         if self._in_ladder:
             return draw()
-        self.records.append(Draw(exact.copy(), np.array(rates)))
+        self.draws.append(Draw(self._step, exact.copy(), np.array(rates)))
         return self._answer(["noise", exact.shape, rates.tolist()], draw)
 
     def _climb(self, ladder, step, cells, exact):
         if ladder not in self._ladders:
             self._ladders[ladder] = Climbs(deepcopy(ladder))
-            self.records.append(self._ladders[ladder])
         climbs = self._ladders[ladder]
         rates = climbs.revealed_rates(self._real_climb, step, cells)
-        climbs.note(cells, exact, rates)
+        self.draws.append(Draw(step, exact.copy(), climbs.rises(cells, exact, rates)))
         with patch.object(self, "_in_ladder", True):
             reading = self._real_climb(ladder, step, cells, exact)
         public = ["ladder", cells.tolist(), rates, reading.scales.tolist()]

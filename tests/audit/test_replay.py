@@ -2,17 +2,18 @@ from fractions import Fraction
 
 import pytest
 
-from tests.audit import bugs, cases
-from tests.audit.replay import replay
+from tests.audit import bugs, cases, sources
+from tests.audit.replay import check_shares, replay
 from tests.audit.tape import LeakError
 
-CASES = list(cases.all_cases(generated=1))
+CASES = list(cases.all_cases(generated=1, quick=True))
 HUBS = cases.joined_hubs()
 BRIDGE = cases.bridged_cliques()
 CENTRAL = cases.points("central", cases.town(), (0.501, 0.501))
 OUTLIER = cases.points("outlier", cases.town(), (1e3, 1e3), extent="private bounds")
 TRAVELLER = cases.points("traveller", cases.town(), cases.town(200, seed=1), "given cap")
 
+DIFFERS = {"release differs"}
 STEERED = {"calls differ", "release differs"}  # whichever the exact figure reaches first
 PLANTED = [
     (bugs.halved_scale, HUBS, "dk-grouped", {"overspent"}),
@@ -20,19 +21,25 @@ PLANTED = [
     (bugs.halved_draws, CENTRAL, "adaptive-grid", {"noise too narrow"}),
     (bugs.true_size, HUBS, "dk-pa", {"calls differ"}),
     (bugs.true_size, CENTRAL, "adaptive-grid", STEERED),
-    (bugs.noise_on_occupied_cells_only, HUBS, "dk-pa", {"release differs"}),
+    (bugs.noise_on_occupied_cells_only, HUBS, "dk-pa", DIFFERS),
     (bugs.bounds_from_the_data, OUTLIER, "refine", STEERED),
     (bugs.output_in_input_order, HUBS, "smooth-dk", {"order differs"}),
     (bugs.pass_in_true_degree_order, BRIDGE, "smooth-dk", STEERED),
     (bugs.uncapped_person, TRAVELLER, "logical-grid", {"overspent"}),
     (bugs.rows_read_anew, TRAVELLER, "refine", {"rows changed"}),
     (bugs.early_rung, CENTRAL, "refine", {"overspent"}),
+    (bugs.row_count_in_a_files_notes, HUBS.through(sources.edge_list), "dk-pa", DIFFERS),
+    (bugs.coarse_sensitivity_for_fine_knots, cases.fine_knots(), "smooth-dk", {"step overspent"}),
+    (bugs.weights_rounded_up, TRAVELLER, "adaptive-grid", {"overspent", "step overspent"}),
+    (bugs.scale_from_the_true_row_count, TRAVELLER, "adaptive-grid", DIFFERS),
+    (bugs.row_count_in_an_export, HUBS.handing_out("out.graphml"), "dk-pa", DIFFERS),
+    (bugs.row_count_in_an_export, HUBS.handing_out("out.duckdb"), "dk-grouped", DIFFERS),
 ]
 
 
 @pytest.mark.parametrize("index", range(len(CASES)), ids=lambda index: str(CASES[index]))
 def test_neighbours_give_one_release_within_epsilon(index):
-    """Cases take turns in direction. The benchmark runs each in both."""
+    """Cases take turns in direction. The benchmark runs each in both, with every method."""
     loss = replay(CASES[index], from_larger=index % 2 == 1, seed=index)
     assert loss > 0 or CASES[index].may_be_refused, "the unit reached no mechanism"
 
@@ -46,6 +53,36 @@ def test_the_audit_reaches_every_step_that_reads_single_nodes():
     with BRIDGE.release(with_unit=True) as release:
         steps = {step["step"] for step in release.spending}
     assert {"node degrees", "edges to communities", "edges within communities"} <= steps
+
+
+@pytest.mark.parametrize("case", [cases.fine_knots(), cases.large_graph()], ids=str)
+def test_the_audit_reaches_fine_knots(case):
+    with case.release(with_unit=True) as release:
+        series = release.table("measurements").filter("statistic = 'smooth dK-2'")
+        knots = sorted(knot for (knot,) in series.project("key_a").distinct().fetchall())
+    assert knots[-2] < 1.7 * knots[-3]
+
+
+def test_the_audit_reaches_bounds_across_the_antimeridian():
+    with cases.pacific().release(with_unit=True) as release:
+        west, _, east, _ = release.about["parameters"]["bounds"]
+    assert west < 180 < east or west < -180 < east
+
+
+@pytest.mark.parametrize(
+    "losses",
+    [
+        [("a", 2), ("a", 0), ("b", 0)],
+        [("a", 0), ("a", 0), ("b", 1), ("b", 1)],
+        [("a", 0), ("a", 0), ("aside", 1), ("b", 1)],
+        [("a", 0), ("a", 0), ("b", 0), ("aside", 1)],
+    ],
+)
+def test_a_step_cannot_borrow_from_another(losses):
+    spending = [{"step": step, "epsilon": 1.0} for step in "aab"]
+    check_shares([("a", 1), ("a", 1), ("aside", 0.5), ("b", 0.25), ("b", 0.25)], spending)
+    with pytest.raises(LeakError, match="step overspent"):
+        check_shares(losses, spending)
 
 
 @pytest.mark.parametrize(
