@@ -23,7 +23,9 @@ class _CompileNotice(event.Listener):
 
 @cache
 def _say_once() -> None:
-    logger.warning("Compiling dpsql's kernels. This takes some seconds, on first use only.")
+    logger.warning(
+        "Compiling dpsql's kernels. This takes some seconds, and only once if they can be cached."
+    )
 
 
 @contextmanager

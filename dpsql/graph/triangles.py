@@ -9,10 +9,10 @@ from functools import partial
 from os import cpu_count
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
 from dpsql.arrays import Ints
+from dpsql.kernels import kernel
 
 EDGES_PER_THREAD = 50_000  # fewer take less time than a thread does to start
 MOST_THREADS = 8  # each has a byte for every node, and they share the memory's bandwidth
@@ -35,7 +35,7 @@ def triangles_at_edges(later: Ints, earlier: Ints, searched: Ints, nodes: int) -
     return found
 
 
-@njit(cache=True, nogil=True)
+@kernel(nogil=True)
 def _search(
     first: NDArray[np.uint64],
     earlier: NDArray[np.uint32],

@@ -8,10 +8,10 @@ favour outcomes that need few of them.
 from collections.abc import Callable
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
 from dpsql.arrays import Ints
+from dpsql.kernels import kernel
 from dpsql.privacy import randomness
 
 Pool = NDArray[np.uint8]
@@ -37,7 +37,7 @@ def draw_all(count: int, sampler: Callable[[Pool, int], tuple[int, int]]) -> Non
         unread = pool[used:]
 
 
-@njit(cache=True, forceinline=True)
+@kernel(forceinline=True)
 def next_byte(pool: Pool, cursor: Ints) -> int:
     """Past the end, 255: it makes every coin that can fail do so, which ends all loops."""
     position = cursor[0]
@@ -45,7 +45,7 @@ def next_byte(pool: Pool, cursor: Ints) -> int:
     return np.int64(pool[position]) if position < len(pool) else 255  # type: ignore[return-value]
 
 
-@njit(cache=True, forceinline=True)
+@kernel(forceinline=True)
 def uniform_fraction(pool: Pool, cursor: Ints) -> int:
     """Uniform on 0..ONE-1."""
     value = 0
@@ -54,7 +54,7 @@ def uniform_fraction(pool: Pool, cursor: Ints) -> int:
     return value
 
 
-@njit(cache=True, forceinline=True)
+@kernel(forceinline=True)
 def coin(numerator: int, denominator: int, pool: Pool, cursor: Ints) -> bool:
     """True with probability numerator/denominator: compare a uniform number, byte by byte."""
     while 0 < numerator < denominator:
@@ -62,7 +62,7 @@ def coin(numerator: int, denominator: int, pool: Pool, cursor: Ints) -> bool:
     return numerator > 0
 
 
-@njit(cache=True, forceinline=True)
+@kernel(forceinline=True)
 def exponential_coin(exponent: int, pool: Pool, cursor: Ints) -> bool:
     """True with probability exp(-exponent/ONE), for an exponent of at most ONE.
 

@@ -5,10 +5,10 @@ from fractions import Fraction
 import numpy as np
 import pyarrow as pa
 from duckdb.func import ARROW
-from numba import njit
 
 from dpsql.arrays import Ints
 from dpsql.errors import DpsqlError
+from dpsql.kernels import kernel
 from dpsql.privacy.coins import ONE, Pool, coin, draw_all, exponential_coin, uniform_fraction
 from dpsql.statements import statement
 from dpsql.udf import arrow_array, arrow_table, numpy_array, workbench
@@ -54,7 +54,7 @@ def discrete_laplace(rates: Ints) -> Ints:
     return noise
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel(nogil=True, error_model="numpy")
 def _fill(noise: Ints, rates: Ints, pool: Pool, done: int) -> tuple[int, int]:
     cursor = np.zeros(1, np.int64)
     used = 0

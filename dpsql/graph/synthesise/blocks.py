@@ -6,13 +6,13 @@ cliques, so triangles and communities come from the construction and no rewiring
 """
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
 from dpsql.arrays import Floats, Ints
 from dpsql.graph.estimate.mixing import DegreeClasses
 from dpsql.graph.pairs import in_order
 from dpsql.graph.synthesise.addresses import ADDRESS_BITS
+from dpsql.kernels import kernel
 
 # The first round offers this share of the pairs that would be enough; each round doubles it.
 FIRST_REACH = 1 / 8
@@ -84,7 +84,7 @@ class Wiring:
         return budgets
 
 
-@njit(cache=True)
+@kernel()
 def _link_blocks(
     jobs: Ints,
     chances: Floats,
@@ -135,13 +135,13 @@ def _link_blocks(
     return budgets
 
 
-@njit(cache=True)
+@kernel()
 def _gap(spacing: float) -> int:
     """How many pairs to pass over before the next offer: a geometric variate."""
     return int(-spacing * np.log(1 - np.random.random())) if spacing else 0
 
 
-@njit(cache=True)
+@kernel()
 def _seek(ascending: Ints, start: int, end: int, value: int) -> int:
     """The first index in start..end that holds at least `value`. Quick when it is near."""
     stride = 1
@@ -155,7 +155,7 @@ def _seek(ascending: Ints, start: int, end: int, value: int) -> int:
     return start
 
 
-@njit(cache=True)
+@kernel()
 def _insert(slots: NDArray[np.int32], start: int, end: int, key: int) -> bool:
     """Add a positive key to the open-addressed hash set at start..end. False if it was there."""
     slot = start + ((key * _GOLDEN & 0xFFFFFFFF) * (end - start) >> 32)
@@ -167,7 +167,7 @@ def _insert(slots: NDArray[np.int32], start: int, end: int, key: int) -> bool:
     return True
 
 
-@njit(cache=True)
+@kernel()
 def _list_edges(first_slots: Ints, slots: NDArray[np.int32], keys: Ints) -> None:
     """Pack each node with each of its earlier neighbours. `keys` needs one spare place."""
     count = 0

@@ -8,12 +8,12 @@ a simple graph can always meet. Swaps that keep the series then shuffle that reg
 from math import isqrt
 
 import numpy as np
-from numba import njit
 from numpy.typing import NDArray
 
 from dpsql.arrays import Ints
 from dpsql.graph.estimate.series import Series
 from dpsql.graph.pairs import in_order, packed
+from dpsql.kernels import kernel
 
 # Each round offers every stub one swap. On five real graphs, transitivity had settled after two.
 SHUFFLE_ROUNDS = 4
@@ -32,7 +32,7 @@ def graph_with_series(series: Series, generator: np.random.Generator) -> Ints:
     return generator.permutation(int(nodes.sum()))[edges]
 
 
-@njit(cache=True)
+@kernel()
 def _wire_evenly(degree_a: Ints, degree_b: Ints, counts: Ints, nodes: Ints) -> Ints:
     """The two ends of each edge in turn, with nodes numbered in order of degree."""
     first_node = np.cumsum(nodes) - nodes
@@ -56,7 +56,7 @@ def _wire_evenly(degree_a: Ints, degree_b: Ints, counts: Ints, nodes: Ints) -> I
     return ends
 
 
-@njit(cache=True)
+@kernel()
 def _wire_between(ends: Ints, left_nodes: int, right_nodes: int) -> None:
     """Give each left position its share as a run of right positions, so that no pair repeats."""
     count = len(ends) // 2
@@ -67,7 +67,7 @@ def _wire_between(ends: Ints, left_nodes: int, right_nodes: int) -> None:
             edge += 1
 
 
-@njit(cache=True)
+@kernel()
 def _wire_within(ends: Ints, nodes: int) -> None:
     """Havel-Hakimi on even shares: the last position joins those with the most stubs left."""
     unused = len(ends)
@@ -103,7 +103,7 @@ def _shuffle(ends: Ints, stubs_by_degree: Ints, generator: np.random.Generator) 
     return np.column_stack((owner[once], neighbour[once]))
 
 
-@njit(cache=True)
+@kernel()
 def _swap_stubs(
     offers: Ints, owner: Nodes, mate: Ints, neighbour: Nodes, first_stub: Ints, table: Bits
 ) -> None:

@@ -1,9 +1,9 @@
 """Find the pairs of points that are near each other, on a grid of squares as wide as the reach."""
 
 import numpy as np
-from numba import njit
 
 from dpsql.arrays import Floats, Ints
+from dpsql.kernels import kernel
 
 
 def pairs_within(points: Floats, reach: float) -> Ints:
@@ -21,7 +21,7 @@ def pairs_within(points: Floats, reach: float) -> Ints:
     return order[pairs]
 
 
-@njit(cache=True)
+@kernel()
 def _scan(
     points: Floats, squares: Ints, starts: Ints, width: int, reach: float, pairs: Ints
 ) -> int:

@@ -1,13 +1,13 @@
 """Build a graph like a road map or a mesh: nodes lie on a plane and link to near ones."""
 
 import numpy as np
-from numba import njit
 
 from dpsql.arrays import Floats, Ints
 from dpsql.graph.estimate.closure import Closure
 from dpsql.graph.estimate.mixing import DegreeClasses, assortativity
 from dpsql.graph.synthesise.leftovers import place_leftovers
 from dpsql.graph.synthesise.near_pairs import pairs_within
+from dpsql.kernels import kernel
 
 # Lengths are in steps of a grid with one node to a square. The constants were chosen on a road map
 # and on generated roads, grids and geometric graphs.
@@ -73,7 +73,7 @@ def _reach(neighbours: float) -> float:
     return float(np.sqrt((neighbours + 1) / np.pi))
 
 
-@njit(cache=True)
+@kernel()
 def _link(
     first: Ints,
     second: Ints,

@@ -9,9 +9,9 @@ from itertools import product
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
 from dpsql.arrays import Floats, Ints, Singles
+from dpsql.kernels import kernel
 from dpsql.points.estimate.surroundings import CENTRE, Surroundings
 from dpsql.points.estimate.tree import Pooled
 
@@ -76,7 +76,7 @@ def _turned(flip_x: bool, flip_y: bool, swap: bool) -> Ints:
 _TURNED = np.array([_turned(*turn) for turn in product((False, True), repeat=3)])
 
 
-@njit(cache=True, error_model="numpy")
+@kernel(error_model="numpy")
 def _fit(
     counts: Floats,
     first_child: Ints,
@@ -108,7 +108,7 @@ def _fit(
     return 30 * uneven / (evidence + 1), min(evidence / 10, 3.0)
 
 
-@njit(cache=True, error_model="numpy")
+@kernel(error_model="numpy")
 def _fill(
     counts: Floats,
     rows: Ints,

@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 
 import numpy as np
-from numba import njit
 
 from dpsql.arrays import Floats, Ints
+from dpsql.kernels import kernel
 from dpsql.points.estimate.merge_neighbours import adjacent_pairs
 
 _SPARSE = 1 / 8  # of the mean density: all that is sparser makes one domain
@@ -80,7 +80,7 @@ def _renumber(labels: Ints) -> Ints:
     return (np.cumsum(np.bincount(labels) > 0) - 1)[labels]
 
 
-@njit(cache=True)
+@kernel()
 def _root(parents: Ints, member: int) -> int:
     while parents[member] != member:
         parents[member] = parents[parents[member]]
@@ -88,14 +88,14 @@ def _root(parents: Ints, member: int) -> int:
     return member
 
 
-@njit(cache=True)
+@kernel()
 def _roots(parents: Ints) -> Ints:
     for member in range(len(parents)):
         parents[member] = _root(parents, member)
     return parents
 
 
-@njit(cache=True)
+@kernel()
 def _join_within_error(pairs: Ints, means: Floats, threshold: float) -> Ints:
     parents = np.arange(len(means))
     sizes, errors = np.ones(len(means)), np.zeros(len(means))
@@ -109,7 +109,7 @@ def _join_within_error(pairs: Ints, means: Floats, threshold: float) -> Ints:
     return _roots(parents)
 
 
-@njit(cache=True)
+@kernel()
 def _join_while_ranges_meet(pairs: Ints, low: Floats, high: Floats) -> Ints:
     parents = np.arange(len(low))
     for pair in range(len(pairs)):
@@ -120,7 +120,7 @@ def _join_while_ranges_meet(pairs: Ints, low: Floats, high: Floats) -> Ints:
     return _roots(parents)
 
 
-@njit(cache=True)
+@kernel()
 def _piercing_levels(low: Floats, high: Floats) -> Floats:
     """The fewest values such that each range holds one. The ranges are sorted by `high`."""
     levels = np.empty(len(low))

@@ -1,9 +1,9 @@
 """Which cells of a tiling of the unit square touch."""
 
 import numpy as np
-from numba import njit
 
 from dpsql.arrays import Floats, Ints
+from dpsql.kernels import kernel
 
 _STEPS = 1 << 31  # the finest lattice on which two coordinates fit into one int64
 
@@ -21,7 +21,7 @@ def _facing(near: Ints, far: Ints, start: Ints, stop: Ints) -> Ints:
     return _overlaps(far_starts, near_starts, stop - start, *orders)
 
 
-@njit(cache=True)
+@kernel()
 def _overlaps(far: Ints, near: Ints, lengths: Ints, far_order: Ints, near_order: Ints) -> Ints:
     pairs = np.empty((2 * len(far), 2), np.int64)
     i = j = found = 0

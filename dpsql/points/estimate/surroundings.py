@@ -3,9 +3,9 @@
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
 from dpsql.arrays import Floats, Ints
+from dpsql.kernels import kernel
 
 CENTRE = 4
 _ABSENT, _OUTSIDE = -1, -2
@@ -35,7 +35,7 @@ class Surroundings(NamedTuple):
         return below
 
 
-@njit(cache=True)
+@kernel()
 def _hand_down(
     counts: Floats,
     rows: Ints,

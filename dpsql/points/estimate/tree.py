@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from typing import NamedTuple, Self
 
 import numpy as np
-from numba import njit
 
 from dpsql.arrays import Floats, Ints
+from dpsql.kernels import kernel
 from dpsql.points.quadtree import ROOT
 from dpsql.readings import Reading
 
@@ -56,7 +56,7 @@ class Tree:
         return Pooled(counts, variances, first_child, surprises, self.precisions * variances)
 
 
-@njit(cache=True)
+@kernel()
 def _pool(
     values: Floats,
     precisions: Floats,
@@ -84,7 +84,7 @@ def _pool(
         counts[cell], variances[cell] = total, variance
 
 
-@njit(cache=True)
+@kernel()
 def _selection_bias(count: float, noise: float, weight: float) -> float:
     """How much too high a pooled count is, given its own reading's variance and weight.
 
@@ -96,7 +96,7 @@ def _selection_bias(count: float, noise: float, weight: float) -> float:
     return SELECTION_BIAS * noise * slope
 
 
-@njit(cache=True)
+@kernel()
 def posterior(reading: float, noise: float, prior: float) -> tuple[float, float]:
     """Mean and variance of a count that is Normal(0, prior), given a reading with Laplace noise.
 
@@ -112,7 +112,7 @@ def posterior(reading: float, noise: float, prior: float) -> tuple[float, float]
     return shift, prior + pull**2 - shift**2 - peak
 
 
-@njit(cache=True)
+@kernel()
 def _scaled_erfc(x: float) -> float:
     x = min(max(x, -25.0), 25.0)  # further out, one side of the posterior has no weight anyway
     return math.exp(x * x) * math.erfc(x)

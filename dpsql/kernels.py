@@ -1,0 +1,39 @@
+"""The decorator of every Numba kernel. Its cache saves time, and no release depends on it."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from pickle import UnpicklingError
+from typing import Any
+
+from numba import njit
+from numba.core.caching import FunctionCache
+
+_UNUSABLE = (OSError, EOFError, UnpicklingError)  # a full disk, no rights, or a file cut short
+
+
+class _OptionalCache(FunctionCache):
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        with suppress(*_UNUSABLE):
+            return super().load_overload(sig, target_context)
+        return None
+
+    def save_overload(self, sig: Any, data: Any) -> None:
+        try:
+            super().save_overload(sig, data)
+        except _UNUSABLE:
+            # The index is written first, so it may now name the code of an older version.
+            with suppress(OSError):
+                Path(self._cache_file._index_path).unlink()
+
+
+def kernel(**options: Any) -> Callable[[Callable[..., Any]], Any]:
+    """`njit(**options)`, cached where that is possible."""
+
+    def decorate(function: Callable[..., Any]) -> Any:
+        compiled: Any = njit(**options)(function)
+        with suppress(RuntimeError):  # Numba found no folder that it may write to
+            compiled._cache = _OptionalCache(function)
+        return compiled
+
+    return decorate
