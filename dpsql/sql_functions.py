@@ -2,11 +2,15 @@
 
 import inspect
 import json
-from collections.abc import Callable
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from decimal import Decimal
+from functools import partial
 from typing import Any
 from uuid import uuid4
 
+import duckdb
 from duckdb.func import SPECIAL
 
 from dpsql import catalog
@@ -20,6 +24,7 @@ FUNCTIONS: dict[str, Callable[..., object]] = {
     "dp_release_graph": Database.release_graph,
     "dp_release_points": Database.release_points,
 }
+_NO_QUERY = 2**64 - 1  # current_query_id() while a relation is made, and nothing runs yet
 
 
 def register(target: Any) -> None:
@@ -37,13 +42,25 @@ def register(target: Any) -> None:
         raise UsageError("register takes a DuckDB connection, or a SQLAlchemy engine for DuckDB.")
 
 
+@contextmanager
+def offering_functions(connection: Connection) -> Iterator[list[str]]:
+    """Yields the summaries of the releases made. Raises dpsql's errors, which DuckDB would wrap."""
+    calls = _register_on(connection)
+    try:
+        yield calls.summaries
+    except duckdb.Error as error:
+        raise calls.failure or error from None
+
+
 def _register_on_engine(target: Any) -> None:
     from sqlalchemy import event
 
     def register_once(connection: Any, record: Any, *_: object) -> None:
         if not record.info.get("dpsql"):
-            # The dialect wraps the connection, and passes on the methods that it does not know.
-            _register_on(connection.create_function.__self__)
+            # The dialect wraps DuckDB's connection, whose `execute` returns the connection itself.
+            native = connection.execute("SELECT 1")
+            native.fetchall()
+            _register_on(native)
             record.info["dpsql"] = True
 
     # At checkout, not at connect, so that connections already in the pool get them too.
@@ -52,32 +69,84 @@ def _register_on_engine(target: Any) -> None:
         register_once(target.connection.dbapi_connection, target.connection)
 
 
-def _register_on(connection: Connection) -> None:
+def _register_on(connection: Connection) -> "_Calls":
     # Made now: while a function runs, its connection is busy with the query that called it.
-    database = Database(catalog.own_cursor(connection), borrowed=True)
+    calls = _Calls(Database(catalog.own_cursor(connection), borrowed=True))
+    create = partial(connection.create_function, null_handling=SPECIAL, side_effects=True)
     for function, method in FUNCTIONS.items():
-        udf = f"{function}_{uuid4().hex}"
-        connection.create_function(
-            udf, _udf(method, database), None, "VARCHAR", null_handling=SPECIAL, side_effects=True
-        )
-        connection.execute(statement("release/sql_function", function=function, udf=udf))
+        udf, vet = (f"{function}_{uuid4().hex}" for _ in range(2))
+        create(udf, calls.as_udf(calls.release, method), None, "VARCHAR")
+        create(vet, calls.as_udf(_vet, method), None, "BOOLEAN")
+        connection.execute(statement("release/sql_function", function=function, udf=udf, vet=vet))
+    return calls
 
 
-def _udf(method: Callable[..., object], database: Database) -> Callable[..., str]:
-    def release(source: Any, epsilon: Any, name: Any = None, options: Any = None) -> str:
+class _Calls:
+    """One connection's calls. DuckDB makes one for each row, from several threads."""
+
+    def __init__(self, database: Database) -> None:
+        self.summaries: list[str] = []
+        self.failure: BaseException | None = None
+        self._database = database
+        self._lock = threading.Lock()
+        self._query = _NO_QUERY
+        self._made: dict[str, tuple[str, str]] = {}  # by name: this query's call and its summary
+
+    def as_udf(self, function: Callable[..., object], method: object) -> Callable[..., object]:
+        def udf(*arguments: Any) -> object:
+            query = arguments[0]
+            with self._lock:
+                if query != self._query or query == _NO_QUERY:
+                    self._query, self._made, self.failure = query, {}, None
+                if self.failure:  # it may have been charged, so no other thread tries again
+                    raise self.failure
+                try:
+                    return function(method, *arguments)
+                except BaseException as error:
+                    self.failure = error
+                    raise
+
+        return udf
+
+    def release(self, method: Callable[..., object], _: int, *arguments: Any) -> str:
+        source, epsilon, name, options = (*arguments, None, None)[:4]
         keywords = _keywords(method, options)
-        if not catalog.scalar(
-            database.connection, "SELECT current_setting('enable_external_access')"
-        ):
-            find_table(database.connection, source)  # SQL that may touch no file names no file
-            if isinstance(keywords.get("public_nodes"), str):
-                find_table(database.connection, keywords["public_nodes"])
-            if keywords.keys() & {"out", "from_url"}:
-                raise DpsqlError("External access is turned off in this database.")
-            keywords["from_url"] = ""  # whatever DPSQL_FROM says
-        return str(method(database, source, epsilon, name=name, **keywords))
+        call = repr((method, source, epsilon, sorted(keywords.items())))
+        target = call if keywords.get("dry_run") else str(name or f"{source}_dp").lower()
+        if target not in self._made:
+            keywords = _confined(self._database.connection, source, keywords)
+            summary = str(method(self._database, source, epsilon, name=name, **keywords))
+            self._made[target] = call, summary
+            self.summaries.append(summary)
+        first_call, summary = self._made[target]
+        if call != first_call:
+            raise UsageError(
+                f"This statement has made {target!r} already, from other arguments. "
+                "Give each release a name of its own."
+            )
+        return summary
 
-    return lambda *arguments: release(*arguments)
+
+def _vet(method: Callable[..., object], query: int, options: object) -> bool:
+    """A relation's second run looks like a new statement. Without `replace`, its name is taken."""
+    if _keywords(method, options).get("replace") and query == _NO_QUERY:
+        raise UsageError(
+            "A relation runs each time it is shown or fetched, and with 'replace' it would pay "
+            "each time. Run this statement with the connection's execute(), not sql()."
+        )
+    return True
+
+
+def _confined(cursor: Connection, source: Any, keywords: dict[str, Any]) -> dict[str, Any]:
+    """SQL that may touch no file or server cannot do so through a release."""
+    if catalog.scalar(cursor, "SELECT current_setting('enable_external_access')"):
+        return keywords
+    find_table(cursor, source)
+    if isinstance(keywords.get("public_nodes"), str):
+        find_table(cursor, keywords["public_nodes"])
+    if keywords.keys() & {"out", "from_url"}:
+        raise DpsqlError("External access is turned off in this database.")
+    return keywords | {"from_url": ""}  # whatever DPSQL_FROM says
 
 
 def _keywords(method: Callable[..., object], options: object) -> dict[str, Any]:

@@ -1,4 +1,7 @@
-"""A pipeline that speaks only SQL makes a release. Needs `pip install duckdb-sqlalchemy`."""
+"""A pipeline that speaks only SQL makes a release.
+
+It needs `pip install duckdb-sqlalchemy "duckdb>=2"`. Naming DuckDB keeps pip from downgrading it.
+"""
 
 from sqlalchemy import create_engine, text
 

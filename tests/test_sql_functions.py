@@ -78,7 +78,68 @@ def test_every_connection_of_an_engine_has_them_and_no_rollback_refunds(tmp_path
         assert (len(db.list()), db.budget()["spent"]) == (2, 3)
 
 
-def test_the_sql_command_has_them(cli):
+AGAIN = "dp_release_graph('friends', 1, 'a', {'replace': true})"
+
+
+def spent(connection):
+    return dpsql.connect(connection).budget()["spent"]
+
+
+def test_a_statement_pays_once_and_the_next_one_again(connection):
+    connection.execute("SET threads = 4; CREATE TABLE many AS FROM range(130000)")
+    for times in (1, 2):
+        query = f"SELECT DISTINCT {AGAIN} = {AGAIN} FROM many"
+        assert connection.execute(query).fetchall() == [(True,)]
+        assert spent(connection) == times
+    connection.executemany(
+        "SELECT dp_release_graph('friends', 1, 'a', ?)", [[{"replace": True}]] * 2
+    )
+    assert spent(connection) == 4
+
+
+def test_a_relation_never_pays_twice(connection):
+    connection.execute(f"CREATE VIEW again AS SELECT {AGAIN}")
+    for query in (f"SELECT {AGAIN}", "FROM again"):
+        with pytest.raises(duckdb.Error, match=r"execute\(\)"):
+            connection.sql(query)
+    relation = connection.sql("SELECT dp_release_graph('friends', 1, 'a', {'method': 'dk-pa'})")
+    assert "Release a" in str(relation)
+    with pytest.raises(duckdb.Error, match="already exists"):
+        relation.fetchall()
+    assert spent(connection) == 1
+
+
+def test_calls_with_other_arguments_need_other_names(connection):
+    query = "SELECT dp_release_graph('friends', {}, {}, {{'replace': true}}) FROM range(6)"
+    connection.execute(query.format(1, "'r' || range % 2")).fetchall()
+    assert spent(connection) == 2
+    with pytest.raises(duckdb.Error, match="name of its own"):
+        connection.execute(query.format("range + 1", "'a'")).fetchall()
+    assert spent(connection) == 3
+
+
+def test_options_from_a_column_are_refused(connection):
+    with pytest.raises(duckdb.BinderException):
+        connection.sql("SELECT dp_release_graph('friends', 1, 'a', o) FROM (SELECT '{}' AS o)")
+
+
+def test_the_sql_command_prints_summaries_as_lines(cli):
     cli(f"sql '{FRIENDS}'")
-    assert cli("""sql "SELECT dp_release_graph('friends', 1)" """).status == 0
-    assert "friends_dp" in cli("list").out
+    lines = cli(f'sql "SELECT {AGAIN}, 7 AS n FROM range(2)"').out.splitlines()
+    assert lines[0].startswith("Release a (graph") and lines[-3:] == ["n", "7", "7"]
+    assert cli(f'sql "SELECT {AGAIN}; SELECT {AGAIN}"').out.count("\n  Protects") == 2
+    assert "spent: 3" in cli("budget").out
+
+
+@pytest.mark.parametrize(
+    ("arguments", "status", "start"),
+    [
+        ("'friends', -1", 2, "Error: --epsilon"),
+        ("'friends', 1, 'a', {'colour': 1}", 2, "Error: The last argument"),
+        ("'nothing', 1", 1, "Error: There is no"),
+    ],
+)
+def test_the_sql_command_gives_errors_plainly(cli, arguments, status, start):
+    cli(f"sql '{FRIENDS}'")
+    failed = cli(f'sql "SELECT dp_release_graph({arguments})"')
+    assert (failed.status, failed.err[: len(start)], failed.err.count("\n")) == (status, start, 1)

@@ -3,11 +3,12 @@
 import duckdb
 from click import argument, command, option
 
+from dpsql.catalog import Connection
 from dpsql.cli.options import db_option, for_reading, from_option, json_option, name_argument
 from dpsql.cli.output import print_json, print_records, print_table
 from dpsql.database import connect
 from dpsql.interrupts import stoppable
-from dpsql.sql_functions import FUNCTIONS, register
+from dpsql.sql_functions import FUNCTIONS, offering_functions
 
 
 @command("list")
@@ -91,12 +92,27 @@ def budget(limit: str | None, json: bool, db: str) -> None:
 def sql(query: str, db: str) -> None:
     """Run SQL. Answers from raw tables are exact, and not private."""
     kinds = {statement.type for statement in duckdb.extract_statements(query)}
-    releases = any(function in query.lower() for function in FUNCTIONS)
+    releases = bool(kinds) and any(function in query.lower() for function in FUNCTIONS)
     reads_only = kinds == {duckdb.StatementType.SELECT} and not releases
     with for_reading(db) if reads_only else connect(db) as database:
-        if releases:
-            register(database)
         stoppable(database.connection)
-        result = database.sql(query)
-        if result is not None:
+        if releases:
+            _run_releases(database.connection, query)
+        elif (result := database.sql(query)) is not None:
             print_table(result.columns, result.select("COLUMNS(*)::VARCHAR").fetchall())
+
+
+def _run_releases(connection: Connection, query: str) -> None:
+    """Each summary once, even if a later call fails. Then the result's other columns."""
+    with offering_functions(connection) as summaries:
+        try:
+            for statement in connection.extract_statements(query):
+                rows = connection.execute(statement).fetchall()
+        finally:
+            for summary in summaries:
+                print(summary)
+    columns = zip(connection.description or (), zip(*rows, strict=True), strict=False)
+    others = [(about[0], *values) for about, values in columns if values[0] not in summaries]
+    if others:
+        header, *rows = zip(*others, strict=True)
+        print_table(header, rows)
