@@ -8,7 +8,7 @@ import duckdb
 
 from dpsql.arguments import check_text
 from dpsql.cli import inspect, release, transfer
-from dpsql.cli.status import showing_progress
+from dpsql.cli.status import showing_progress, tell
 from dpsql.errors import DpsqlError, UsageError, cause_of
 from dpsql.interrupts import interruptible
 from dpsql.version import __version__
@@ -42,11 +42,13 @@ def app() -> None:
 def main(arguments: list[str] | None = None) -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # not every terminal has ² or ε
+    # Given a list, Click leaves it alone. It would expand $, * and ~ in sys.argv on Windows.
+    arguments = sys.argv[1:] if arguments is None else arguments
     try:
-        for argument in sys.argv[1:] if arguments is None else arguments:
+        for argument in arguments:
             check_text("An argument", argument)
         with showing_progress():
             app(arguments, prog_name="dpsql")
     except (DpsqlError, duckdb.Error, OSError, MemoryError) as error:
-        print(f"Error: {cause_of(error)}", file=sys.stderr)
+        tell(f"Error: {cause_of(error)}\n")
         sys.exit(2 if isinstance(error, UsageError) else 1)

@@ -5,11 +5,17 @@ import sys
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 from dpsql.progress import logger
 
 _TICK_SECONDS = 0.5
+
+
+def tell(text: str) -> None:
+    """Write to standard error. If nobody is reading it, the work goes on."""
+    with suppress(OSError):
+        print(text, end="", file=sys.stderr, flush=True)
 
 
 class _StatusLine(logging.Handler):
@@ -25,7 +31,7 @@ class _StatusLine(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         self._show("")
         if record.levelno >= logging.WARNING:
-            print(record.getMessage(), file=sys.stderr)
+            tell(f"{record.getMessage()}\n")
         elif record.levelno == logging.DEBUG:
             self._steps.pop()
         else:
@@ -48,7 +54,7 @@ class _StatusLine(logging.Handler):
 
     def _show(self, text: str) -> None:
         if text or self._width:
-            print(f"\r{text:{self._width}}\r", end="", file=sys.stderr, flush=True)
+            tell(f"\r{text:{self._width}}\r")
         self._width = len(text)
 
 
