@@ -41,6 +41,16 @@ def atomically(path: Path) -> Iterator[Path]:
                 os.fsync(written.fileno())  # or a crash could leave the name on an empty file
             with suppress(FileNotFoundError):
                 draft.chmod(final.stat().st_mode)
-            draft.replace(final)
+            _put_in_place(draft, final)
     except OSError as error:
         raise DpsqlError(f"Cannot write {path}: {error.strerror or error}.") from None
+
+
+def _put_in_place(draft: Path, final: Path) -> None:
+    try:
+        draft.replace(final)
+    except PermissionError:  # what Windows says of a file that is open
+        raise DpsqlError(
+            f"Cannot replace {final}: another program has it open, or it is protected. "
+            "Close it there, or choose another path."
+        ) from None

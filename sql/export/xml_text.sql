@@ -1,7 +1,7 @@
 -- Text for an XML attribute or element. A parser would turn bare tabs and line ends into spaces.
 CASE
-    WHEN regexp_matches({text}, '[\x00-\x08\x0B\x0C\x0E-\x1F]')
-    THEN error('an id holds a control character, which XML cannot. Export to .parquet instead')
+    WHEN regexp_matches({text}, {forbidden})
+    THEN error('an id holds a character that XML forbids. Export to .parquet instead')
     ELSE ({text})
         .replace('&', '&amp;')
         .replace('<', '&lt;')

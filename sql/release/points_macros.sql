@@ -1,6 +1,7 @@
 -- Macros are expanded in the caller's query. So inner names start with dp_, lest they capture a
 -- caller's column, and dp_cells checks that its caller is of the same release: under an
--- ATTACH alias, the schema's name could find another one.
+-- ATTACH alias, the schema's name could find another one. They use no WITH: in a macro, DuckDB 1.4.0
+-- and 1.4.1 do not find its tables.
 CREATE MACRO {schema}.dp_cells(dp_release) AS TABLE
 SELECT dp_left, dp_bottom, dp_right, dp_top, dp_count
 FROM {name}.cells AS dp_cell(dp_leaf, dp_left, dp_bottom, dp_right, dp_top, dp_count, dp_density)
@@ -31,31 +32,6 @@ COMMENT ON MACRO {schema}.range_count IS
 CREATE MACRO {schema}.grid(
     nx, ny, x0 := {xmin}, y0 := {ymin}, x1 := {xmax}, y1 := {ymax}
 ) AS TABLE
-WITH dp_scaled AS (
-    SELECT
-        (dp_left - x0) / (x1 - x0) * nx AS dp_left,
-        (dp_right - x0) / (x1 - x0) * nx AS dp_right,
-        (dp_bottom - y0) / (y1 - y0) * ny AS dp_bottom,
-        (dp_top - y0) / (y1 - y0) * ny AS dp_top,
-        dp_count
-    FROM {name}.dp_cells({release_id})
-    WHERE dp_right > x0 AND dp_left < x1 AND dp_top > y0 AND dp_bottom < y1
-), dp_strips AS (
-    SELECT *, unnest(range(greatest(floor(dp_left), 0)::BIGINT, least(ceil(dp_right), nx)::BIGINT)) AS ix
-    FROM dp_scaled
-), dp_pieces AS (
-    SELECT *, unnest(range(greatest(floor(dp_bottom), 0)::BIGINT, least(ceil(dp_top), ny)::BIGINT)) AS iy
-    FROM dp_strips
-), dp_sums AS (
-    SELECT ix, iy, sum(
-        dp_count
-        * ((least(dp_right, ix + 1) - greatest(dp_left, ix)) / (dp_right - dp_left))
-        * ((least(dp_top, iy + 1) - greatest(dp_bottom, iy)) / (dp_top - dp_bottom))
-    ) AS dp_count
-    FROM dp_pieces
-    WHERE dp_right > dp_left AND dp_top > dp_bottom
-    GROUP BY ix, iy
-)
 SELECT
     ix,
     iy,
@@ -66,26 +42,47 @@ SELECT
     coalesce(dp_count, 0) AS count
 FROM range(nx) AS dp_columns(ix)
 CROSS JOIN range(ny) AS dp_rows(iy)
-LEFT JOIN dp_sums USING (ix, iy)
+LEFT JOIN (
+    SELECT ix, iy, sum(
+        dp_count
+        * ((least(dp_right, ix + 1) - greatest(dp_left, ix)) / (dp_right - dp_left))
+        * ((least(dp_top, iy + 1) - greatest(dp_bottom, iy)) / (dp_top - dp_bottom))
+    ) AS dp_count
+    FROM (
+        SELECT *, unnest(range(greatest(floor(dp_bottom), 0)::BIGINT, least(ceil(dp_top), ny)::BIGINT)) AS iy
+        FROM (
+            SELECT *, unnest(range(greatest(floor(dp_left), 0)::BIGINT, least(ceil(dp_right), nx)::BIGINT)) AS ix
+            FROM (
+                SELECT
+                    (dp_left - x0) / (x1 - x0) * nx AS dp_left,
+                    (dp_right - x0) / (x1 - x0) * nx AS dp_right,
+                    (dp_bottom - y0) / (y1 - y0) * ny AS dp_bottom,
+                    (dp_top - y0) / (y1 - y0) * ny AS dp_top,
+                    dp_count
+                FROM {name}.dp_cells({release_id})
+                WHERE dp_right > x0 AND dp_left < x1 AND dp_top > y0 AND dp_bottom < y1
+            ) AS dp_scaled
+        ) AS dp_strips
+    ) AS dp_pieces
+    WHERE dp_right > dp_left AND dp_top > dp_bottom
+    GROUP BY ix, iy
+) AS dp_sums USING (ix, iy)
 ORDER BY iy, ix;
 COMMENT ON MACRO TABLE {schema}.grid IS
     'The counts on an even grid of nx by ny, over the bounds or over x0 :=, y0 :=, x1 :=, y1 :=.';
 
 CREATE MACRO {schema}.sample_points(n) AS TABLE
-WITH dp_stacked AS MATERIALIZED (
+SELECT
+    dp_left + random() * (dp_right - dp_left) AS x,
+    dp_bottom + random() * (dp_top - dp_bottom) AS y
+FROM (SELECT range AS dp_order, random() AS dp_draw FROM range(n)) AS dp_draws
+ASOF JOIN (
     SELECT
         *,
         (sum(dp_count) OVER (ROWS UNBOUNDED PRECEDING) - dp_count) / sum(dp_count) OVER () AS dp_start
     FROM {name}.dp_cells({release_id})
     WHERE dp_count > 0
-), dp_draws AS MATERIALIZED (
-    SELECT range AS dp_order, random() AS dp_draw FROM range(n)
-)
-SELECT
-    dp_left + random() * (dp_right - dp_left) AS x,
-    dp_bottom + random() * (dp_top - dp_bottom) AS y
-FROM dp_draws
-ASOF JOIN dp_stacked ON dp_draw >= dp_start
+) AS dp_stacked ON dp_draw >= dp_start
 ORDER BY dp_order;
 COMMENT ON MACRO TABLE {schema}.sample_points IS
     'n synthetic points, drawn afresh from the cells. It costs no privacy budget.';

@@ -38,17 +38,18 @@ def _release(db):
     )
     db.release_graph("pairs", 10, name="g")
     for name in ("p", ODD_NAME):
-        db.release_points("trips", 1, person="rider", max_points=1, bounds=(0, 0, 1, 1), name=name)
+        options = {"max_points": 1, "bounds": (0, 0, 1, 1), "coordinates": "lonlat"}
+        db.release_points("trips", 1, person="rider", name=name, **options)
 
 
-def give_text_ids(db):
-    """Make `g` a path through the AWKWARD ids, shaped like a release with public nodes."""
+def give_text_ids(db, ids=AWKWARD):
+    """Make `g` a path through the ids, shaped like a release with public nodes."""
     for table, column in (("edges", "src"), ("edges", "dst"), ("nodes", "id")):
         db.sql(f"DELETE FROM g.{table}")
         db.sql(f"ALTER TABLE g.{table} ALTER {column} TYPE VARCHAR")
     db.sql("ALTER TABLE g.nodes ADD community BIGINT")
     db.sql("COMMENT ON COLUMN g.nodes.community IS 'A group.'")
-    edges = list(pairwise(AWKWARD))
+    edges = list(pairwise(ids))
     db.connection.executemany("INSERT INTO g.edges VALUES (?, ?)", edges)
-    db.connection.executemany("INSERT INTO g.nodes VALUES (?, 2, 1)", [[id] for id in AWKWARD])
+    db.connection.executemany("INSERT INTO g.nodes VALUES (?, 2, 1)", [[id] for id in ids])
     return edges

@@ -12,7 +12,7 @@ import sqlalchemy as sa
 
 import dpsql
 from dpsql.errors import DpsqlError
-from dpsql.files.export import geojson
+from dpsql.files.export import PLANAR, check_target, geojson
 from dpsql.statements import identifier
 from tests.files.exported import AWKWARD, MARKER, ODD_NAME, give_text_ids, with_releases
 
@@ -24,9 +24,9 @@ def db(tmp_path, tmp_path_factory, monkeypatch):
         yield database
 
 
-def read_csv(path, **options):
+def read_csv(path):
     with Path(path).open(encoding="utf-8", newline="") as file:
-        return list(map(tuple, csv.reader(file, **options)))
+        return list(map(tuple, csv.reader(file)))
 
 
 def test_no_export_holds_raw_ids_the_ledger_or_a_users_additions(db):
@@ -162,15 +162,83 @@ def test_cells_and_about_come_back_exactly(db):
 
 def test_awkward_ids_stay_text(db):
     edges = give_text_ids(db)
-    for to in ("g.graphml", "g.txt", "csv/"):
+    for to in ("g.graphml", "csv/"):
         db.export("g", to=to)
     graph = networkx.read_graphml("g.graphml")
     assert list(graph.edges) == edges
     assert dict(graph.nodes) == {id: {"degree": 2, "community": 1} for id in AWKWARD}
     assert json.loads(graph.graph["about"])["kind"] == "graph"
-    assert read_csv("g.txt", delimiter=" ") == edges
     ids = [row[0] for row in read_csv("csv/g.nodes.csv")[1:]]
     assert ids == [f"'{id}" if id == "=1+1" else id for id in AWKWARD]
+
+
+def test_networkx_reads_an_edge_list_as_written(db):
+    edges = give_text_ids(db, ["a,b", "it's", 'a"b', "5%", "é;", "007"])
+    db.export("g", to="g.txt")
+    assert list(networkx.read_edgelist("g.txt").edges) == edges
+
+
+@pytest.mark.parametrize(
+    ("to", "bad"),
+    [
+        *(("g.txt", bad) for bad in ("a b", "a#", "a\xa0b", "a\x1cb", "", '"a"')),
+        *(("g.graphml", bad) for bad in ("a\ufffe", "\uffff", "a\x01")),
+    ],
+)
+def test_an_id_that_a_format_cannot_hold_is_refused(db, to, bad):
+    with pytest.raises(DpsqlError, match=r"\.parquet"):
+        check_target({"g": "graph"}, to, False, [], ["fine", bad])
+    give_text_ids(db, ["fine", bad])
+    with pytest.raises(DpsqlError, match=r"\.parquet"):
+        db.export("g", to=to)
+    assert not list(Path().iterdir())
+
+
+def test_geojson_refuses_a_planar_release(db):
+    db.release_points("trips", 1, person="rider", bounds=(0, 0, 1, 1), name="flat")
+    with pytest.raises(DpsqlError, match="planar"):
+        db.export("flat", to="flat.geojson")
+    with pytest.raises(DpsqlError, match="planar"):
+        check_target({"flat": PLANAR}, "flat.geojson", False, [])
+    for to in ("flat.csv", "all.duckdb", "flat/", "sqlite:///flat.sqlite"):
+        db.export("flat", to=to)
+
+
+def test_geojson_longitudes_wrap_and_are_cut_at_the_antimeridian(db):
+    spans = {
+        (178, 180): [(178, 180)],
+        (180, 182): [(-180, -178)],
+        (179, 181.5): [(179, 180), (-180, -178.5)],
+        (-181, -179): [(179, 180), (-180, -179)],
+        (-360, -180): [(0, 180)],
+        (-180, 180): [(-180, 180)],
+        (0, 360): [(0, 180), (-180, 0)],
+    }
+    db.sql("DELETE FROM p.cells")
+    db.connection.executemany("INSERT INTO p.cells VALUES (1, ?, 2, ?, 3, 1, 1)", list(spans))
+    db.export("p", to="p.geojson")
+    features = json.loads(Path("p.geojson").read_text())["features"]
+    for feature, expected in zip(features, spans.values(), strict=True):
+        parts = [[[[w, 2], [e, 2], [e, 3], [w, 3], [w, 2]]] for w, e in expected]
+        kind, shape = ("MultiPolygon", parts) if len(parts) > 1 else ("Polygon", parts[0])
+        assert feature["geometry"] == {"type": kind, "coordinates": shape}
+
+
+def test_a_file_that_is_held_open_is_named(db, monkeypatch):
+    def held(*arguments):
+        raise PermissionError(13, "Access is denied")
+
+    Path("p.parquet").write_text("old")
+    monkeypatch.setattr(Path, "replace", held)
+    with pytest.raises(DpsqlError, match=r"p\.parquet: another program has it open"):
+        db.export("p", to="p.parquet", replace=True)
+    assert [file.read_text() for file in Path().iterdir()] == ["old"]
+
+
+def test_macros_use_no_with_clause_which_some_clients_cannot_run(db):
+    query = "SELECT macro_definition FROM duckdb_functions() WHERE schema_name = 'p'"
+    definitions = [text for (text,) in db.sql(query).fetchall()]
+    assert definitions and not any("WITH " in text for text in definitions)
 
 
 def test_regions_are_exported_and_go_when_their_release_does(db):

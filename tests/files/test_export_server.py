@@ -1,11 +1,10 @@
-import sys
 from uuid import uuid4
 
 import pytest
 import sqlalchemy as sa
 
 from dpsql.errors import DpsqlError
-from dpsql.files.export import shown
+from dpsql.files.export import check_target, shown
 from tests.files.exported import ODD_NAME, give_text_ids, with_releases
 
 
@@ -77,11 +76,55 @@ def test_a_failure_rolls_everything_back(db, url):
 def test_other_tables_and_missing_rights_are_found_before_budget_is_spent(db, url):
     run(url, "CREATE SCHEMA h", "CREATE TABLE h.edges AS SELECT 7", "CREATE ROLE weak LOGIN")
     spent = db.budget()
-    for to, message in ((url, "not written by"), (url.replace("postgres@", "weak@"), "may not")):
+    weak = url.replace("postgres@", "weak@")
+    for name, to, message in (("h", url, "not written by"), ("i", weak, "may not")):
         with pytest.raises(DpsqlError, match=message):
-            db.release_graph("pairs", 1, name="h", out=to, replace=True)
+            db.release_graph("pairs", 1, name=name, out=to, replace=True)
     assert db.budget() == spent
     assert run(url, "SELECT * FROM h.edges") == [(7,)]
+
+
+def test_what_a_server_would_refuse_costs_nothing(db, url, tmp_path):
+    db.export("g", to=url)
+    run(url, "CREATE ROLE guest LOGIN", "GRANT ALL ON SCHEMA g TO guest")
+    run(url, "GRANT ALL ON ALL TABLES IN SCHEMA g TO guest")
+    run(url, "CREATE SCHEMA typed", "CREATE TYPE typed.edges AS ENUM ()")
+    spent = db.budget()
+    for name, to, message in [
+        ("pg_x", url, "reserved"),
+        ("sqlite_x", f"sqlite:///{tmp_path}/new.sqlite", "reserved"),
+        ("x" * 64, url, "63 bytes"),
+        ("typed", url, "already exists"),
+        ("g", url.replace("postgres@", "guest@"), "must be owner"),
+        ("h", url + "&options=-cdefault_transaction_read_only%3Don", "read-only"),
+    ]:
+        with pytest.raises(DpsqlError, match=message):
+            db.release_graph("pairs", 1, name=name, out=to, replace=True)
+    assert db.budget() == spent
+    check_target({"h": "graph"}, url, False, [])
+    assert run(url, "SELECT to_regnamespace('h')") == [(None,)]
+
+
+def test_text_that_a_server_cannot_hold_is_found_beforehand(postgres_url, url):
+    run(postgres_url, "CREATE DATABASE cyrillic ENCODING 'WIN1251' TEMPLATE template0")
+    cyrillic = postgres_url.replace("/postgres?", "/cyrillic?")
+    check_target({"g": "graph"}, cyrillic, False, [], ["я"])
+    for kind, to, ids in (
+        ("points", cyrillic, []),
+        ("graph", cyrillic, ["é"]),
+        ("graph", url, ["\0"]),
+    ):
+        with pytest.raises(DpsqlError, match="cannot hold"):
+            check_target({"g": kind}, to, False, [], ids)
+
+
+def test_exports_and_releases_pass_through_a_transaction_pooler(db, pooled_url):
+    for _ in range(2):  # the second finds what the first left in the server's session
+        db.export("g", "p", to=pooled_url, replace=True)
+        db.release_graph("g.edges", 1, name="again", replace=True, from_url=pooled_url)
+        cells = {"x": "x_min", "y": "y_min", "person": "leaf_id", "bounds": (0, 0, 1, 1)}
+        db.release_points("p.cells", 9, name="again", replace=True, from_url=pooled_url, **cells)
+    assert run(pooled_url, "SELECT count(*) FROM pg_prepared_statements") == [(0,)]
 
 
 def test_sqlite_gets_prefixed_tables(db, tmp_path):
@@ -108,10 +151,3 @@ def test_credentials_are_never_shown(db, tmp_path, url):
     with pytest.raises(DpsqlError) as error:
         db.export("g", to=url)
     assert "hun" not in f"{error.value} {shown(url)}"
-
-
-def test_a_missing_extra_is_named(db, monkeypatch, tmp_path):
-    monkeypatch.delitem(sys.modules, "dpsql.files.export.server", raising=False)
-    monkeypatch.setitem(sys.modules, "sqlalchemy", None)
-    with pytest.raises(DpsqlError, match="postgres extra"):
-        db.export("g", to=f"sqlite:///{tmp_path}/out.sqlite")

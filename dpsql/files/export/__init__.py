@@ -1,7 +1,7 @@
 """Handing releases out, as new files or tables that hold nothing else."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Protocol
 
@@ -11,6 +11,7 @@ from dpsql import catalog
 from dpsql.arguments import Location
 from dpsql.catalog import Connection
 from dpsql.errors import DpsqlError, UsageError
+from dpsql.files.export.contents import PLANAR, kind_of
 from dpsql.files.export.duckdb_file import DuckdbFile
 from dpsql.files.export.edge_list import EdgeList
 from dpsql.files.export.folder import Folder
@@ -21,11 +22,13 @@ from dpsql.files.export.spreadsheet import Csv
 from dpsql.files.export.urls import is_url, shown
 from dpsql.release import Release
 
-__all__ = ["check_target", "export", "shown"]
+__all__ = ["PLANAR", "check_target", "export", "shown"]
 
 
 class Destination(Protocol):
     def check(self, kinds: dict[str, str], replace: bool, kept: list[Path]) -> None: ...
+
+    def check_ids(self, ids: list[str]) -> None: ...
 
     def write(self, cursor: Connection, releases: list[Release]) -> None: ...
 
@@ -40,13 +43,19 @@ _FORMATS: dict[str, Callable[[Path], Destination]] = {
 }
 
 
-def check_target(kinds: dict[str, str], to: Location, replace: bool, kept: list[Path]) -> None:
+def check_target(
+    kinds: dict[str, str], to: Location, replace: bool, kept: list[Path], ids: Iterable[object] = ()
+) -> None:
     """Refuse an export that could not succeed, or would overwrite one of the `kept` files.
 
-    `kinds` gives each release's kind by name, so that `--out` is checked before it is paid for.
+    `kinds` gives each release's kind, or PLANAR, by name, and `ids` are a public list's values,
+    so that `--out` is checked before it is paid for.
     """
     try:
-        _destination(os.fspath(to)).check(kinds, replace, kept)
+        destination = _destination(os.fspath(to))
+        destination.check(kinds, replace, kept)
+        if texts := [value for value in ids if isinstance(value, str)]:
+            destination.check_ids(texts)
     except OSError as error:
         raise DpsqlError(f"Cannot write {shown(to)}: {error.strerror or error}.") from None
 
@@ -55,7 +64,7 @@ def export(releases: list[Release], to: Location, replace: bool, kept: list[Path
     if not releases:
         raise UsageError("Name a release to export.")
     releases = list({release.name: release for release in releases}.values())
-    check_target({release.name: release.kind for release in releases}, to, replace, kept)
+    check_target({release.name: kind_of(release) for release in releases}, to, replace, kept)
     try:
         # One transaction, so that all tables come from the same moment.
         with catalog.own_cursor(releases[0].connection) as cursor, catalog.transaction(cursor):
@@ -66,7 +75,9 @@ def export(releases: list[Release], to: Location, replace: bool, kept: list[Path
 
 def _destination(to: str) -> Destination:
     if is_url(to):
-        return _server(to)
+        from dpsql.files.export.server import Server  # SQLAlchemy is slow to import
+
+        return Server(to)
     path = Path(to).expanduser()
     if to.endswith(("/", os.sep)):
         return Folder(path)
@@ -78,13 +89,3 @@ def _destination(to: str) -> Destination:
         f"The target's ending names no format. Give a file ending in {', '.join(_FORMATS)}, "
         "a folder ending in /, or a database URL."
     )
-
-
-def _server(url: str) -> Destination:
-    try:
-        from dpsql.files.export.server import Server
-    except ImportError:
-        raise DpsqlError(
-            "Exporting to a URL needs SQLAlchemy. Install dpsql with its postgres extra."
-        ) from None
-    return Server(url)

@@ -9,6 +9,7 @@ from dpsql.errors import DpsqlError
 from dpsql.release import Release
 from dpsql.statements import identifier, statement
 
+PLANAR = "planar points"  # a kind of its own here, since it has no place on the globe
 MAIN_TABLE = {"graph": "edges", "points": "cells"}
 OBJECT_NAMES = sorted({name for names in store.OBJECTS.values() for name in names})
 
@@ -26,6 +27,10 @@ class Table:
     comment: str
     columns: list[Column]
     query: str
+
+
+def kind_of(release: Release) -> str:
+    return PLANAR if release.about["parameters"].get("coordinates") == "planar" else release.kind
 
 
 def tables(cursor: Connection, release: Release) -> dict[str, Table]:

@@ -60,6 +60,9 @@ class DuckdbFile:
                 "Name every release in one export, or choose another path."
             )
 
+    def check_ids(self, ids: list[str]) -> None:
+        """It holds any text."""
+
     def write(self, cursor: Connection, releases: list[Release]) -> None:
         # Newer storage is refused by 1.x clients, and so by most BI drivers.
         with atomically(self.path) as draft, _attached(draft, "STORAGE_VERSION 'v1.0.0'") as fresh:

@@ -30,6 +30,9 @@ class Folder:
         else:
             check_file(self.path, replace, kept)
 
+    def check_ids(self, ids: list[str]) -> None:
+        """It holds any text."""
+
     def write(self, cursor: Connection, releases: list[Release]) -> None:
         self.path.mkdir(exist_ok=True)
         stale = {file for release in releases for file in self._possible_files(release.name)}

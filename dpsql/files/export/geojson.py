@@ -3,7 +3,8 @@
 from pathlib import Path
 
 from dpsql.catalog import Connection
-from dpsql.files.export.contents import about_json, main_table
+from dpsql.errors import UsageError
+from dpsql.files.export.contents import PLANAR, about_json, main_table
 from dpsql.files.export.single_file import SingleFile, append_lines
 from dpsql.release import Release
 from dpsql.statements import statement
@@ -11,6 +12,15 @@ from dpsql.statements import statement
 
 class GeoJson(SingleFile):
     kinds = ("points",)
+
+    def check(self, kinds: dict[str, str], replace: bool, kept: list[Path]) -> None:
+        if PLANAR in kinds.values():
+            raise UsageError(
+                "GeoJSON holds only longitudes and latitudes, and this release is planar. Export "
+                "it to a .parquet or .csv file. If x and y are degrees, release them with "
+                "--coordinates lonlat."
+            )
+        super().check(kinds, replace, kept)
 
     def fill(self, cursor: Connection, release: Release, draft: Path) -> None:
         about = about_json(cursor, release)

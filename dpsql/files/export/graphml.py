@@ -1,5 +1,6 @@
 """A graph as GraphML, with `about` as JSON in an attribute of the graph."""
 
+import re
 from pathlib import Path
 from xml.sax.saxutils import escape, quoteattr
 
@@ -7,13 +8,16 @@ from dpsql.catalog import Connection
 from dpsql.files.export.contents import Column, about_json, tables
 from dpsql.files.export.single_file import SingleFile, append_lines
 from dpsql.release import Release
-from dpsql.statements import identifier, statement
+from dpsql.statements import identifier, literal, statement
 
 _TYPES = {"BIGINT": "long", "INTEGER": "int", "DOUBLE": "double", "BOOLEAN": "boolean"}
+_NOT_XML = "[\\x00-\\x08\\x0B\\x0C\\x0E-\\x1F\ufffe\uffff]"  # Python and DuckDB read it alike
 
 
 class GraphMl(SingleFile):
     kinds = ("graph",)
+    bad_id = re.compile(_NOT_XML)
+    bad_id_cause = "XML forbids one of its characters"
 
     def fill(self, cursor: Connection, release: Release, draft: Path) -> None:
         ours = tables(cursor, release)
@@ -50,4 +54,6 @@ def _opening(attributes: list[Column], about: str) -> str:
 
 def _text(column: Column) -> str:
     text = f"CAST({identifier(column.name)} AS VARCHAR)"
-    return text if column.type in _TYPES else statement("export/xml_text", text=text)
+    if column.type in _TYPES:
+        return text
+    return statement("export/xml_text", text=text, forbidden=literal(_NOT_XML))

@@ -30,8 +30,10 @@ def parse_url(text: str) -> sa.URL:
 
 
 def create_engine(url: sa.URL, shown: str) -> sa.Engine:
+    # A pooler such as pgbouncer hands the server's session on, prepared statements and all.
+    options = {"prepare_threshold": None} if url.drivername == "postgresql+psycopg" else {}
     try:
-        return sa.create_engine(url, poolclass=sa.NullPool)
+        return sa.create_engine(url, poolclass=sa.NullPool, connect_args=options)
     except ImportError as error:
         raise DpsqlError(
             f"The driver for {shown} is missing ({error.name}). Install it; "

@@ -9,13 +9,14 @@ import sqlalchemy as sa
 from dpsql import store
 from dpsql.catalog import Connection
 from dpsql.errors import DpsqlError, UsageError
-from dpsql.files.export.contents import OBJECT_NAMES, tables
+from dpsql.files.export.contents import OBJECT_NAMES, PLANAR, tables
 from dpsql.files.export.link import cause_without_credentials, create_engine, failures_of, parse_url
 from dpsql.files.export.server_tables import ServerTable
 from dpsql.files.export.urls import shown
 from dpsql.files.writing import check_file
 from dpsql.release import Release
-from dpsql.statements import statement
+
+_UNDOES_DDL = ("postgresql", "sqlite")
 
 
 class Server:
@@ -27,13 +28,46 @@ class Server:
         if self._url.get_backend_name() == "sqlite":
             file = Path(self._url.database or "")
             check_file(file, True, kept)
-            if not file.exists():
-                return  # connecting would create it
+            if not file.exists():  # connecting would create it
+                self._url = self._url.set(database=":memory:")
         with self._transaction() as server:
             for name, kind in kinds.items():
-                _check_schema(server, name)
-                for table in store.OBJECTS[kind]:
-                    ServerTable(server, name, table).check(replace)
+                _check_length(server, name)
+                objects = store.OBJECTS["points" if kind == PLANAR else kind]
+                targets = [ServerTable(server, name, table) for table in objects]
+                for target in targets:
+                    target.check(replace)
+                if server.dialect.name in _UNDOES_DDL:
+                    self._rehearse(server, name, targets)
+            server.rollback()
+        if "points" in kinds.values():
+            self._check_text("km²", "the unit km²")
+
+    def check_ids(self, ids: list[str]) -> None:
+        self._check_text(" ".join(ids), "one of the ids")
+
+    def _rehearse(self, server: sa.Connection, name: str, targets: list[ServerTable]) -> None:
+        """Only the server knows all that it refuses: reserved names, rights, its owner's rules."""
+        try:
+            for target in targets:
+                target.rehearse()
+        except sa.exc.DBAPIError as error:
+            raise DpsqlError(
+                f"This login may not write the release {name!r} to {self._shown}: "
+                f"{cause_without_credentials(error, self._url)}. Choose another --name, or a login "
+                "that can create tables there and owns those to be replaced."
+            ) from None
+
+    def _check_text(self, text: str, what: str) -> None:
+        with self._transaction() as server:
+            try:
+                server.execute(sa.select(sa.func.length(text)))
+            except sa.exc.DataError as error:
+                raise DpsqlError(
+                    f"{self._shown} cannot hold {what}: "
+                    f"{cause_without_credentials(error, self._url)}. Export to a file, or to a "
+                    "UTF8 database if this one is not."
+                ) from None
 
     def write(self, cursor: Connection, releases: list[Release]) -> None:
         with self._transaction() as server:
@@ -68,14 +102,7 @@ def _parse(text: str) -> sa.URL:
     return url
 
 
-def _check_schema(server: sa.Connection, name: str) -> None:
+def _check_length(server: sa.Connection, name: str) -> None:
     longest = server.dialect.max_identifier_length
     if len(name.encode()) > longest:
         raise UsageError(f"This server takes names of up to {longest} bytes. Use a shorter --name.")
-    if server.dialect.name != "postgresql":
-        return
-    if not server.scalar(sa.text(statement("export/postgres_may_create")), {"name": name}):
-        raise DpsqlError(
-            f"This login may not create tables in a schema {name!r}. Ask for CREATE on that "
-            "schema or on the database, and connect to a server that is not read-only."
-        )

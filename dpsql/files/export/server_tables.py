@@ -64,6 +64,23 @@ class ServerTable:
         if not replace:
             raise DpsqlError(f"{self._table.fullname} is already on the server. Pass --replace.")
 
+    def rehearse(self) -> None:
+        """Use the rights that `write` needs, and block no reader. The caller rolls back."""
+        self._table.append_column(sa.Column("trial", sa.Integer))
+        self._table.comment = "A trial."
+        if not self._exists():
+            self._create()
+            return
+        self._server.execute(self._table.delete().where(sa.false()))
+        if self._dialect.supports_comments:  # it takes the owner, as changing columns does
+            self._server.execute(ddl.SetTableComment(self._table))
+
+    def _create(self) -> None:
+        schema = self._table.schema
+        if schema and not sa.inspect(self._server).has_schema(schema):
+            self._server.execute(ddl.CreateSchema(schema))
+        self._table.create(self._server)
+
     def empty(self) -> None:
         """DELETE, unlike TRUNCATE, lets readers go on seeing the old rows until the commit."""
         if self._dialect.name == "postgresql":  # or two exports at once could both add their rows
@@ -84,9 +101,7 @@ class ServerTable:
             self._match_columns()
             self._update_comments()
         else:
-            if table.schema and not sa.inspect(self._server).has_schema(table.schema):
-                self._server.execute(ddl.CreateSchema(table.schema))
-            table.create(self._server)
+            self._create()
         if self._dialect.driver == "psycopg":
             self._copy_rows(cursor, source)
         else:

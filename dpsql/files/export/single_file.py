@@ -1,5 +1,6 @@
 """What the formats that hold one release in one file have in common."""
 
+import re
 import shutil
 from abc import ABC, abstractmethod
 from contextlib import ExitStack
@@ -9,15 +10,17 @@ from typing import BinaryIO
 
 from dpsql.catalog import Connection
 from dpsql.errors import UsageError
-from dpsql.files.export.contents import about_json
+from dpsql.files.export.contents import PLANAR, about_json
 from dpsql.files.writing import atomically, check_file
 from dpsql.release import Release
 from dpsql.statements import literal
 
 
 class SingleFile(ABC):
-    kinds: tuple[str, ...] = ("graph", "points")
+    kinds: tuple[str, ...] = ("graph", "points", PLANAR)
     about_beside = False  # for formats with no place for it inside
+    bad_id: re.Pattern[str] | None = None
+    bad_id_cause = ""
 
     def __init__(self, path: Path) -> None:
         self.path = path
@@ -41,6 +44,13 @@ class SingleFile(ABC):
         check_file(self.path, replace, kept)
         if self.about_beside:
             check_file(self._sidecar, replace, kept)
+
+    def check_ids(self, ids: list[str]) -> None:
+        for text in filter(self.bad_id.search, ids) if self.bad_id else ():
+            raise UsageError(
+                f"A {self.path.suffix} file cannot hold the id {text!r}: {self.bad_id_cause}. "
+                "Export to a .parquet or .csv file."
+            )
 
     def write(self, cursor: Connection, releases: list[Release]) -> None:
         (release,) = releases
