@@ -1,8 +1,11 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN = $(VENV)/bin
+LOWEST = $(VENV)/lowest
+LOWEST_EXTRAS ?= dev,spark
+LOWEST_TESTS ?= -n 2 --dist loadgroup --ignore tests/faults
 
-.PHONY: demo test test-all lint
+.PHONY: demo test test-all test-lowest lint
 
 demo: $(VENV)/installed
 	$(BIN)/dpsql demo
@@ -13,6 +16,15 @@ test: $(VENV)/installed-dev
 # With the Spark tests, which need Java and a large download.
 test-all: $(VENV)/installed-spark
 	$(MAKE) test
+
+# On the oldest versions that pyproject.toml allows. The test tools stay at their newest.
+test-lowest: $(VENV)/installed-dev
+	$(BIN)/uv venv --quiet --clear --python $(BIN)/python $(LOWEST)
+	$(BIN)/uv pip compile --quiet --python $(LOWEST) --resolution lowest-direct --no-deps \
+		--extra postgres --extra spark pyproject.toml > $(LOWEST)/bounds.txt
+	$(BIN)/uv pip install --quiet --python $(LOWEST) --constraints $(LOWEST)/bounds.txt \
+		--editable '.[$(LOWEST_EXTRAS)]'
+	$(LOWEST)/bin/pytest -q $(LOWEST_TESTS)
 
 lint: $(VENV)/installed-dev
 	$(BIN)/ruff check .
@@ -27,10 +39,11 @@ $(VENV)/installed: pyproject.toml | $(BIN)/pip
 	$(BIN)/pip install --quiet --editable .
 	touch $@
 
+# DuckDB is named, or pip would downgrade it to suit the newest duckdb-sqlalchemy.
 $(VENV)/installed-dev: pyproject.toml | $(BIN)/pip
-	$(BIN)/pip install --quiet --editable '.[dev]'
+	$(BIN)/pip install --quiet --editable '.[dev]' 'duckdb>=2'
 	touch $@
 
 $(VENV)/installed-spark: $(VENV)/installed-dev
-	$(BIN)/pip install --quiet --editable '.[dev,spark]'
+	$(BIN)/pip install --quiet --editable '.[dev,spark]' 'duckdb>=2'
 	touch $@
