@@ -81,7 +81,8 @@ def _create(path: Path) -> None:
     # If another process was first, or there are no hard links here, opening the file settles it.
     with suppress(OSError), TemporaryDirectory(dir=path.parent, prefix=".dpsql-") as folder:
         draft = Path(folder, "new.duckdb")
-        duckdb.connect(draft).close()
+        # Installing a BI driver can downgrade DuckDB, which must still open the ledger.
+        duckdb.connect(draft, config={"storage_compatibility_version": "v1.5.0"}).close()
         path.hardlink_to(draft)
 
 

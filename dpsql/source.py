@@ -37,6 +37,7 @@ class Source:
     types: dict[str, str]  # by column
     origins: tuple[Origin, ...] = ()  # of the tables that `load` made: itself, or those it reads
     hidden_columns: tuple[str, ...] = ()  # of the tables behind a view
+    loaded_as: dict[str, str | None] = field(default_factory=dict)  # a view's column -> a table's
     file: Path | None = None  # that `load` read it from
     owner: Connection | None = None  # set if only that connection sees the rows
     remote: RemoteTable | None = None  # set if another engine holds the rows
@@ -55,24 +56,26 @@ class Source:
                 f"The ids in {column!r} have mixed types. Cast them to text in a view."
             )
         # `load` reads coordinates as numbers unless one is text, so a row can respell the rest.
+        loaded = self.loaded_as.get(column, column)
         typed_text = any(origin.typed_text for origin in self.origins)
-        is_coordinate = typed_text and column in coordinate_columns(list(self.types))
+        is_coordinate = typed_text and loaded in coordinate_columns(self.hidden_columns or [*self.types])
         if is_coordinate and self.types[column] == "DOUBLE":
             raise UsageError(
                 f"The column {column!r} was loaded as a coordinate, so 7 and 007 may have become "
                 "one value. If it holds ids, give it another name in the file."
             )
         for origin in self.origins:
-            if column in origin.unsettled:
-                raise unsettled_marker(column, origin.unsettled[column])
+            if loaded in origin.unsettled:
+                raise unsettled_marker(column, origin.unsettled[loaded])
 
     def check_numbers(self, column: str) -> None:
         kind = self.types[column]
         if not (is_numeric(kind) or kind.startswith(("VARCHAR", "ENUM"))):
             raise UsageError(f"The column {column!r} holds no numbers. Give --x and --y.")
+        loaded = self.loaded_as.get(column, column)
         for origin in self.origins:
-            if kind == "VARCHAR" and column in origin.unreadable:
-                raise not_a_coordinate(column, origin.unreadable[column])
+            if loaded in origin.unreadable:
+                raise not_a_coordinate(column, origin.unreadable[loaded])
 
 
 def find_source(connection: Connection, source: Location) -> Path | Source:

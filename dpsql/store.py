@@ -44,6 +44,7 @@ OBJECTS = {
         "cells",
         "dp_cells",
         "range_count",
+        "dp_range_count",
         "grid",
         "sample_points",
         "regions",

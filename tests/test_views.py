@@ -1,4 +1,5 @@
 import os
+from contextlib import nullcontext
 
 import duckdb
 import networkx
@@ -244,3 +245,23 @@ def test_a_view_does_not_hide_what_its_table_shows(con, db, tmp_path):
     ]:
         with pytest.raises(DpsqlError, match=advice):
             db.release_points(source, 1, **options)
+
+
+@pytest.mark.parametrize(
+    ("columns", "advice"),
+    [
+        ("card // 10 AS src, 1 AS dst", r"TRY_CAST\(card AS BIGINT"),
+        ("'n' || (card + 1) AS src, 1 AS dst", r"TRY_CAST\(card AS BIGINT"),
+        ("concat('n', coalesce(card, 0)) AS src, 1 AS dst", r"TRY_CAST\(card AS BIGINT"),
+        ("x AS src, y AS dst", "loaded as a coordinate"),
+        ("TRY_CAST(card AS BIGINT) // 10 AS src, card AS dst", None),
+        ("if(x > y AND card >= 2, 'a', 'b') AS src, floor(card / 10) AS dst", None),
+    ],
+)
+def test_one_fraction_cannot_change_how_a_view_tells_ids_apart(db, tmp_path, columns, advice):
+    (tmp_path / "rows.csv").write_text("x,y,card\n7,1,2\n007,02,2.5\n")
+    db.load(tmp_path / "rows.csv")
+    db.sql(f"CREATE VIEW pairs AS SELECT {columns} FROM rows")
+    with pytest.raises(DpsqlError, match=advice) if advice else nullcontext():
+        db.release_graph("pairs", 1)
+    assert db.budget()["spent"] == (advice is None)

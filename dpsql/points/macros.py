@@ -12,14 +12,17 @@ def create_macros(cursor: Connection, name: str) -> None:
     """For the release NAME in the current database, whose tables must exist."""
     schema = catalog.qualified(cursor, name)
     (about,) = catalog.records(cursor, f"FROM {schema}.about")
-    box = Box(*json.loads(about["parameters"])["bounds"])
-    cursor.execute(
-        statement(
-            "release/points_macros",
-            schema=schema,
-            name=identifier(name),  # without the database, whose file may be renamed
-            release_id=literal(about["release_id"]),
-            # Older clients take only constants as defaults; an exponent makes one a DOUBLE.
-            **{side: f"{edge:.17e}" for side, edge in box._asdict().items()},
-        )
-    )
+    parameters = json.loads(about["parameters"])
+    box = Box(*parameters["bounds"])
+    wraps = parameters["coordinates"] == "lonlat" and max(-box.xmin, box.xmax) >= 180
+    fragments = {
+        "schema": schema,
+        "name": identifier(name),  # without the database, whose file may be renamed
+        "release_id": literal(about["release_id"]),
+        "range_count": "dp_range_count" if wraps else "range_count",
+        # Older clients take only constants as defaults; an exponent makes one a DOUBLE.
+        **{side: f"{edge:.17e}" for side, edge in box._asdict().items()},
+    }
+    cursor.execute(statement("release/points_macros", **fragments))
+    if wraps:
+        cursor.execute(statement("release/wrapping_range_count", **fragments))

@@ -11,7 +11,7 @@ from dpsql import catalog
 from dpsql.catalog import Connection
 from dpsql.errors import DpsqlError
 from dpsql.statements import identifier, statement
-from dpsql.views.text_columns import check_plan
+from dpsql.views.text_columns import loaded_columns
 from dpsql.views.walk import Lineage, Walk, files_named
 
 if TYPE_CHECKING:
@@ -67,10 +67,14 @@ def _with_local_tables(
                 f"{table} is in the database {database}, but would be charged to this one's "
                 "ledger. Connect to that database itself, as with --db, and release it there."
             )
-    if typed := {table for table, origin in found.origins.items() if origin.typed_text}:
-        check_plan(connection, source.relation, source.name, typed)
+    typed = {table for table, origin in found.origins.items() if origin.typed_text}
+    loaded = loaded_columns(connection, source.relation, source.name, typed) if typed else []
     if trusted:  # the view may have settled what the tables leave open
         return source
     hidden = (connection.sql(f"FROM {identifier(*table)}").columns for table in found.tables)
-    origins = tuple(found.origins.values())
-    return replace(source, origins=origins, hidden_columns=tuple(chain(*hidden)))
+    return replace(
+        source,
+        origins=tuple(found.origins.values()),
+        hidden_columns=tuple(chain(*hidden)),
+        loaded_as=dict(zip(source.types, loaded, strict=False)),
+    )

@@ -1,4 +1,4 @@
-"""One odd value makes `load` read a column as text, which must not change what a view means.
+"""One odd value makes `load` read a column as text or fractions. A view must not depend on that.
 
 This follows such columns through DuckDB's plan, where aliases, macros and implicit casts are
 resolved. An operator's expressions refer to its inputs by position.
@@ -13,18 +13,23 @@ from dpsql.statements import literal, readable
 from dpsql.views.trees import Node, children, descendants, texts
 from dpsql.views.walk import Key
 
-Columns = list[str | None]  # by position: the loaded text column that it holds, if any
+Columns = list[str | None]  # by position: the loaded column that it holds, if any
 
 _ORDERS = re.compile(r"COMPARE_(LESS|GREATER|BETWEEN|NOT_BETWEEN).*|least|greatest|(arg_)?m(in|ax)")
 _PASSES_ON = re.compile("CASE_EXPR|OPERATOR_(COALESCE|CAST|TRY)|least|greatest|first|any_value")
+# Whole numbers that became DOUBLE stay so through these, and then divide or print otherwise.
+_ARITHMETIC = re.compile(r"[-+*%]|abs|round|trunc")
+_NEEDS_INTEGERS = re.compile("//|divide|hash|md5.*")
+_LOADED_TYPES = ("VARCHAR", "DOUBLE")
 _NUMBER = re.compile(r"\s*[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?\s*")
 
 
-def check_plan(connection: Connection, relation: str, view: str, typed: set[Key]) -> None:
+def loaded_columns(connection: Connection, relation: str, view: str, typed: set[Key]) -> Columns:
+    """Check the view. For each of its columns, the loaded one whose values it passes on."""
     query = f"SELECT system.json_serialize_plan({literal(f'FROM {relation}')}, optimize := false)"
     # There is no plan of a join to a CSV file or a DataFrame, which needs --trust-view anyway.
-    for plan in json.loads(scalar(connection, query)).get("plans", ()):
-        _Plan(view, typed).columns(plan)
+    plans = json.loads(scalar(connection, query)).get("plans")
+    return _Plan(view, typed).columns(plans[0]) if plans else []
 
 
 class _Plan:
@@ -72,11 +77,22 @@ class _Plan:
         """Check an expression, and give the text column whose values it passes on."""
         kind, result = str(node.get("type")), (node.get("return_type") or {}).get("id")
         if kind == "BOUND_REF":
-            return dict(enumerate(inputs)).get(node["index"]) if result == "VARCHAR" else None
+            return dict(enumerate(inputs)).get(node["index"]) if result in _LOADED_TYPES else None
         if kind in ("BOUND_FUNCTION", "BOUND_AGGREGATE"):
             kind = node.get("name") or node["qname"]["path"][-1]
         operands = [n for n in children(node) if "expression_class" in n or "then_expr" in n]
         held = [self._held(n, inputs, tried or kind == "OPERATOR_TRY") for n in operands]
+        fractions = [name for name, n in zip(held, operands, strict=True) if name and _is_double(n)]
+        if fractions and (result == "VARCHAR" or _NEEDS_INTEGERS.fullmatch(kind)):
+            raise DpsqlError(
+                f"The column {fractions[0]!r} was loaded as fractions, which a single row can "
+                f"cause, and the view {self._view} would print or divide whole numbers otherwise. "
+                f"Say in the view how to read each value, as in "
+                f"TRY_CAST({readable(fractions[0])} AS BIGINT)."
+            )
+        if fractions:
+            goes_on = "then_expr" in node or _PASSES_ON.fullmatch(kind) or _ARITHMETIC.fullmatch(kind)
+            return fractions[0] if goes_on and _is_double(node) else None
         self._check(kind, operands, held)
         column = next(filter(None, held), None)
         may_raise = not (tried or any(n.get("try_cast") for n in (node, *children(node))))
@@ -88,7 +104,8 @@ class _Plan:
         return column if passes else None
 
     def _check(self, kind: str, operands: list[Node], held: Columns) -> None:
-        if not (_ORDERS.fullmatch(kind) and (column := next(filter(None, held), None))):
+        column = next(filter(None, held), None)
+        if not (column and _ORDERS.fullmatch(kind)) or any(map(_is_double, operands)):
             return
         others = operands[: held.index(column)] + operands[held.index(column) + 1 :]
         numbers = [text for other in others for text in texts(other) if _NUMBER.fullmatch(text)]
@@ -101,3 +118,7 @@ class _Plan:
             f"The column {column!r} was loaded as text, which a single row can cause, and the view "
             f"{self._view} {use}. Say in the view how to read each value, as in {fix}."
         )
+
+
+def _is_double(node: Node) -> bool:
+    return (node.get("then_expr", node).get("return_type") or {}).get("id") == "DOUBLE"
