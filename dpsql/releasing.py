@@ -11,9 +11,10 @@ from dpsql.catalog import Connection
 from dpsql.compiling import kernels_loading
 from dpsql.dry_run import DryRun, rehearse
 from dpsql.errors import DpsqlError, cause_of
-from dpsql.files.export import check_target, export, shown
+from dpsql.files.export import PLANAR, check_target, export, shown
 from dpsql.files.load import load
 from dpsql.files.load.formats import check_null, stem_and_suffix
+from dpsql.graph.request import GraphRequest
 from dpsql.interrupts import interruptible
 from dpsql.opening import scratch_database
 from dpsql.privacy import ledger
@@ -61,6 +62,8 @@ def carry_out(connection: Connection, request: Request, order: Order) -> Release
             return _dry_run(connection, request, source, order.epsilon, order.null)
 
         table, receipt = _as_table(cursor, source, order.null)
+        if order.out is not None:
+            _check_contents_fit(request.with_columns(table), name, order, kept)
         paid = publish(
             connection,
             request,
@@ -77,6 +80,15 @@ def carry_out(connection: Connection, request: Request, order: Order) -> Release
         if order.out is not None:
             receipt += _write_out(Release(connection, name), order.out, order.replace, kept)
         return Release(connection, name, receipt)
+
+
+def _check_contents_fit(request: Request, name: str, order: Order, kept: list[Path]) -> None:
+    assert order.out is not None
+    if isinstance(request, GraphRequest):
+        kind, ids = "graph", [] if request.listed is None else request.listed.to_pylist()
+    else:
+        kind, ids = "points" if request.options.lonlat else PLANAR, []
+    check_target({name: kind}, order.out, order.replace, kept, ids)
 
 
 def _default_name(source: Path | Source) -> str:

@@ -6,7 +6,7 @@ import csv
 import os
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -58,7 +58,9 @@ class Source:
         # `load` reads coordinates as numbers unless one is text, so a row can respell the rest.
         loaded = self.loaded_as.get(column, column)
         typed_text = any(origin.typed_text for origin in self.origins)
-        is_coordinate = typed_text and loaded in coordinate_columns(self.hidden_columns or [*self.types])
+        is_coordinate = typed_text and loaded in coordinate_columns(
+            self.hidden_columns or [*self.types]
+        )
         if is_coordinate and self.types[column] == "DOUBLE":
             raise UsageError(
                 f"The column {column!r} was loaded as a coordinate, so 7 and 007 may have become "

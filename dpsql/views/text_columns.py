@@ -91,7 +91,9 @@ class _Plan:
                 f"TRY_CAST({readable(fractions[0])} AS BIGINT)."
             )
         if fractions:
-            goes_on = "then_expr" in node or _PASSES_ON.fullmatch(kind) or _ARITHMETIC.fullmatch(kind)
+            goes_on = (
+                "then_expr" in node or _PASSES_ON.fullmatch(kind) or _ARITHMETIC.fullmatch(kind)
+            )
             return fractions[0] if goes_on and _is_double(node) else None
         self._check(kind, operands, held)
         column = next(filter(None, held), None)

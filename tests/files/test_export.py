@@ -251,3 +251,12 @@ def test_regions_are_exported_and_go_when_their_release_does(db):
     db.sql("DROP TABLE p.regions")
     db.export("p", to="csv/", replace=True)
     assert not Path("csv/p.regions.csv").exists()
+
+
+def test_what_a_format_cannot_hold_is_refused_before_the_charge(db, tmp_path):
+    db.sql("CREATE TABLE t AS SELECT 'ann lee' AS src, 'bo' AS dst, 1 AS x, 2 AS y")
+    with pytest.raises(dpsql.UsageError, match="planar"):
+        db.release_points("t", 1, protect="row", out=tmp_path / "out.geojson")
+    with pytest.raises(dpsql.UsageError, match="ann lee"):
+        db.release_graph("t", 1, public_nodes=["ann lee", "bo"], out=tmp_path / "out.txt")
+    assert db.budget()["spent"] == 0
