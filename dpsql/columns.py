@@ -84,7 +84,7 @@ def axes_by_name(columns: Sequence[str]) -> dict[str, str]:
         named = {_AXES[word] for word in words(column) if word in _AXES}
         if len(named) == 1:
             found[column] = named.pop()
-    for x, y in _twins(columns):
+    for x, y in lonlat_twins(columns):
         found |= {x: "lon", y: "lat"}
     return found
 
@@ -102,7 +102,7 @@ def point_pairs(columns: Sequence[str]) -> list[Pair]:
 def coordinate_columns(columns: Sequence[str]) -> set[str]:
     """Those that can hardly hold anything else. `id_x` and `id_y` can."""
     plain = {name for pair in POINT_PAIRS for name in pair}
-    twins = {name for pair in _twins(columns) for name in pair}
+    twins = {name for pair in lonlat_twins(columns) for name in pair}
     return twins | {column for column in columns if column.lower() in plain}
 
 
@@ -110,7 +110,8 @@ def _stem(name: str) -> str:
     return _GLUED_AXIS.sub("", "".join(word for word in words(name) if word not in _AXES))
 
 
-def _twins(columns: Sequence[str]) -> list[Pair]:
+def lonlat_twins(columns: Sequence[str]) -> list[Pair]:
+    """The names that differ only in saying longitude or latitude."""
     around = {
         (column[: match.start()].lower(), _AXES[match[0]], column[match.end() :].lower()): column
         for column in columns

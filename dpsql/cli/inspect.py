@@ -4,9 +4,9 @@ import duckdb
 from click import argument, command, option
 
 from dpsql.catalog import Connection
-from dpsql.cli.options import db_option, existing, from_option, json_option, name_argument
+from dpsql.cli.options import db_option, existing, exists, from_option, json_option, name_argument
 from dpsql.cli.output import print_json, print_records, print_table
-from dpsql.database import connect
+from dpsql.database import DEFAULT_PATH, connect
 from dpsql.interrupts import stoppable
 from dpsql.sql_functions import FUNCTIONS, offering_functions
 
@@ -94,6 +94,8 @@ def sql(query: str, db: str) -> None:
     kinds = {statement.type for statement in duckdb.extract_statements(query)}
     releases = bool(kinds) and any(function in query.lower() for function in FUNCTIONS)
     reads_only = kinds == {duckdb.StatementType.SELECT} and not releases
+    if reads_only and db == DEFAULT_PATH and not exists(db):  # a query may need no table
+        db = ":memory:"
     with existing(db) if reads_only else connect(db) as database:
         stoppable(database.connection)
         if releases:

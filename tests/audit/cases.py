@@ -219,7 +219,8 @@ def other_sources() -> Iterator[Case]:
 
 def handed_out() -> Iterator[Case]:
     """Few, since a report takes seconds. Their sources are files, which leave the most behind."""
-    walker = points("walker", town(300), town(12, 1), "given cap").using(method="adaptive-grid")
+    walker = points("walker", town(300), town(12, 1), "given cap", "given lonlat")
+    walker = walker.using(method="adaptive-grid")
     for case in (bridged_cliques(), walker):
         yield case.through(sources.csv_file).handing_out(*EXPORTS[case.kind], REPORT)
 

@@ -259,4 +259,4 @@ def test_what_a_format_cannot_hold_is_refused_before_the_charge(db, tmp_path):
         db.release_points("t", 1, protect="row", out=tmp_path / "out.geojson")
     with pytest.raises(dpsql.UsageError, match="ann lee"):
         db.release_graph("t", 1, public_nodes=["ann lee", "bo"], out=tmp_path / "out.txt")
-    assert db.budget()["spent"] == 0
+    assert len(db.budget()["charges"]) == len(db.list())

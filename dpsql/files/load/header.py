@@ -2,7 +2,7 @@
 
 import re
 
-from dpsql.columns import EDGE_PAIRS, POINT_PAIRS, known_pairs
+from dpsql.columns import EDGE_PAIRS, POINT_PAIRS, known_pairs, lonlat_twins
 from dpsql.files.load.fields import filled, is_number
 
 # Words that name columns and hardly ever name nodes; they may be joined, as in FromNodeId.
@@ -16,7 +16,7 @@ _DATA = re.compile(r"[0-9][0-9:./TZ+ -]*|[^ @]+@[^ @]+")  # a date, a time or a 
 
 
 def has_known_pair(values: list[str]) -> bool:
-    return bool(known_pairs(values, EDGE_PAIRS + POINT_PAIRS))
+    return bool(known_pairs(values, EDGE_PAIRS + POINT_PAIRS) or lonlat_twins(values))
 
 
 def has_usual_names(values: list[str]) -> bool:
