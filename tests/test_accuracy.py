@@ -1,0 +1,65 @@
+"""Errors on generated graphs and maps, so that a checkout can tell when a change costs accuracy.
+
+Each figure is a geometric mean over several releases. Its limit is about four standard deviations
+above its mean over twelve seeds. Lower a limit when a method improves.
+"""
+
+from statistics import geometric_mean
+
+import networkx
+import numpy as np
+import pytest
+
+from dpsql.samples import CITY, friendships, trips
+from tests.graph.support import edge_table
+from tests.points.support import point_table
+
+FLOOR = 0.005  # added to each error, so that a lucky zero wins nothing
+
+
+def graphs():
+    yield friendships(1500).tolist()
+    yield list(networkx.powerlaw_cluster_graph(2500, 4, 0.6, seed=0).edges)
+    yield list(networkx.random_geometric_graph(2000, 0.035, seed=0).edges)
+
+
+def mean_error(db, releases):
+    errors = (row["error"] for release in releases for row in db.evaluate(release.name)["metrics"])
+    return geometric_mean(error + FLOOR for error in errors)
+
+
+def graph_error(db, **options):
+    def releases():
+        for edges in graphs():
+            db.load(edge_table(edges), "pairs", replace=True)
+            for epsilon in (0.5, 2):
+                yield db.release_graph("pairs", epsilon, replace=True, **options)
+
+    return mean_error(db, releases())
+
+
+def map_error(db, **options):
+    rows = trips(30_000)
+    db.load(point_table(np.column_stack([rows["lon"], rows["lat"]]), rows["rider"]), "trips")
+    options = {"bounds": CITY, "protect": None if "person" in options else "row"} | options
+    return mean_error(
+        db, (db.release_points("trips", e, replace=True, **options) for e in (0.2, 1))
+    )
+
+
+CASES = {
+    "smooth-dk": (graph_error, {}, 0.028),
+    "public nodes": (graph_error, {"public_nodes": range(2500)}, 0.031),
+    "dk-grouped": (graph_error, {"method": "dk-grouped"}, 0.232),
+    "refine": (map_error, {}, 0.022),
+    "private bounds": (map_error, {"bounds": None}, 0.026),
+    "people": (map_error, {"person": "who"}, 0.047),
+    "adaptive-grid": (map_error, {"method": "adaptive-grid"}, 0.026),
+    "logical-grid": (map_error, {"method": "logical-grid"}, 0.047),
+}
+
+
+@pytest.mark.parametrize("case", CASES)
+def test_errors_stay_within_their_limit(db, case):
+    error, options, limit = CASES[case]
+    assert error(db, **options) < limit
