@@ -15,9 +15,9 @@ import opendp.prelude as dp
 import shapely
 
 from benchmarks.support import print_table, run_dpsql, run_python
+from dpsql.db.arrow import arrow_table
 from dpsql.privacy import noise
 from dpsql.samples import CITY, friendships, trips
-from dpsql.udf import arrow_table
 
 SMALL, LARGE = 1, 10  # times 300,000 pairs and 1,000,000 points
 

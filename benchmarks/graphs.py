@@ -19,7 +19,7 @@ import pyarrow as pa
 import dpsql
 from benchmarks.comparison import Errors, leads, parse_options, plot_errors, print_peer_wins
 from benchmarks.support import print_table, run_dpsql, scorer
-from dpsql.graph.request import METHODS
+from dpsql.graph.methods import METHODS
 
 EPSILONS = (0.5, 1.0, 2.0, 4.0)
 TIMED_GRAPH = "hepph"

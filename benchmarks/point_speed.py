@@ -16,9 +16,9 @@ import numpy as np
 import dpsql
 from benchmarks.support import Cost, print_table, run_dpsql, run_python
 from dpsql.arrays import Columns
+from dpsql.db.arrow import arrow_table
 from dpsql.points.box import Box
-from dpsql.points.options import METHODS
-from dpsql.udf import arrow_table
+from dpsql.points.options import Options
 
 BOUNDS = Box(0, 0, 1, 1)
 TOWNS = 5000
@@ -138,7 +138,7 @@ def smartnoise_row(timer: Timer, python: Path) -> list[object]:
 
 
 def method_rows(timer: Timer, rows: int) -> Iterator[list[object]]:
-    for method in METHODS[1:]:
+    for method in Options.methods[1:]:
         small, large = (
             timer.release(database(timer.folder, size), "--method", method)
             for size in (rows // 10, rows)

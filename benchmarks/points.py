@@ -15,9 +15,9 @@ import numpy as np
 import dpsql
 from benchmarks.comparison import Errors, leads, parse_options, plot_errors, print_peer_wins
 from benchmarks.support import print_table, run_dpsql, run_python, scorer
+from dpsql.db.arrow import arrow_table
 from dpsql.points.box import Box
-from dpsql.points.options import METHODS
-from dpsql.udf import arrow_table
+from dpsql.points.options import Options
 
 EPSILONS = (0.1, 1.0)
 TIMED_SET = "gb-postcodes"
@@ -79,7 +79,7 @@ def print_speed(file: Path, box: Box) -> None:
 
 
 def main() -> None:
-    options = parse_options(__doc__, [*METHODS, NO_BOUNDS])
+    options = parse_options(__doc__, [*Options.methods, NO_BOUNDS])
     yardstick = options.yardstick.resolve()
     score = scorer(yardstick, "points_score")
     sets = json.loads((yardstick / "points" / "datasets.json").read_text())

@@ -19,10 +19,13 @@ import dpsql
 from benchmarks import unseen_graphs
 from benchmarks.points import EPSILONS
 from benchmarks.support import print_table, scorer
-from dpsql.evaluation import graphs, ranges
+from dpsql.db.arrow import arrow_table
+from dpsql.graph import profile as graphs
+from dpsql.graph.forecast import graph_errors
+from dpsql.points import ranges
 from dpsql.points.box import Box
-from dpsql.report.rehearsal import NoForecastError, graph_errors, range_errors
-from dpsql.udf import arrow_table
+from dpsql.points.forecast import range_errors
+from dpsql.report.forecast import NoForecastError
 
 GRAPH_EPSILON = 1.0
 PEOPLE_EPSILONS = (0.3, 1.0, 4.0)

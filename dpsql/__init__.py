@@ -12,9 +12,9 @@ from dpsql.version import __version__
 
 TYPE_CHECKING = False  # importing it from `typing` would take longer than all the rest
 if TYPE_CHECKING:
-    from dpsql.arguments import Location
     from dpsql.database import Database, connect
-    from dpsql.release import Release
+    from dpsql.releases.release import Release
+    from dpsql.runtime.arguments import Location
     from dpsql.sql_functions import register
 
 __all__ = [
@@ -31,7 +31,7 @@ __all__ = [
 ]
 _MODULES = {
     "Database": "database",
-    "Release": "release",
+    "Release": "releases.release",
     "connect": "database",
     "register": "sql_functions",
 }

@@ -5,16 +5,6 @@ import os
 import signal
 import sys
 
-# DuckDB, Arrow and Numba import these whenever they are installed, which takes a second or so.
-_UNUSED = ("pandas", "scipy")
-
-
-class _Hidden:
-    @staticmethod
-    def find_spec(name: str, *_: object) -> None:
-        if name in _UNUSED:
-            raise ModuleNotFoundError(name=name)
-
 
 def _fill_closed_streams() -> None:
     """Or the database could be opened in a closed one's place, and take in a library's message."""
@@ -36,11 +26,6 @@ def run() -> None:
     if callable(usual):  # a background job ignores Ctrl-C
         signal.signal(signal.SIGINT, _quit)
     _fill_closed_streams()
-    uses_a_server = "DPSQL_FROM" in os.environ or any(
-        word.startswith("--from") for word in sys.argv
-    )
-    if not uses_a_server:  # Spark's client needs pandas
-        sys.meta_path.insert(0, _Hidden)
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # the matrices are small, and threads stall
     gc.set_threshold(200_000)  # imports make many objects, and little garbage
     from dpsql.cli import main

@@ -6,35 +6,39 @@ Methods import their machinery when they are called, so that `dpsql list` starts
 from __future__ import annotations
 
 import builtins
-import json
+import inspect
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import asdict
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 import duckdb
 
-from dpsql import catalog, store
-from dpsql.arguments import Location, check_location, check_text, checked
-from dpsql.catalog import Connection
+from dpsql.db import catalog
+from dpsql.db.catalog import Connection
+from dpsql.db.opening import open_database
 from dpsql.errors import DpsqlError, UsageError
-from dpsql.forks import INHERITED
-from dpsql.opening import open_database
-from dpsql.points.box import Bounds, parse_bounds
-from dpsql.points.options import PointOptions
 from dpsql.privacy import ledger
-from dpsql.privacy.epsilon import Epsilon, check_per_row, parse_epsilon
-from dpsql.progress import step
-from dpsql.release import Release
-from dpsql.remote import open_source, reopen_source
-from dpsql.source import kept_files
+from dpsql.privacy.epsilon import Epsilon, parse_epsilon
+from dpsql.releases import store
+from dpsql.releases.kinds import KINDS, part_of
+from dpsql.releases.release import Release, open_release
+from dpsql.runtime.arguments import Location, check_location, check_text, checked
+from dpsql.runtime.forks import INHERITED
+from dpsql.runtime.progress import step
+from dpsql.sources.columns import columns_read
+from dpsql.sources.finding import kept_files, reopen_source
 
 if TYPE_CHECKING:
-    from dpsql.dry_run import DryRun
-    from dpsql.files.load import Loaded
+    from dpsql.publish.dry_run import DryRun
+    from dpsql.sources.load import Loaded
 
 DEFAULT_PATH = "dpsql.duckdb"
+_EXACT = (
+    "exact figures, for the custodian only; choosing among releases by them is outside the promise"
+)
 
 
 @checked
@@ -87,7 +91,7 @@ class Database:
         replace: bool = False,
     ) -> Loaded:
         """Read a file, DataFrame, Arrow table or networkx graph into a table."""
-        from dpsql.files.load import load
+        from dpsql.sources.load import load
 
         with catalog.writing(self.connection) as cursor:
             return load(
@@ -95,106 +99,36 @@ class Database:
             )
 
     @checked
-    def release_graph(
-        self,
-        source: Location,
-        epsilon: Epsilon,
-        *,
-        src: str | None = None,
-        dst: str | None = None,
-        public_nodes: Location | Iterable[int | str | None] | None = None,
-        node_id: str | None = None,
-        method: str = "smooth-dk",
-        null: str | None = None,
-        trust_view: bool = False,
-        name: str | None = None,
-        out: Location | None = None,
-        replace: bool = False,
-        dry_run: bool = False,
-        from_url: Any = None,
+    def release(
+        self, kind: str, source: Location, epsilon: Epsilon, **options: Any
     ) -> Release | DryRun:
-        """Spend epsilon on a synthetic graph that hides every single pair of nodes.
-
-        `public_nodes`, a table, file or list of ids that owes nothing to the edges, keeps real ids.
-        `from_url`, a URL, SQLAlchemy engine or SparkSession, counts where `source` is.
-        """
+        """Spend epsilon on a release of any kind. `release_graph` and its like call this."""
         exact = parse_epsilon(epsilon)
-        if node_id is not None and public_nodes is None:
-            raise UsageError("--node-id names a column of --public-nodes. Give that too.")
-        from dpsql.graph.node_list import read_node_list
-        from dpsql.graph.request import GraphRequest
-        from dpsql.releasing import Order, carry_out
+        if options.get("like") is not None:
+            model = self.show(options["like"])
+            if model.kind != kind:
+                raise UsageError(f"--like names a {model.kind} release, and this is a {kind} one.")
+            options = model.options | options
+        chosen = part_of(kind, "Options")(**options)
+        chosen.check_epsilon(exact)
+        from dpsql.publish.run import run
 
-        listed = file = None
-        with open_source(self.connection, source, from_url) as edges:
-            if public_nodes is not None:
-                nodes = read_node_list(self.connection, public_nodes, node_id, edges, null)
-                listed, file = nodes.ids, nodes.file
-            order = Order(edges, exact, name, out, replace, dry_run, file, null, trust_view)
-            return carry_out(self.connection, GraphRequest(method, src, dst, listed), order)
-
-    @checked
-    def release_points(
-        self,
-        source: Location,
-        epsilon: Epsilon,
-        *,
-        person: str | None = None,
-        max_points: int | None = None,
-        one_row_per_person: bool = False,
-        protect: str | None = None,
-        x: str | None = None,
-        y: str | None = None,
-        bounds: Bounds | None = None,
-        coordinates: str | None = None,
-        method: str = "refine",
-        sse_threshold: float | None = None,
-        density_threshold: float | None = None,
-        null: str | None = None,
-        trust_view: bool = False,
-        name: str | None = None,
-        out: Location | None = None,
-        replace: bool = False,
-        dry_run: bool = False,
-        from_url: Any = None,
-    ) -> Release | DryRun:
-        """Spend epsilon on counts over a map that hide each `person`, or each row."""
-        exact = parse_epsilon(epsilon)
-        options = PointOptions(
-            method=method,
-            person=person,
-            one_row_per_person=one_row_per_person,
-            protect=protect,
-            max_points=max_points,
-            x=x,
-            y=y,
-            bounds=None if bounds is None else parse_bounds(bounds),
-            coordinates=coordinates,
-            sse_threshold=sse_threshold,
-            density_threshold=density_threshold,
-        )
-        check_per_row(exact, int(max_points or 1))
-        from dpsql.points.request import PointsRequest
-        from dpsql.releasing import Order, carry_out
-
-        with open_source(self.connection, source, from_url) as points:
-            order = Order(points, exact, name, out, replace, dry_run, None, null, trust_view)
-            return carry_out(self.connection, PointsRequest(options), order)
+        return run(self.connection, kind, source, exact, chosen)
 
     @checked
     def list(self) -> builtins.list[dict[str, Any]]:
         """The name and `about` of every release."""
         with catalog.own_cursor(self.connection) as cursor:
-            releases = [Release(self.connection, name) for name in store.names(cursor)]
+            releases = [open_release(self.connection, name) for name in store.names(cursor)]
         return [{"name": release.name, **release.about} for release in releases]
 
     @checked
     def show(self, name: str) -> Release:
-        release = Release(self.connection, name)
+        release = open_release(self.connection, name)
         with catalog.own_cursor(self.connection) as cursor:
             charges = ledger.read(cursor).charges
         ours = [charge for charge in charges if charge.release_id == release.about["release_id"]]
-        release.receipt = tuple(charge.columns_read for charge in ours)
+        release.receipt = tuple(columns_read(charge.columns) for charge in ours)
         return release
 
     @checked
@@ -206,18 +140,20 @@ class Database:
     @checked
     def budget(self, limit: Epsilon | None = None) -> dict[str, Any]:
         """What has been spent, in all and by source. `limit` caps the total; "none" lifts that."""
-        if limit is not None:
-            lifted = isinstance(limit, str) and limit.lower() == "none"
-            exact = None if lifted else parse_epsilon(limit, "--limit", zero_allowed=True)
-            ledger.set_limit(self.connection, exact)
         with catalog.own_cursor(self.connection) as cursor:
-            return ledger.read_whole(cursor).as_dict()
+            found = ledger.read_whole(cursor, store.release_ids(cursor))
+            if limit is not None:
+                lifted = isinstance(limit, str) and limit.lower() == "none"
+                exact = None if lifted else parse_epsilon(limit, "--limit", zero_allowed=True)
+                ledger.set_limit(self.connection, exact)
+                found = ledger.read(cursor)
+        return found.as_dict()
 
     @checked
     @step("Exporting")
     def export(self, *names: str | Iterable[str], to: Location, replace: bool = False) -> None:
         """Write releases, and nothing else, where analysts can read them."""
-        from dpsql.files.export import export
+        from dpsql.export import export
 
         flat: builtins.list[Any] = []
         for item in names:
@@ -239,8 +175,8 @@ class Database:
     @step("Making the report")
     def report(self, name: str, to: Location, *, replace: bool = False) -> None:
         """Write one HTML page from the release alone. It is safe to hand out."""
-        from dpsql.files.writing import check_file
         from dpsql.report import write_report
+        from dpsql.runtime.writing import check_file
 
         release, path = self.show(name), Path(to).expanduser()
         check_file(path, replace, kept_files(self.connection))
@@ -250,18 +186,20 @@ class Database:
     @step("Evaluating")
     def evaluate(self, name: str, *, from_url: Any = None) -> dict[str, Any]:
         """Compare a release with its source as it is now. The figures are not private."""
-        from dpsql.evaluation import evaluate
-
         release = self.show(name)
         with catalog.own_cursor(self.connection) as cursor:
             charge = ledger.read(cursor).charge_for(release.about["release_id"])
         with reopen_source(self.connection, charge.source, from_url) as source:
-            if source.file != charge.files.get("rows"):
+            gone = [column for column in charge.columns.values() if column not in source.types]
+            if gone or source.file != charge.files.get("rows"):
+                lost = f"the column {gone[0]!r}" if gone else "the data"
                 raise DpsqlError(
-                    f"The table {charge.source} no longer holds the data that {name} was made "
-                    f"from. Load {charge.files.get('rows', 'that data')} into it again."
+                    f"The table {charge.source} no longer has {lost} that {name} was made from. "
+                    f"Load {charge.files.get('rows', 'that data')} into it again."
                 )
-            return evaluate(release, source, json.loads(charge.source_columns))
+            metrics = part_of(release.kind, "evaluate")(release, source, charge.columns)
+        rows = [asdict(metric) for metric in metrics]
+        return {"release": release.name, "private": False, "note": _EXACT, "metrics": rows}
 
     def sql(
         self, query: str, parameters: Sequence[object] | None = None
@@ -269,3 +207,18 @@ class Database:
         """Run any SQL, on raw tables too: the answers are exact, and not private."""
         check_text("query", query)
         return self.connection.sql(query, params=parameters)
+
+
+def _release_method(kind: str) -> Callable[..., Release | DryRun]:
+    def method(self: Database, source: Location, epsilon: Epsilon, **options: Any) -> Any:
+        return self.release(kind, source, epsilon, **options)
+
+    record, own = part_of(kind, "Options"), inspect.signature(method)
+    shown = [*[*own.parameters.values()][:-1], *inspect.signature(record).parameters.values()]
+    vars(method)["__signature__"] = own.replace(parameters=shown)
+    method.__name__, method.__doc__ = f"release_{kind}", record.__doc__
+    return method
+
+
+for _kind in KINDS:
+    setattr(Database, f"release_{_kind}", _release_method(_kind))

@@ -1,10 +1,11 @@
-"""`dp_release_graph` and `dp_release_points`: the Python API, called from SQL."""
+"""`dp_release_graph` and its like, one for each kind: the Python API, called from SQL."""
 
 import inspect
 import json
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import fields
 from decimal import Decimal
 from functools import partial
 from typing import Any
@@ -13,17 +14,14 @@ from uuid import uuid4
 import duckdb
 from duckdb.func import SPECIAL
 
-from dpsql import catalog
-from dpsql.catalog import Connection
 from dpsql.database import Database
+from dpsql.db import catalog
+from dpsql.db.catalog import Connection
+from dpsql.db.statements import statement
 from dpsql.errors import DpsqlError, UsageError
-from dpsql.source import find_table
-from dpsql.statements import statement
+from dpsql.releases.kinds import KINDS, part_of
+from dpsql.sources.local import find_table
 
-FUNCTIONS: dict[str, Callable[..., object]] = {
-    "dp_release_graph": Database.release_graph,
-    "dp_release_points": Database.release_points,
-}
 _NO_QUERY = 2**64 - 1  # current_query_id() while a relation is made, and nothing runs yet
 
 
@@ -73,11 +71,12 @@ def _register_on(connection: Connection) -> "_Calls":
     # Made now: while a function runs, its connection is busy with the query that called it.
     calls = _Calls(Database(catalog.own_cursor(connection), borrowed=True))
     create = partial(connection.create_function, null_handling=SPECIAL, side_effects=True)
-    for function, method in FUNCTIONS.items():
+    for kind in KINDS:
+        function = f"dp_release_{kind}"
         udf, vet = (f"{function}_{uuid4().hex}" for _ in range(2))
-        create(udf, calls.as_udf(calls.release, method), None, "VARCHAR")
-        create(vet, calls.as_udf(_vet, method), None, "BOOLEAN")
-        connection.execute(statement("release/sql_function", function=function, udf=udf, vet=vet))
+        create(udf, calls.as_udf(calls.release, kind), None, "VARCHAR")
+        create(vet, calls.as_udf(_vet, kind), None, "BOOLEAN")
+        connection.execute(statement("releases/sql_function", function=function, udf=udf, vet=vet))
     return calls
 
 
@@ -92,7 +91,7 @@ class _Calls:
         self._query = _NO_QUERY
         self._made: dict[str, tuple[str, str]] = {}  # by name: this query's call and its summary
 
-    def as_udf(self, function: Callable[..., object], method: object) -> Callable[..., object]:
+    def as_udf(self, function: Callable[..., object], kind: str) -> Callable[..., object]:
         def udf(*arguments: Any) -> object:
             query = arguments[0]
             with self._lock:
@@ -101,21 +100,22 @@ class _Calls:
                 if self.failure:  # it may have been charged, so no other thread tries again
                     raise self.failure
                 try:
-                    return function(method, *arguments)
+                    return function(kind, *arguments)
                 except BaseException as error:
                     self.failure = error
                     raise
 
         return udf
 
-    def release(self, method: Callable[..., object], _: int, *arguments: Any) -> str:
-        source, epsilon, name, options = (*arguments, None, None)[:4]
-        keywords = _keywords(method, options)
-        call = repr((method, source, epsilon, sorted(keywords.items())))
+    def release(self, kind: str, _: int, *arguments: Any) -> str:
+        source, epsilon = arguments[:2]
+        name, options = (*arguments, None, None)[2:4]
+        keywords = _keywords(kind, options)
+        call = repr((kind, source, epsilon, sorted(keywords.items())))
         target = call if keywords.get("dry_run") else str(name or f"{source}_dp").lower()
         if target not in self._made:
-            keywords = _confined(self._database.connection, source, keywords)
-            summary = str(method(self._database, source, epsilon, name=name, **keywords))
+            keywords = _confined(self._database.connection, kind, source, keywords)
+            summary = str(self._database.release(kind, source, epsilon, name=name, **keywords))
             self._made[target] = call, summary
             self.summaries.append(summary)
         first_call, summary = self._made[target]
@@ -127,9 +127,9 @@ class _Calls:
         return summary
 
 
-def _vet(method: Callable[..., object], query: int, options: object) -> bool:
+def _vet(kind: str, query: int, options: object) -> bool:
     """A relation's second run looks like a new statement. Without `replace`, its name is taken."""
-    if _keywords(method, options).get("replace") and query == _NO_QUERY:
+    if _keywords(kind, options).get("replace") and query == _NO_QUERY:
         raise UsageError(
             "A relation runs each time it is shown or fetched, and with 'replace' it would pay "
             "each time. Run this statement with the connection's execute(), not sql()."
@@ -137,35 +137,34 @@ def _vet(method: Callable[..., object], query: int, options: object) -> bool:
     return True
 
 
-def _confined(cursor: Connection, source: Any, keywords: dict[str, Any]) -> dict[str, Any]:
+def _confined(
+    cursor: Connection, kind: str, source: Any, keywords: dict[str, Any]
+) -> dict[str, Any]:
     """SQL that may touch no file or server cannot do so through a release."""
     if catalog.scalar(cursor, "SELECT current_setting('enable_external_access')"):
         return keywords
     find_table(cursor, source)
-    if isinstance(keywords.get("public_nodes"), str):
-        find_table(cursor, keywords["public_nodes"])
+    for option in fields(part_of(kind, "Options")):
+        if option.metadata["metavar"] == "SOURCE" and isinstance(keywords.get(option.name), str):
+            find_table(cursor, keywords[option.name])
     if keywords.keys() & {"out", "from_url"}:
         raise DpsqlError("External access is turned off in this database.")
     return keywords | {"from_url": ""}  # whatever DPSQL_FROM says
 
 
-def _keywords(method: Callable[..., object], options: object) -> dict[str, Any]:
+def _keywords(kind: str, options: object) -> dict[str, Any]:
     """Options come as a struct, a map or JSON text, with the Python API's keywords."""
     try:
         given = json.loads(options) if isinstance(options, str) else options or {}
     except ValueError:
         given = None
-    parameters = inspect.signature(method).parameters
-    known = parameters.keys() - {"self", "source", "epsilon", "name"}
+    parameters = inspect.signature(part_of(kind, "Options")).parameters
+    known = parameters.keys() - {"name"}
     if not isinstance(given, dict) or not given.keys() <= known:
         raise UsageError(
             "The last argument is a struct or JSON object, such as {'replace': true}, "
             f"with any of: {', '.join(sorted(known))}."
         )
-    for key, value in given.items():
-        # The text 'false' would count as true, and could claim that nobody has two rows.
-        if isinstance(parameters[key].default, bool) and not isinstance(value, bool):
-            raise UsageError(f"The option {key} must be true or false, without quotes.")
     return {
         key: float(value) if isinstance(value, Decimal) else value for key, value in given.items()
     }

@@ -28,7 +28,7 @@ def test_a_file_is_read_afresh(cli, friends):
 
 def test_a_file_never_replaces_a_users_table(cli, friends):
     cli("sql 'CREATE TABLE wiki_vote AS SELECT 42 AS mine'")
-    assert cli("release graph wiki-Vote.txt --epsilon 1 --replace").status != 0
+    assert cli("release graph wiki-Vote.txt --epsilon 1 --replace").status == 0
     assert "42" in cli("sql 'FROM wiki_vote'").out
 
 
@@ -123,8 +123,9 @@ def test_no_export_overwrites_a_file_that_a_release_read(cli):
     cli("release graph 2026/calls.csv --epsilon 1 --name new")
     for source in ("2025/calls.csv", "viewed.csv", "staff.csv"):
         assert "source" in cli(f"export new --to {source} --replace").err
+    assert cli("evaluate old").status == cli("evaluate new").status == 0
+    cli("load 2026/calls.csv --replace")
     assert "2025" in cli("evaluate old").err
-    assert cli("evaluate new").status == 0
 
 
 def test_a_users_own_regions_table_is_never_dropped(cli):
@@ -132,3 +133,15 @@ def test_a_users_own_regions_table_is_never_dropped(cli):
     cli("release points visits.csv --epsilon 1 --one-row-per-person --bounds=0,0,2,2")
     cli("sql 'CREATE TABLE visits_dp.regions AS SELECT 1'")
     assert "regions" in cli("drop visits_dp").err
+
+
+def test_a_release_loads_over_no_other_files_table_and_no_edited_one(cli):
+    for month, rows in (("jan", "1 2\n2 3\n"), ("feb", "7 8\n")):
+        Path(month).mkdir()
+        Path(month, "calls.txt").write_text(rows)
+    for month in ("jan", "feb", "jan", "feb"):
+        assert cli(f"release graph {month}/calls.txt --epsilon 1 --name {month} --replace").out
+    cli("sql 'DELETE FROM calls WHERE src = 1'")
+    cli("release graph jan/calls.txt --epsilon 1")
+    assert cli("sql 'SHOW TABLES'").out.split()[1:] == ["calls", "calls_2", "calls_3"]
+    assert cli("sql 'FROM calls'").out.split()[2:] == ["2", "3"]

@@ -16,9 +16,9 @@ def test_a_dry_run_on_a_file_leaves_nothing_behind(cli):
 def test_graph_checks_are_exact(db):
     db.load(edge_table([*FIVE_EDGES, (2, 1), (7, 7)]), "pairs")
     db.sql("INSERT INTO pairs VALUES (NULL, 1)")
-    rehearsal = db.release_graph("pairs", 2, dry_run=True)
-    assert list(rehearsal.checks.values()) == [8, 1, 1, 1, 5, 6, 3]
-    assert sum(step.epsilon for step in rehearsal.spending) == 2
+    trial = db.release_graph("pairs", 2, dry_run=True)
+    assert list(trial.checks.values()) == [8, 1, 1, 1, 5, 6, 3]
+    assert sum(step.epsilon for step in trial.spending) == 2
     assert (db.list(), db.budget()["spent"]) == ([], 0)
 
 
@@ -28,7 +28,7 @@ def test_point_checks_are_exact(db):
         INSERT INTO trips VALUES (NULL, -74, 40.7), (1, NULL, 40.7), (1, 0, 0)
     """)
     options = {"person": "rider", "max_points": 3, "dry_run": True}
-    rehearsal = db.release_points("trips", 1, bounds=(-75, 40, -73, 41), **options)
+    trial = db.release_points("trips", 1, bounds=(-75, 40, -73, 41), **options)
     expected = {
         "rows": 13,
         "rows with missing or unreadable coordinates": 1,
@@ -38,9 +38,9 @@ def test_point_checks_are_exact(db):
         "rows per person, most": 4,
         "rows over the cap": 2,
     }
-    assert expected.items() <= rehearsal.checks.items()
-    assert ["mostly noise" in warning for warning in rehearsal.warnings] == [True]
-    assert "x = 'lon', y = 'lat', person = 'rider'" in str(rehearsal)
+    assert expected.items() <= trial.checks.items()
+    assert ["mostly noise" in warning for warning in trial.warnings] == [True]
+    assert "x = 'lon', y = 'lat', person = 'rider'" in str(trial)
     assert (
         "swapped" in db.release_points("trips", 1, bounds=(40, -75, 41, -73), **options).warnings[0]
     )

@@ -6,7 +6,8 @@ import pytest
 
 import dpsql
 from dpsql.errors import DpsqlError
-from dpsql.evaluation import graphs, ranges
+from dpsql.graph import profile as graphs
+from dpsql.points import ranges
 from dpsql.points.box import Box
 
 UNIT = (0, 0, 1, 1)

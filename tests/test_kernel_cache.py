@@ -18,7 +18,9 @@ def run(tmp_path, monkeypatch):
 
     def run(answer):
         source = tmp_path / "module.py"
-        source.write_text(f"from dpsql.kernels import kernel\n@kernel()\ndef f(): return {answer}")
+        source.write_text(
+            f"from dpsql.runtime.kernels import kernel\n@kernel()\ndef f(): return {answer}"
+        )
         os.utime(source, (answer, answer))
         function = runpy.run_path(str(source), run_name=__name__)["f"]
         assert function() == answer

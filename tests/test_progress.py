@@ -4,9 +4,9 @@ import time
 
 from numba import njit
 
-from dpsql import compiling
 from dpsql.cli import status
-from dpsql.progress import step
+from dpsql.publish import compiling
+from dpsql.runtime.progress import step
 
 
 def test_a_terminal_sees_the_step_and_is_left_clean(capsys, monkeypatch):

@@ -10,10 +10,13 @@ import numpy as np
 import pytest
 
 import dpsql
-from dpsql.evaluation import graphs, ranges
+from dpsql.db.arrow import arrow_table
+from dpsql.graph import profile as graphs
+from dpsql.graph.forecast import graph_errors
+from dpsql.points import forecast as point_forecast
+from dpsql.points import ranges
 from dpsql.points.box import Box
-from dpsql.report import rehearsal
-from dpsql.udf import arrow_table
+from dpsql.report import forecast as forecasting
 
 MARKER = "zq7marker"
 UNIT = Box(0, 0, 1, 1)
@@ -22,7 +25,7 @@ rerun = partial(dpsql.connect, ":memory:")
 
 @pytest.fixture
 def page_of(db, tmp_path, monkeypatch):
-    monkeypatch.setattr(rehearsal, "_MOST_RUNS", 1)
+    monkeypatch.setattr(forecasting, "_MOST_RUNS", 1)
 
     def write(release):
         db.report(release.name, tmp_path / "report.html", replace=True)
@@ -97,15 +100,15 @@ def test_a_row_has_what_the_cap_left_divided_by_the_cap(db, town):
     release = db.release_points(town, 1, person="who", bounds=UNIT)
     cap = release.about["parameters"]["max_points"]
     left = 1 - release.spending[0]["epsilon"]
-    assert rehearsal._row_epsilon(release) == pytest.approx(left / cap)
+    assert point_forecast._row_epsilon(release) == pytest.approx(left / cap)
 
 
 @pytest.mark.parametrize("most_points", [10**6, 4000])
 def test_the_forecast_is_within_a_factor_of_two(db, town, monkeypatch, most_points):
-    monkeypatch.setattr(rehearsal, "_MOST_POINTS", most_points)
-    monkeypatch.setattr(rehearsal, "_MOST_RUNS", 2)
+    monkeypatch.setattr(point_forecast, "_MOST_POINTS", most_points)
+    monkeypatch.setattr(forecasting, "_MOST_RUNS", 2)
     release = db.release_points(town, 0.5, one_row_per_person=True, bounds=UNIT)
-    predicted = rehearsal.range_errors(release, ranges.occupied_cells(release), UNIT, rerun)
+    predicted = point_forecast.range_errors(release, ranges.occupied_cells(release), UNIT, rerun)
     true = db.evaluate(release.name)["metrics"][1:]
     for forecast, found in zip(predicted, true, strict=True):
         assert 0.5 < forecast.error / found["error"] < 2
@@ -137,8 +140,8 @@ def test_single_numbers_need_several_reruns(db, monkeypatch):
     release = db.release_graph("pairs", 2)
 
     def forecast(runs):
-        monkeypatch.setattr(rehearsal, "_MOST_RUNS", runs)
-        errors = rehearsal.graph_errors(release, graphs.released_profile(release), rerun)
+        monkeypatch.setattr(forecasting, "_MOST_RUNS", runs)
+        errors = graph_errors(release, graphs.released_profile(release), rerun)
         return {row.metric for row in errors}
 
     assert forecast(1) == {"degrees"}
@@ -151,7 +154,7 @@ def test_the_forecast_allows_for_busy_people_going_elsewhere(db):
     x, y = generator.normal(np.where(who < 500, 0.45, 0.5), 0.1, (2, len(who)))
     db.load(arrow_table({"x": x, "y": y, "who": who}), "visits")
     release = db.release_points("visits", 4, person="who", max_points=2, bounds=UNIT)
-    predicted = rehearsal.range_errors(release, ranges.occupied_cells(release), UNIT, rerun)
+    predicted = point_forecast.range_errors(release, ranges.occupied_cells(release), UNIT, rerun)
     for forecast, found in zip(predicted, db.evaluate(release.name)["metrics"][1:], strict=True):
         assert 0.7 < forecast.error / found["error"] < 3
 
@@ -172,4 +175,4 @@ def test_reports_load_nothing_that_reads_raw_data():
     code = "import sys, dpsql.report; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert "dpsql.report" in loaded
-    assert not [name for name in loaded if ".measure" in name or name == "dpsql.evaluation.raw"]
+    assert not [name for name in loaded if ".measure" in name or name == "dpsql.points.evaluate"]

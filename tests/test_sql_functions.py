@@ -47,7 +47,7 @@ def test_options_come_as_a_struct_or_json(connection, options):
         ("'friends', 1, 5", "name must be text"),
         ("'friends', 1, 'a', {'colour': 'red'}", "any of: .*method"),
         ("'friends', 1, 'a', 'not json'", "struct or JSON"),
-        ("'friends', 1, 'a', {'replace': 'false'}", "true or false"),
+        ("'friends', 1, 'a', {'replace': 'false'}", "True or False"),
     ],
 )
 def test_a_bad_call_costs_nothing(connection, arguments, message):

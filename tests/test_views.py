@@ -7,16 +7,17 @@ import pandas as pd
 import pyarrow as pa
 import pytest
 
+import dpsql
 from dpsql.errors import DpsqlError
-from dpsql.graph.node_list import read_node_list
-from dpsql.source import find_source, find_table, kept_files
-from dpsql.views import lineage, vetted
+from dpsql.sources.finding import kept_files
+from dpsql.sources.keys import Listing, read_keys
+from dpsql.sources.local import find_table
 
 TRIPS = "who,minutes,other,kind,day\n1,7,3,bus,2020-01-02\n2,unknown,x,car,2020-01-03\n"
 
 
 def check_types(connection, source):
-    vetted(connection, source, trusted=True)
+    source.vetted(trusted=True)
 
 
 @pytest.fixture
@@ -75,7 +76,7 @@ def view(con, query, name="v"):
     ],
 )
 def test_row_wise_views_pass(con, query):
-    vetted(con, view(con, query))
+    view(con, query).vetted()
 
 
 @pytest.mark.parametrize(
@@ -116,14 +117,14 @@ def test_row_wise_views_pass(con, query):
 )
 def test_other_views_are_refused(con, query, cause):
     with pytest.raises(DpsqlError, match=f"{cause}.*--trust-view"):
-        vetted(con, view(con, query))
+        view(con, query).vetted()
 
 
 def test_generated_columns_and_python_relations_are_examined(con):
     con.execute("CREATE TABLE counted (a INT, n AS (nextval('numbers')))")
-    assert "nextval" in lineage(con, find_table(con, "counted")).doubt
+    assert "nextval" in find_table(con, "counted").lineage().doubt
     con.sql("FROM t").limit(1).create_view("made")
-    found = lineage(con, find_table(con, "made"))
+    found = find_table(con, "made").lineage()
     assert found.doubt and found.tables == {("memory", "main", "t")}
 
 
@@ -138,7 +139,7 @@ def test_names_mean_what_duckdb_takes_them_for(setting, home, name):
     con.execute(f"CREATE MACRO rows() AS TABLE FROM u; CREATE VIEW {home}.v AS FROM {name}")
     con.execute(setting.replace("(e INT)", "AS SELECT 'temp.main.u' AS place"))
     ((read,),) = con.execute(f"FROM {home}.v").fetchall()
-    assert tuple(read.split(".")) in lineage(con, find_table(con, f"{home}.v")).tables
+    assert tuple(read.split(".")) in find_table(con, f"{home}.v").lineage().tables
 
 
 @pytest.mark.parametrize(
@@ -203,18 +204,22 @@ def test_a_node_list_may_share_nothing_with_the_edges(con, tmp_path, edges, node
     view(con, nodes, "below")
     view(con, "SELECT #1 AS id FROM below")
     with pytest.raises(DpsqlError, match="own source"):
-        read_node_list(con, "v", None, find_source(con, edges))
+        db = dpsql.connect(con)
+        table = db.load(edges, "scratch").table if "." in edges else edges
+        read_keys(con, Listing("--public-nodes", "v"), find_table(con, table))
 
 
 def test_a_namesake_in_another_schema_may_list_the_nodes(con):
-    assert read_node_list(con, "s.trips", None, find_table(con, "trips")).ids.to_pylist() == [1]
+    assert read_keys(
+        con, Listing("--public-nodes", "s.trips"), find_table(con, "trips")
+    ).values.to_pylist() == [1]
 
 
 def test_a_networkx_graph_is_no_public_list(con):
     graph = networkx.path_graph(3)
     for nodes in (graph, graph.nodes, graph.nodes(), graph.adj, graph.adj.keys(), graph.degree):
         with pytest.raises(DpsqlError, match=r"networkx graph.*range\(n\)"):
-            read_node_list(con, nodes, None, find_table(con, "t"))
+            read_keys(con, Listing("--public-nodes", nodes), find_table(con, "t"))
 
 
 def test_files_that_views_read_are_kept_even_if_a_view_is_broken(con, tmp_path):
@@ -265,3 +270,8 @@ def test_one_fraction_cannot_change_how_a_view_tells_ids_apart(db, tmp_path, col
     with pytest.raises(DpsqlError, match=advice) if advice else nullcontext():
         db.release_graph("pairs", 1)
     assert db.budget()["spent"] == (advice is None)
+
+
+def test_dates_with_the_year_last_are_not_ordered_as_text(con):
+    with pytest.raises(DpsqlError, match="try_strptime"):
+        view(con, "FROM trips WHERE day BETWEEN '07/01/2019' AND '07/31/2019'").vetted()

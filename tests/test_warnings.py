@@ -31,3 +31,15 @@ def test_a_few_people_are_mostly_noise(db, rows):
     release = db.release_points("visits", 1, person="who", bounds=(0, 0, 1, 1))
     assert release.summary.startswith("Warning: this release is mostly noise")
     assert release.table("cells").sum("count").fetchall()[0][0] < 1500
+
+
+def test_an_id_that_numbers_rows_is_doubted(db):
+    db.load(point_table(np.full((5000, 2), 0.5), np.arange(5000)), "visits")
+    release = db.release_points("visits", 1, person="who", bounds=(0, 0, 1, 1))
+    assert release.summary.startswith("Warning: nearly every person seems to have one row")
+
+
+def test_a_dry_run_sees_a_placeholder_for_a_person(db):
+    db.load(point_table(np.full((5000, 2), 0.5), np.arange(-2000, 3000).clip(0) // 3), "visits")
+    trial = db.release_points("visits", 1, person="who", bounds=(0, 0, 1, 1), dry_run=True)
+    assert "placeholder" in trial.warnings[0]

@@ -12,11 +12,12 @@ from dpsql.points.estimate.descent import Share, descend
 from dpsql.points.estimate.features import Families, describe
 from dpsql.points.estimate.rounds import grow_tree
 from dpsql.points.estimate.shares import Children, Sharing, starting_point
-from dpsql.points.estimate.splitting import ROUND_UNITS, Splitting
+from dpsql.points.estimate.splitting import Splitting
 from dpsql.points.estimate.surroundings import CENTRE
 from dpsql.points.estimate.tree import Pooled, Tree
 from dpsql.points.quadtree import MAX_DEPTH
-from dpsql.readings import Reading
+from dpsql.points.tuning.refine import ROUND_UNITS
+from dpsql.privacy.noisy import NoisyCounts
 
 TOTAL_SHARE = 0.02
 PLANNING_WEIGHT = 0.15  # of the descents between rounds, against the last one
@@ -48,17 +49,17 @@ class Census:
 
 
 def measure(rng: Generator, census: Census, epsilon: float, share: Share) -> tuple[Tree, Splitting]:
-    """A cell read again gets a fresh draw at all its units, which is the law of its top rung."""
+    """A cell read again gets a fresh draw at all its units, which is the law of its top level."""
 
-    def reading(step: str, cells: Ints, rates: Floats) -> Reading:
+    def reading(step: str, cells: Ints, rates: Floats) -> NoisyCounts:
         ups, downs = rng.geometric(-np.expm1(-rates), (2, len(cells)))
-        return Reading(step, (census.counts(cells) + ups - downs).astype(float), 1 / rates)
+        return NoisyCounts(step, (census.counts(cells) + ups - downs).astype(float), 1 / rates)
 
     total = reading("total", np.array([quadtree.ROOT]), np.array([TOTAL_SHARE * epsilon]))
     rules = Splitting((1 - TOTAL_SHARE) * epsilon, total.values[0], Box(0, 0, 1, 1))
     cuts: list[Ints] = []
 
-    def read(step: str, cut: Ints) -> Reading:
+    def read(step: str, cut: Ints) -> NoisyCounts:
         cuts.append(cut)
         rounds = zip(ROUND_UNITS, cuts, strict=False)
         units = sum(n * np.isin(cut, earlier, assume_unique=True) for n, earlier in rounds)

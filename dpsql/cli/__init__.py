@@ -6,11 +6,11 @@ import sys
 import click
 import duckdb
 
-from dpsql.arguments import check_text
 from dpsql.cli import inspect, release, transfer
 from dpsql.cli.status import showing_progress, tell
 from dpsql.errors import DpsqlError, UsageError, cause_of
-from dpsql.interrupts import interruptible
+from dpsql.runtime.arguments import check_text
+from dpsql.runtime.interrupts import interruptible
 from dpsql.version import __version__
 
 

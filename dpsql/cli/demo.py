@@ -4,12 +4,12 @@ from pathlib import Path
 
 import numpy as np
 
-from dpsql import store
 from dpsql.cli.output import print_table
 from dpsql.database import Database, connect
 from dpsql.errors import DpsqlError
-from dpsql.files.load.origins import loaded_files, table_comments
+from dpsql.releases import store
 from dpsql.samples import CITY, friendships, trips
+from dpsql.sources.load.origins import loaded_files, table_comments
 
 _MARKER = ".dpsql-demo"
 _FILES = ("demo.duckdb", "friends.txt", "synthetic.txt", "synthetic.txt.about.json", "trips.csv")
@@ -46,7 +46,7 @@ def _graph_story(database: Database, folder: Path) -> None:
     source, out = folder / "friends.txt", folder / "synthetic.txt"
     np.savetxt(source, friendships(), fmt="%d")
     print(f"$ dpsql release graph {source} --epsilon 1 --out {out}")
-    print(database.release_graph(source, 1, out=out, replace=True, from_url=""))
+    print(database.release("graph", source, 1, out=out, replace=True, from_url=""))
     _query(database, "SELECT count(*) AS people, avg(degree) AS friends FROM friends_dp.nodes")
     _query(database, "SELECT * FROM friends_dp.nodes ORDER BY degree DESC LIMIT 3")
 
@@ -57,7 +57,9 @@ def _points_story(database: Database, folder: Path) -> None:
     np.savetxt(source, rows, fmt="%d,%.6f,%.6f", header="rider,lon,lat", comments="")
     print(f"\n$ dpsql release points {source} --epsilon 1 --person rider {CITY.flag()}")
     print(
-        database.release_points(source, 1, person="rider", bounds=CITY, replace=True, from_url="")
+        database.release(
+            "points", source, 1, person="rider", bounds=CITY, replace=True, from_url=""
+        )
     )
     _query(database, "SELECT round(trips_dp.range_count(-74.02, 40.70, -73.97, 40.76)) AS downtown")
     _query(database, "SELECT ix, iy, round(count) AS trips FROM trips_dp.grid(2, 2)")

@@ -3,12 +3,12 @@
 import duckdb
 from click import argument, command, option
 
-from dpsql.catalog import Connection
 from dpsql.cli.options import db_option, existing, exists, from_option, json_option, name_argument
 from dpsql.cli.output import print_json, print_records, print_table
 from dpsql.database import DEFAULT_PATH, connect
-from dpsql.interrupts import stoppable
-from dpsql.sql_functions import FUNCTIONS, offering_functions
+from dpsql.db.catalog import Connection
+from dpsql.runtime.interrupts import stoppable
+from dpsql.sql_functions import offering_functions
 
 
 @command("list")
@@ -92,7 +92,7 @@ def budget(limit: str | None, json: bool, db: str) -> None:
 def sql(query: str, db: str) -> None:
     """Run SQL. Answers from raw tables are exact, and not private."""
     kinds = {statement.type for statement in duckdb.extract_statements(query)}
-    releases = bool(kinds) and any(function in query.lower() for function in FUNCTIONS)
+    releases = bool(kinds) and "dp_release_" in query.lower()
     reads_only = kinds == {duckdb.StatementType.SELECT} and not releases
     if reads_only and db == DEFAULT_PATH and not exists(db):  # a query may need no table
         db = ":memory:"

@@ -4,9 +4,9 @@ from pathlib import Path
 
 from click import argument, option
 
-from dpsql.arguments import check_location
 from dpsql.database import DEFAULT_PATH, Database, connect
 from dpsql.errors import DpsqlError
+from dpsql.runtime.arguments import check_location
 
 db_option = option(
     "--db",

@@ -21,7 +21,9 @@ def reference() -> str:
 
 def _sections(command: click.Command, words: str) -> Iterator[str]:
     if isinstance(command, click.Group):
-        for name, subcommand in command.commands.items():
+        for name in command.commands or command.list_commands(click.Context(command)):
+            subcommand = command.get_command(click.Context(command), name)
+            assert subcommand is not None
             yield from _sections(subcommand, f"{words} {name}")
     else:
         context = click.Context(command, info_name=words, terminal_width=100)

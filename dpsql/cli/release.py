@@ -1,98 +1,51 @@
-"""The commands that spend budget. Their flags are the keywords of the Python API."""
+"""The commands that spend budget: one for each kind, with a flag for each of its options."""
 
-from collections.abc import Callable
+from dataclasses import Field, fields
 from typing import Any
 
-from click import argument, group, option
+import click
+from click.core import ParameterSource
 
-from dpsql.cli.options import db_option, existing, exists, from_option
-from dpsql.database import Database, connect
-
-Command = Callable[..., None]
-
-_source = argument("source")
-_epsilon = option(
-    "--epsilon", metavar="E", required=True, help="The budget to spend. Smaller is more private."
-)
+from dpsql.cli.options import db_option, existing, exists
+from dpsql.database import connect
+from dpsql.publish.options import Options
+from dpsql.releases.kinds import KINDS, part_of
 
 
-def _common_options(command: Command) -> Command:
-    options = [
-        option("--null", metavar="TEXT", help="What means missing in a text file, such as NA."),
-        option("--trust-view", is_flag=True, help="Vouch for a view that is not row-wise."),
-        option("--name", metavar="NAME", help="The release's schema. Default: SOURCE_dp."),
-        option("--out", metavar="PATH", help="Export the release here as well."),
-        option(
-            "--replace", is_flag=True, help="Pay again; replace the release and the --out file."
-        ),
-        option(
-            "--dry-run", is_flag=True, help="Show the budget split and exact data checks, free."
-        ),
-        from_option,
-        db_option,
+class _Kinds(click.Group):
+    def list_commands(self, context: click.Context) -> list[str]:
+        return list(KINDS)
+
+    def get_command(self, context: click.Context, name: str) -> click.Command | None:
+        return _command(name) if name in KINDS else None
+
+
+release = _Kinds("release", help="Spend epsilon on a private release.")
+
+
+def _command(kind: str) -> click.Command:
+    def run(source: str, epsilon: str, db: str, **flags: Any) -> None:
+        origin = click.get_current_context().get_parameter_source
+        given = {
+            key: value for key, value in flags.items() if origin(key) != ParameterSource.DEFAULT
+        }
+        dry_run = flags["dry_run"]  # it leaves no file behind
+        with existing(db if exists(db) else ":memory:") if dry_run else connect(db) as database:
+            print(database.release(kind, source, epsilon, **given))
+
+    record = part_of(kind, "Options")
+    shared = {field.name for field in fields(Options)} - {"method"}
+    spend = "The budget to spend. Smaller is more private."
+    params = [
+        click.Argument(["source"]),
+        click.Option(["--epsilon"], metavar="E", required=True, help=spend),
+        *map(_flag, sorted(fields(record), key=lambda f: (f.name in shared, f.name == "method"))),
     ]
-    for add in reversed(options):
-        command = add(command)
-    return command
+    help = f"{record.__doc__}\n\nSOURCE is a table, a view or a file."
+    return db_option(click.Command(kind, callback=run, params=params, help=help))
 
 
-def _release(method: Callable[..., object], /, db: str, **keywords: Any) -> None:
-    dry_run = keywords["dry_run"]  # it leaves no file behind
-    with existing(db if exists(db) else ":memory:") if dry_run else connect(db) as database:
-        print(method(database, **keywords))
-
-
-@group()
-def release() -> None:
-    """Spend epsilon on a private release."""
-
-
-@release.command()
-@_source
-@_epsilon
-@option("--src", metavar="COL", help="One end of each edge.")
-@option("--dst", metavar="COL", help="The other end.")
-@option("--public-nodes", metavar="SOURCE", help="Keep these ids, which must not come from edges.")
-@option("--node-id", metavar="COL", help="The ids in --public-nodes.")
-@option("--method", default="smooth-dk", help="smooth-dk (the default), dk-grouped or dk-pa.")
-@_common_options
-def graph(**keywords: Any) -> None:
-    """Release a synthetic graph that hides each relationship.
-
-    SOURCE is a table, a view or a file.
-    """
-    _release(Database.release_graph, **keywords)
-
-
-@release.command()
-@_source
-@_epsilon
-@option("--person", metavar="COL", help="Hide each person with all their rows.")
-@option(
-    "--max-points",
-    metavar="K",
-    type=int,
-    help="Rows that a person counts for. Default: chosen privately.",
-)
-@option("--one-row-per-person", is_flag=True, help="Hide single rows: nobody has two.")
-@option("--protect", metavar="row", help="Hide single rows, even if a person has several.")
-@option("--x", metavar="COL", help="The x coordinate or longitude.")
-@option("--y", metavar="COL", help="The y coordinate or latitude.")
-@option(
-    "--bounds",
-    metavar="XMIN,YMIN,XMAX,YMAX",
-    help="From public knowledge, never from the data. Default: found privately.",
-)
-@option("--coordinates", metavar="lonlat|planar", help="Default: told from the columns' names.")
-@option("--method", default="refine", help="refine (the default), logical-grid or adaptive-grid.")
-@option("--sse-threshold", type=float, help="logical-grid: merge cells within this squared error.")
-@option(
-    "--density-threshold", type=float, help="logical-grid: merge within this many rows per area."
-)
-@_common_options
-def points(**keywords: Any) -> None:
-    """Release counts over a map that hide each person.
-
-    SOURCE is a table, a view or a file.
-    """
-    _release(Database.release_points, **keywords)
+def _flag(field: "Field[Any]") -> click.Option:
+    settings = {key: value for key, value in field.metadata.items() if key != "stored"}
+    flag = settings.pop("flag", f"--{field.name.replace('_', '-')}")
+    return click.Option([flag, field.name], is_flag=field.default is False or None, **settings)

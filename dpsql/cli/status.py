@@ -7,7 +7,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
-from dpsql.progress import logger
+from dpsql.runtime.progress import logger
 
 _TICK_SECONDS = 0.5
 

@@ -1,12 +1,14 @@
 """The commands that move data in and out."""
 
+from pathlib import Path
+
 from click import argument, command, option
 
-import dpsql
 from dpsql.cli.options import db_option, existing, name_argument
 from dpsql.cli.output import print_table
 from dpsql.database import connect
-from dpsql.statements import readable
+from dpsql.db.statements import readable
+from dpsql.db.urls import shown
 
 
 @command()
@@ -33,8 +35,6 @@ def load(
 @db_option
 def export(names: tuple[str, ...], to: str, replace: bool, db: str) -> None:
     """Write releases, and nothing else, for analysts."""
-    from dpsql.files.export import shown
-
     with existing(db) as database:
         database.export(names, to=to, replace=replace)
     print(f"Wrote {shown(to)}.")
@@ -70,4 +70,6 @@ def report(name: str, to: str, replace: bool, db: str) -> None:
 @option("--db", metavar="FILE", help="Default: demo.duckdb in DIR.")
 def demo(folder: str, db: str | None) -> None:
     """Make sample data, release it and query the releases."""
-    dpsql.demo(folder, db)
+    from dpsql.cli.demo import run_demo
+
+    run_demo(Path(folder), db)

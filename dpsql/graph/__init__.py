@@ -1,1 +1,1 @@
-"""Graph releases: measure behind the door, then estimate and synthesise in public."""
+"""Synthetic graphs. docs/architecture.md says what each module does."""

@@ -1,101 +1,48 @@
-"""A request for a graph release: its options, and the steps that carry it out."""
+"""A graph's options with their columns and node list found."""
 
-from dataclasses import dataclass, replace
-from functools import partial
-from typing import Self
+from typing import Any
 
-import numpy as np
-import pyarrow as pa
+from numpy.random import Generator
 
-from dpsql import meanings
-from dpsql.columns import EDGE_PAIRS, choose_pair, known_pairs
+from dpsql.db.catalog import Connection
+from dpsql.db.statements import readable
 from dpsql.errors import UsageError
-from dpsql.graph.measure.raw import RawGraph
-from dpsql.graph.methods.public import smooth_dk_on_public_nodes
-from dpsql.graph.methods.series import dk_grouped, dk_pa
-from dpsql.graph.methods.smooth import smooth_dk
-from dpsql.graph.tables import write_graph
-from dpsql.privacy.meter import Meter
+from dpsql.graph.exact import check_rows
+from dpsql.graph.methods import make_graph
+from dpsql.graph.options import Options
+from dpsql.privacy.sealed import Raw, Sealed
 from dpsql.privacy.snapshot import Snapshot
-from dpsql.source import Source
-from dpsql.statements import readable
-from dpsql.store import Contents
-
-METHODS = {"smooth-dk": smooth_dk, "dk-grouped": dk_grouped, "dk-pa": dk_pa}
-
-_LEAST_SIGNAL = 200  # edges × epsilon: under it, degrees are off by about as much as they are
-
-_NOTES = (
-    "This hides each relationship, not a person with all of their relationships.",
-    "Direction, weights, repeated pairs, self-loops and rows with a missing id are dropped.",
-)
-_FRESH_IDS = "Node ids are fresh integers, which do not join to real ones."
-_ONE_KIND = "Both columns name the same nodes: an id in one is the same node in the other."
-_REAL_IDS = (
-    "Node ids are the public list's, but the edges between those ids are synthetic: "
-    "none shows a real relationship. Edges to unlisted nodes were left out."
-)
+from dpsql.publish import request
+from dpsql.releases.store import Contents
+from dpsql.sources import meanings
+from dpsql.sources.columns import EDGE_PAIRS, choose_pair, known_pairs
+from dpsql.sources.inputs import Input, Role
+from dpsql.sources.keys import Keys, Listing, read_keys
+from dpsql.sources.source import Source
 
 
-@dataclass(frozen=True)
-class GraphRequest:
-    method: str
-    src: str | None
-    dst: str | None
-    listed: pa.ChunkedArray | None = None  # the public nodes' ids
-
-    kind = "graph"
-    protected_unit = "one pair of nodes, with all its rows"
-
-    def __post_init__(self) -> None:
-        if self.method not in METHODS:
-            raise UsageError(f"--method must be one of {', '.join(METHODS)}, not {self.method!r}.")
-        if self.listed is not None and METHODS[self.method] is not smooth_dk:
-            raise UsageError(f"{self.method} cannot keep node ids. Use --method smooth-dk.")
-
-    @property
-    def columns(self) -> dict[str, str | None]:
-        return {"src": self.src, "dst": self.dst}
-
-    @property
-    def needs_rows(self) -> bool:
-        return self.listed is not None
-
-    def with_columns(self, source: Source) -> Self:
+class Request(request.Request):
+    def __init__(self, connection: Connection, options: Options, source: Source) -> None:
+        self._method = options.method
         columns = list(source.types)
         likely = known_pairs(columns, EDGE_PAIRS)
         if len(columns) == 2 and not any(map(meanings.is_time, columns, source.types.values())):
             likely = likely or [(columns[0], columns[1])]
-        src, dst = choose_pair(columns, self.src, self.dst, likely, ("--src", "--dst"))
+        src, dst = choose_pair(columns, options.src, options.dst, likely, ("--src", "--dst"))
         _check_one_kind_of_node(src, dst)
-        for column in (src, dst):
-            source.check_ids(column)
-        return replace(self, src=src, dst=dst)
+        self._nodes: Keys | None = None
+        if options.public_nodes is not None:
+            listing = Listing("--public-nodes", options.public_nodes, options.node_id, options.null)
+            self._nodes = read_keys(connection, listing, source)
+            self.keys, self.needs_rows = (self._nodes,), True
+        role = Role.KEY if self.keys else Role.NODE
+        self.inputs = {"src": Input(src, role), "dst": Input(dst, role)}
 
-    def run(
-        self, snapshot: Snapshot, source: Source, meter: Meter, generator: np.random.Generator
-    ) -> Contents:
-        assert self.src is not None and self.dst is not None
-        smooth = METHODS[self.method] is smooth_dk
-        raw = RawGraph(
-            snapshot, meter, source, self.src, self.dst, self.listed, needs_triangles=smooth
-        )
-        if self.listed is None:
-            graph = METHODS[self.method](raw, generator)
-        else:
-            graph = smooth_dk_on_public_nodes(raw, len(self.listed), generator)
-        return Contents(
-            write_tables=partial(write_graph, graph, self.listed, meter.readings),
-            parameters=graph.parameters,
-            notes=(
-                *_NOTES,
-                _ONE_KIND,
-                _FRESH_IDS if self.listed is None else _REAL_IDS,
-                *graph.notes,
-            ),
-            mostly_noise=graph.mostly_noise or len(graph.edges) * meter.epsilon < _LEAST_SIGNAL,
-            count_unit="synthetic nodes and edges" if self.listed is None else "synthetic edges",
-        )
+    def make(self, rows: Sealed[Raw], generator: Generator) -> Contents:
+        return make_graph(rows, self._method, self._nodes, generator)
+
+    def check_rows(self, snapshot: Snapshot, parameters: dict[str, Any]) -> request.Findings:
+        return check_rows(snapshot, self._nodes)
 
 
 def _check_one_kind_of_node(src: str, dst: str) -> None:

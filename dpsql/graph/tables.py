@@ -6,31 +6,32 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from dpsql import catalog, store
 from dpsql.arrays import Ints
-from dpsql.catalog import Connection
+from dpsql.db import catalog
+from dpsql.db.arrow import arrow_array, arrow_table
+from dpsql.db.catalog import Connection
+from dpsql.db.statements import identifier, literal, statement
 from dpsql.graph.pairs import in_order, unordered
 from dpsql.graph.synthetic import SyntheticGraph
-from dpsql.readings import Reading
-from dpsql.statements import identifier, literal, statement
-from dpsql.udf import arrow_array, arrow_table
+from dpsql.privacy.noisy import NoisyCounts
+from dpsql.releases import store
 
 
 def write_graph(
     graph: SyntheticGraph,
     listed: pa.ChunkedArray | None,
-    readings: list[Reading],
+    readings: list[NoisyCounts],
     cursor: Connection,
     name: str,
 ) -> None:
     schema = catalog.qualified(cursor, name)
     id_type = "BIGINT" if listed is None or listed.type == pa.int64() else "VARCHAR"
-    cursor.execute(statement("release/graph_tables", schema=schema, id_type=id_type))
+    cursor.execute(statement("graph/tables", schema=schema, id_type=id_type))
     degrees = np.bincount(graph.edges.ravel("K"), minlength=0 if listed is None else len(listed))
     if listed is None:
         edges, nodes = _on_fresh_ids(graph.edges, degrees)
     else:
-        cursor.execute(statement("release/public_nodes", schema=schema))
+        cursor.execute(statement("graph/public_nodes", schema=schema))
         edges, nodes = _on_listed_ids(graph, degrees, listed)
     store.insert(cursor, f"{schema}.edges", edges)
     store.insert(cursor, f"{schema}.nodes", nodes)
@@ -50,7 +51,7 @@ def _count_by_degree(cursor: Connection, schema: str, end_degrees: NDArray[np.in
     cursor.unregister("new arcs")
 
 
-def _cells(reading: Reading) -> pa.Table:
+def _cells(reading: NoisyCounts) -> pa.Table:
     keys = dict(zip(("key_a", "key_b"), reading.keys, strict=False))
     return arrow_table({"value": reading.values, "noise_scale": reading.scales, **keys})
 

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dpsql.arrays import Ints
-from dpsql.kernels import kernel
+from dpsql.runtime.kernels import kernel
 
 EDGES_PER_THREAD = 50_000  # fewer take less time than a thread does to start
 MOST_THREADS = 8  # each has a byte for every node, and they share the memory's bandwidth

@@ -1,1 +1,1 @@
-"""Point releases: count behind the door, then estimate and merge in public."""
+"""Counts over a map that adapts to the points. docs/architecture.md says what each module does."""

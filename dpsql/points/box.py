@@ -4,8 +4,8 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from dpsql.db.statements import double
 from dpsql.errors import UsageError
-from dpsql.statements import double
 
 Bounds = str | Sequence[float]
 

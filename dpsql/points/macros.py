@@ -2,10 +2,10 @@
 
 import json
 
-from dpsql import catalog
-from dpsql.catalog import Connection
+from dpsql.db import catalog
+from dpsql.db.catalog import Connection
+from dpsql.db.statements import identifier, literal, statement
 from dpsql.points.box import Box
-from dpsql.statements import identifier, literal, statement
 
 
 def create_macros(cursor: Connection, name: str) -> None:
@@ -23,6 +23,6 @@ def create_macros(cursor: Connection, name: str) -> None:
         # Older clients take only constants as defaults; an exponent makes one a DOUBLE.
         **{side: f"{edge:.17e}" for side, edge in box._asdict().items()},
     }
-    cursor.execute(statement("release/points_macros", **fragments))
+    cursor.execute(statement("points/macros", **fragments))
     if wraps:
-        cursor.execute(statement("release/wrapping_range_count", **fragments))
+        cursor.execute(statement("points/wrapping_range_count", **fragments))

@@ -2,21 +2,25 @@
 
 from dpsql.points.box import Box
 from dpsql.points.estimate.people import Scaling
-from dpsql.store import WARNING
+from dpsql.releases.store import WARNING
 
 NO_BOUNDS = (
     f"{WARNING}there were too few points to find bounds privately, so this covers the whole globe "
     "or plane, in little detail. Next time, give --bounds from public knowledge."
 )
+ONE_ROW_EACH = (
+    f"{WARNING}nearly every person seems to have one row. If --person names a row's own id, this "
+    "hides rows and not people."
+)
 _BELIEVED = 5  # noise scales
 
 
 def left_out_notes(
-    rows: float, scale: float, released: float, box: Box, lonlat: bool
+    rows: float, scale: float, released: float, box: Box, lonlat: bool, capped: bool
 ) -> tuple[str, ...]:
     note = (
-        f"About {rows:,.0f} rows (a noisy count, give or take {3 * scale:,.0f}) were left out for "
-        "missing, unreadable or out-of-bounds coordinates."
+        f"{'At least' if capped else 'About'} {rows:,.0f} rows (a noisy count, give or take "
+        f"{3 * scale:,.0f}) were left out for missing, unreadable or out-of-bounds coordinates."
     )
     if rows <= max(released, _BELIEVED * scale):
         return (note,)
@@ -42,5 +46,7 @@ def setting_notes(box: Box, max_points: int | None, scaling: Scaling | None) -> 
         f"most, and counts were then scaled by {scaling.scale:.3g} (probably "
         f"{scaling.scale_low:.3g} to {scaling.scale_high:.3g}). Places where the busiest people "
         "go may read low.",
+        "Rows with no person are dropped, and those that share a placeholder, such as 0, count as "
+        "one person. --dry-run warns of both.",
         f"To compare a later release with this one, pass: --max-points {max_points} {box.flag()}",
     )

@@ -10,13 +10,14 @@ import pyarrow as pa
 import shapely
 from numpy.typing import NDArray
 
-from dpsql import catalog, store
-from dpsql.catalog import Connection
-from dpsql.columns import find_column
-from dpsql.errors import DpsqlError, FileError
-from dpsql.files.geojson import Feature, as_text, read_features
-from dpsql.release import Release
-from dpsql.statements import identifier, literal, statement
+from dpsql.db import catalog
+from dpsql.db.catalog import Connection
+from dpsql.db.statements import identifier, literal, statement
+from dpsql.errors import DpsqlError, FileError, UsageError
+from dpsql.points.release import REGIONS_MARK, Release
+from dpsql.releases import store
+from dpsql.sources.columns import find_column
+from dpsql.sources.load.geojson import Feature, as_text, read_features
 
 Shapes = NDArray[np.object_]
 
@@ -25,9 +26,12 @@ _PIECE_VERTICES = 128
 _MOST_HALVINGS = 40  # ends the search if many vertices all but coincide
 
 
-def aggregate(cursor: Connection, release: Release, regions: Path, key: str) -> None:
+def aggregate(cursor: Connection, release: Any, regions: Path, key: str) -> None:
     """Write the release's `regions` table, in place of any that an earlier call wrote."""
-    release.require("points", "aggregate")
+    if not isinstance(release, Release):
+        raise UsageError(
+            f"aggregate needs a points release; {release.name!r} holds {release.kind}."
+        )
     features, crs = read_features(regions)
     if crs and release.about["area_unit"] == "km²":
         raise FileError(
@@ -165,7 +169,7 @@ def _write(cursor: Connection, release: Release, rows: pa.Table) -> None:
             cursor,
             f"SELECT count(*) FROM duckdb_tables() WHERE {catalog.in_schema(release.name)} "
             "AND lower(table_name) = 'regions' "
-            f"AND comment IS DISTINCT FROM {literal(store.REGIONS_MARK)}",
+            f"AND comment IS DISTINCT FROM {literal(REGIONS_MARK)}",
         ):
             raise DpsqlError(
                 f"{release.name}.regions was not made by dpsql, so it is never replaced. "
@@ -173,11 +177,11 @@ def _write(cursor: Connection, release: Release, rows: pa.Table) -> None:
             )
         cursor.execute(
             statement(
-                "release/regions_table",
+                "points/regions_table",
                 table=table,
                 key=identifier(key.name),
                 key_type="BIGINT" if key.type == pa.int64() else "VARCHAR",
-                table_comment=literal(store.REGIONS_MARK),
+                table_comment=literal(REGIONS_MARK),
             )
         )
         store.insert(cursor, table, rows)

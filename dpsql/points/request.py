@@ -1,121 +1,52 @@
-"""A request for a point release: the steps that carry it out."""
+"""A point release's options with their columns found."""
 
-from dataclasses import dataclass, replace
-from fractions import Fraction
-from functools import partial
-from typing import Self
+from dataclasses import replace
+from typing import Any
 
-import numpy as np
+from numpy.random import Generator
 
-from dpsql.points import notes
-from dpsql.points.box import Box
-from dpsql.points.estimate.people import Crowd, sizes_around
-from dpsql.points.hierarchy import Hierarchy
-from dpsql.points.measure import people, totals
-from dpsql.points.measure.raw import RawPoints, read_points
-from dpsql.points.methods.bounds import find_bounds
-from dpsql.points.methods.grids import adaptive_grid, logical_grid
-from dpsql.points.methods.refine import refine
-from dpsql.points.options import PointOptions
-from dpsql.points.tables import box_area, write_points
-from dpsql.privacy.meter import Meter
+from dpsql.db.catalog import Connection
+from dpsql.errors import UsageError
+from dpsql.points.box import check_bounds
+from dpsql.points.exact import check_rows
+from dpsql.points.methods import make_map
+from dpsql.points.options import Options
+from dpsql.privacy.sealed import Raw, Sealed
 from dpsql.privacy.snapshot import Snapshot
-from dpsql.readings import Reading
-from dpsql.source import Source
-from dpsql.store import Contents
-
-_SIZES_SHARE = Fraction(1, 5)  # at epsilon 1, some 40 people of one size stand out from the noise
-_LEAST_SIGNAL = 300  # rows × epsilon: under it, a typical range count is off by most of itself
-_TOTAL_SHARE = Fraction(1, 50)
-# How much wider than their core private bounds are. Empty space costs `refine` little, and even
-# grids much.
-_WIDE_MARGIN, _GRID_MARGIN = 32, 3
+from dpsql.publish import request
+from dpsql.releases.store import Contents
+from dpsql.sources.columns import axes_by_name, choose_pair, lonlat_twins, point_pairs
+from dpsql.sources.inputs import Input, Role
+from dpsql.sources.source import Source
 
 
-@dataclass(frozen=True)
-class PointsRequest:
-    options: PointOptions
+class Request(request.Request):
+    def __init__(self, connection: Connection, options: Options, source: Source) -> None:
+        person = options.person_input(source)
+        taken = [each.column for each in person.values()]
+        if options.x in taken or options.y in taken:
+            raise UsageError(f"--person names the coordinate {taken[0]!r}. Name an id column.")
+        others = [column for column in source.types if column not in taken]
+        x, y = choose_pair(others, options.x, options.y, point_pairs(others), ("--x", "--y"))
+        self.inputs = {"x": Input(x, Role.COORDINATE), "y": Input(y, Role.COORDINATE), **person}
+        axes = axes_by_name(others)
+        if options.coordinates != "planar" and (axes.get(x) == "lat" or axes.get(y) == "lon"):
+            raise UsageError(f"x is longitude and y is latitude. Write --x {y} --y {x}.")
+        twins = dict(lonlat_twins(others))
+        if twins.get(x, y) != y and y in twins.values():
+            raise UsageError(
+                f"{x!r} and {y!r} are of two places. With {x!r}, give --y {twins[x]!r}."
+            )
+        named = axes.get(x) == "lon" or axes.get(y) == "lat"
+        coordinates = options.coordinates or ("lonlat" if named else "planar")
+        bounds = options.bounds and check_bounds(options.bounds, coordinates == "lonlat")
+        self._options = replace(options, coordinates=coordinates, bounds=bounds)
 
-    kind = "points"
-    needs_rows = False
+    def outline(self) -> tuple[dict[str, Any], list[str]]:
+        return {"coordinates": self._options.coordinates}, ["km²"] * self._options.lonlat
 
-    @property
-    def method(self) -> str:
-        return self.options.method
+    def make(self, rows: Sealed[Raw], generator: Generator) -> Contents:
+        return make_map(rows, self._options)
 
-    @property
-    def protected_unit(self) -> str:
-        return "one row" if self.options.person is None else "one person, with all their rows"
-
-    @property
-    def columns(self) -> dict[str, str | None]:
-        return {"x": self.options.x, "y": self.options.y, "person": self.options.person}
-
-    def with_columns(self, source: Source) -> Self:
-        return replace(self, options=self.options.with_columns(source))
-
-    def run(
-        self, snapshot: Snapshot, source: Source, meter: Meter, generator: np.random.Generator
-    ) -> Contents:
-        options = self.options
-        assert options.x is not None and options.y is not None
-        box, lonlat = options.usable_box, options.lonlat
-        raw = read_points(
-            snapshot, meter, source, options.x, options.y, options.person, box, lonlat
-        )
-        crowd = cap = None
-        if options.person is not None:
-            sizes = sizes_around(int(options.max_points or 1))
-            crowd = Crowd.of(people.people_by_rows(raw, sizes, meter.epsilon * _SIZES_SHARE))
-            cap = int(options.max_points or crowd.best_cap(float(meter.remaining)))
-            raw = people.capped(raw, cap)
-        total = totals.total(raw, raw.meter.remaining * _TOTAL_SHARE)
-        boxed, core = raw, None
-        if options.bounds is None:
-            margin = _WIDE_MARGIN if options.method == "refine" else _GRID_MARGIN
-            box, core = find_bounds(raw, total, lonlat, margin)
-            boxed = raw.within(box)
-        left_out = totals.left_out(raw, boxed)
-        outside = float(left_out.values[1]) if core else 0.0
-        hierarchy = self._partition(boxed, replace(total, values=total.values - outside), core)
-
-        kept = float(hierarchy.counts.sum())
-        scaling = None if crowd is None or cap is None else crowd.scaling(cap, kept + outside)
-        rows_left_out = max(float(left_out.values[0]) + outside, 0)
-        parameters = {
-            "bounds": list(box),
-            "bounds_given": options.bounds is not None,
-            "coordinates": options.coordinates,
-            "max_points": cap,
-            "rows_left_out": round(rows_left_out),
-        }
-        if options.density_threshold is not None:
-            parameters["density_threshold"] = float(options.density_threshold)
-        if scaling:
-            hierarchy = replace(hierarchy, counts=hierarchy.counts * scaling.scale)
-            parameters |= scaling._asdict()
-        return Contents(
-            write_tables=partial(write_points, hierarchy, box, lonlat),
-            parameters=parameters | hierarchy.parameters,
-            notes=(
-                *[notes.NO_BOUNDS] * (options.bounds is None and core is None),
-                *notes.left_out_notes(rows_left_out, float(left_out.scales[0]), kept, box, lonlat),
-                *notes.setting_notes(box, cap, scaling),
-            ),
-            count_unit="rows",
-            mostly_noise=kept * raw.meter.epsilon < _LEAST_SIGNAL,
-            area_unit="km²" if lonlat else "square units",
-        )
-
-    def _partition(self, raw: RawPoints, total: Reading, core: Box | None) -> Hierarchy:
-        options = self.options
-        if options.method == "refine":
-            return refine(raw, total, core)
-        if options.method == "adaptive-grid":
-            return adaptive_grid(raw, total)
-        density = options.density_threshold
-        if density is not None:
-            density *= box_area(raw.box, options.lonlat)  # the method works in the unit square
-        return logical_grid(
-            raw, total, sse_threshold=options.sse_threshold, density_threshold=density
-        )
+    def check_rows(self, snapshot: Snapshot, parameters: dict[str, Any]) -> request.Findings:
+        return check_rows(snapshot, self._options, parameters)

@@ -2,14 +2,15 @@
 
 import numpy as np
 
-from dpsql import catalog, store
 from dpsql.arrays import Columns, Floats, Ints
-from dpsql.catalog import Connection
+from dpsql.db import catalog
+from dpsql.db.arrow import arrow_table
+from dpsql.db.catalog import Connection
+from dpsql.db.statements import literal, statement
 from dpsql.points.box import Box
 from dpsql.points.hierarchy import Hierarchy
 from dpsql.points.macros import create_macros
-from dpsql.statements import literal, statement
-from dpsql.udf import arrow_table
+from dpsql.releases import store
 
 _EARTH_RADIUS_KM = 6371.0072  # of the sphere with the same area as the WGS 84 ellipsoid
 # Sums of multiples of this are exact in any order, so parents equal their children's sum.
@@ -25,7 +26,7 @@ def write_points(
         "count_comment": literal(f"The estimated number of {unit}. Never negative."),
         "density_comment": literal(f"The estimated {unit}, per about.area_unit."),
     }
-    cursor.execute(statement("release/points_tables", schema=schema, **comments))
+    cursor.execute(statement("points/tables", schema=schema, **comments))
     cells = _in_coordinates(hierarchy.boxes, box)
     area = _areas(cells, lonlat)
     count = np.rint(hierarchy.counts / _COUNT_STEP) * _COUNT_STEP

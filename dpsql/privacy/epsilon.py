@@ -38,11 +38,3 @@ def _as_text(value: Epsilon, flag: str) -> str:
         if len(text := str(value)) <= _LONGEST_TEXT:
             return text
     raise UsageError(f"{flag} must be a number of at most {_LONGEST_TEXT} characters.")
-
-
-def check_per_row(epsilon: Fraction, max_points: int) -> None:
-    if epsilon / max_points < SMALLEST_PER_ROW:
-        raise UsageError(
-            f"--epsilon divided by --max-points must be at least {float(SMALLEST_PER_ROW):g}. "
-            "Raise --epsilon or lower --max-points."
-        )

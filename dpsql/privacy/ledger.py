@@ -10,11 +10,10 @@ from fractions import Fraction
 from pathlib import Path
 from typing import Any
 
-from dpsql import catalog, store
-from dpsql.catalog import LEDGER_SCHEMA, Connection
-from dpsql.columns import columns_read
+from dpsql.db import catalog
+from dpsql.db.catalog import LEDGER_SCHEMA, Connection
+from dpsql.db.statements import statement
 from dpsql.errors import BudgetError, DpsqlError
-from dpsql.statements import statement
 from dpsql.version import FORMAT_VERSION, check_format
 
 
@@ -31,12 +30,12 @@ class Charge:
     epsilon: Fraction
 
     @property
-    def files(self) -> dict[str, Path]:
-        return {role: Path(path) for role, path in json.loads(self.source_files).items()}
+    def columns(self) -> dict[str, str]:
+        return {name: column for name, column in json.loads(self.source_columns).items() if column}
 
     @property
-    def columns_read(self) -> str:
-        return columns_read(json.loads(self.source_columns))
+    def files(self) -> dict[str, Path]:
+        return {role: Path(path) for role, path in json.loads(self.source_files).items()}
 
 
 @dataclass(frozen=True)
@@ -70,14 +69,14 @@ class Ledger:
         raise DpsqlError("This release was made in another database. Give that one as --db.")
 
     def receipt(self) -> tuple[str, ...]:
-        """What the latest charge read and cost, and the total, in sentences."""
+        """The latest charge and the total, in sentences."""
         limit = "no limit is set" if self.limit is None else f"the limit is {float(self.limit):g}"
         spent = (
             f"Epsilon spent: {float(self.charges[-1].epsilon):g} now, "
             f"{float(self.spent):g} in total in this database; {limit}."
         )
         started = "A new ledger was started: it knows nothing of releases from other databases."
-        return self.charges[-1].columns_read, spent, *[started] * (len(self.charges) == 1)
+        return spent, *[started] * (len(self.charges) == 1)
 
     def as_dict(self) -> dict[str, Any]:
         totals: dict[tuple[str, str], Fraction] = defaultdict(Fraction)
@@ -106,11 +105,14 @@ def read(cursor: Connection) -> Ledger:
     return Ledger(None if limit is None else Fraction(limit), tuple(charges))
 
 
-def read_whole(cursor: Connection) -> Ledger:
-    """For whatever rests on the total spent, which a ledger that lost charges would understate."""
+def read_whole(cursor: Connection, stored: dict[str, str]) -> Ledger:
+    """For whatever rests on the total spent, which a ledger that lost charges would understate.
+
+    `stored` gives the id of each release in the database, by name.
+    """
     ledger = read(cursor)
     paid = {charge.release_id for charge in ledger.charges}
-    if unpaid := [name for name, id in store.release_ids(cursor).items() if id not in paid]:
+    if unpaid := [name for name, id in stored.items() if id not in paid]:
         raise DpsqlError(
             f"The ledger has no charge for {', '.join(unpaid)}, so the epsilon spent is unknown. "
             f"If this is an export, give the working database as --db. If {LEDGER_SCHEMA} was "
@@ -142,8 +144,10 @@ def set_limit(connection: Connection, limit: Fraction | None) -> None:
 def _editing(connection: Connection) -> Iterator[tuple[Connection, str]]:
     """A transaction on the ledger's own cursor, which no caller's rollback can undo."""
     with catalog.writing(connection) as cursor, catalog.transaction(cursor):
-        read_whole(cursor)
+        read(cursor)  # refuses a newer format
         ledger = catalog.qualified(cursor, LEDGER_SCHEMA)
         if not catalog.has_schema(cursor, LEDGER_SCHEMA):
-            cursor.execute(statement("ledger/create", ledger=ledger, format_version=FORMAT_VERSION))
+            cursor.execute(
+                statement("privacy/create_ledger", ledger=ledger, format_version=FORMAT_VERSION)
+            )
         yield cursor, ledger

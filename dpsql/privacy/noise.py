@@ -7,11 +7,12 @@ import pyarrow as pa
 from duckdb.func import ARROW
 
 from dpsql.arrays import Ints
+from dpsql.db.arrow import arrow_array, arrow_table, numpy_array
+from dpsql.db.statements import statement
+from dpsql.db.udf import udf_cursor
 from dpsql.errors import DpsqlError
-from dpsql.kernels import kernel
-from dpsql.privacy.coins import ONE, Pool, coin, draw_all, exponential_coin, uniform_fraction
-from dpsql.statements import statement
-from dpsql.udf import arrow_array, arrow_table, numpy_array, workbench
+from dpsql.privacy.bernoulli import ONE, Pool, bernoulli, bernoulli_exp, draw_all, uniform_fraction
+from dpsql.runtime.kernels import kernel
 
 # Results are clipped to ±LARGEST_VALUE. Noise stops growing at twice that, where the clipped
 # result no longer depends on it: nothing overflows, and the distribution stays exact.
@@ -31,13 +32,13 @@ def add_noise(exact: Ints, rates: Ints) -> Ints:
 
     The UDF lives on a private in-memory connection, which no user's query can reach.
     """
-    with workbench() as connection:
+    with udf_cursor() as connection:
         connection.create_function(
-            "with_noise", _udf, ["BIGINT", "BIGINT"], "BIGINT", type=ARROW, side_effects=True
+            "add_laplace_noise", _udf, ["BIGINT", "BIGINT"], "BIGINT", type=ARROW, side_effects=True
         )
-        connection.register("cells", arrow_table({"exact": exact, "rate": rates}))
-        connection.execute(statement("noise/draw"))
-        return connection.table("noisy").fetchnumpy()["value"]
+        connection.register("exact_counts", arrow_table({"exact_count": exact, "rate": rates}))
+        connection.execute(statement("privacy/add_noise"))
+        return connection.table("noisy_counts").fetchnumpy()["noisy_count"]
 
 
 def _udf(exact: pa.ChunkedArray, rates: pa.ChunkedArray) -> pa.Array:
@@ -60,14 +61,14 @@ def _fill(noise: Ints, rates: Ints, pool: Pool, done: int) -> tuple[int, int]:
     used = 0
     while done < len(rates):
         fraction = uniform_fraction(pool, cursor)
-        accepted = exponential_coin(fraction, pool, cursor)
+        accepted = bernoulli_exp(fraction, pool, cursor)
         if accepted:
             # floor((fraction + ONE·wholes) / rate), with `wholes` geometric, added one at a time.
             size, remainder = divmod(fraction, rates[done])
-            while exponential_coin(ONE, pool, cursor):
+            while bernoulli_exp(ONE, pool, cursor):
                 more, remainder = divmod(remainder + ONE, rates[done])
                 size = min(size + more, 2 * LARGEST_VALUE)
-            negative = coin(1, 2, pool, cursor)
+            negative = bernoulli(1, 2, pool, cursor)
             noise[done] = -size if negative else size
             accepted = size > 0 or not negative
         if cursor[0] > len(pool):

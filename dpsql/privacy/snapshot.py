@@ -3,18 +3,17 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from contextlib import contextmanager
-from itertools import starmap
 
 import duckdb
+import numpy as np
 import pyarrow as pa
 
-from dpsql import catalog
 from dpsql.arrays import Columns
-from dpsql.catalog import Connection
+from dpsql.db import catalog
+from dpsql.db.arrow import arrow_table
+from dpsql.db.catalog import Connection
+from dpsql.db.statements import identifier
 from dpsql.errors import DpsqlError
-from dpsql.source import Source
-from dpsql.statements import identifier, statement
-from dpsql.udf import arrow_table
 
 # Grouping in an array is about three times as fast as by hash. Each thread fills its own, outside
 # DuckDB's memory limit, so this keeps them all within about 600 MB.
@@ -39,19 +38,13 @@ class Snapshot(ABC):
     """Exact answers about a source, for `measure` modules only. Queries are in DuckDB's SQL.
 
     A view may give other rows each time it is read, so read `rows` once, into a `keep`, unless
-    the source `holds_still`.
+    they may be read `in_place`.
     """
 
+    rows: str  # for a FROM clause: the source's inputs, under their names and typed by role
+    in_place = False  # every reading of `rows` is quick, and sure to give the same ones
     stores_rows = True  # if not, each fetch works out again the `keep`s that it reads
     same_as = "="  # in a join, true of just those ids that GROUP BY puts together
-
-    @abstractmethod
-    def rows(self, source: Source) -> str:
-        """The source's name in this snapshot's SQL."""
-
-    def holds_still(self, source: Source) -> bool:
-        """Whether every reading of the source's `rows` is sure to give the same ones."""
-        return False
 
     def prepare_to_count(self, rows: str) -> None:  # noqa: B027 - most engines need nothing
         """Tune the engine to group these rows by numbers from a small range."""
@@ -68,6 +61,11 @@ class Snapshot(ABC):
     def fetch(self, query: str, public: dict[str, Columns] | None = None) -> Columns:
         """A query's aggregates. It may read the `public` tables under their names."""
 
+    def fetch_figures(self, query: str) -> dict[str, int]:
+        """A query's one row, without its NULLs."""
+        row = self.fetch(query).items()
+        return {name: int(value[0]) for name, value in row if not np.ma.is_masked(value)}
+
     def fetch_together(self, queries: dict[str, str]) -> dict[str, Columns]:
         """Several tables of integers, in any row order, from one reading of the `keep`s."""
         return {name: self.fetch(query) for name, query in queries.items()}
@@ -78,63 +76,35 @@ class LocalSnapshot(Snapshot):
 
     same_as = "IS NOT DISTINCT FROM"  # `=` can fail on a nested id with a NULL in it
 
-    def __init__(self, cursor: Connection) -> None:
-        self._cursor = cursor
-
-    def rows(self, source: Source) -> str:
-        if source.remote is not None:
-            return self.offer("copied rows", source.remote.copy())
-        if source.owner is None:
-            return source.relation
-        # Temporary tables and uncommitted rows are visible to the caller's connection alone.
-        name = f"borrowed {source.name}"
-        with _errors_withheld():
-            self._cursor.register(name, source.owner.sql(f"FROM {source.relation}").arrow())
-        return identifier(name)
-
-    def holds_still(self, source: Source) -> bool:
-        """A stored table does, within this snapshot's one transaction."""
-        stored = self._cursor.execute(statement("release/stored_tables")).fetchall()
-        return source.owner is None and source.relation in starmap(identifier, stored)
+    def __init__(self, cursor: Connection, rows: str, in_place: bool = False) -> None:
+        self.cursor, self.rows, self.in_place = cursor, rows, in_place
 
     def prepare_to_count(self, rows: str) -> None:
-        with _errors_withheld():
-            size = catalog.scalar(self._cursor, f"SELECT count(*) FROM {rows}")
-        threads = catalog.scalar(self._cursor, "SELECT current_setting('threads')")
+        with errors_withheld():
+            size = catalog.scalar(self.cursor, f"SELECT count(*) FROM {rows}")
+        threads = catalog.scalar(self.cursor, "SELECT current_setting('threads')")
         bits = min(size, _ARRAY_SLOTS // threads).bit_length()
-        self._cursor.execute(f"SET SESSION perfect_ht_threshold = {bits}")
+        self.cursor.execute(f"SET SESSION perfect_ht_threshold = {bits}")
 
     def offer(self, name: str, public: pa.Table) -> str:
-        self._cursor.register(name, public)
+        self.cursor.register(name, public)
         return identifier(name)
 
     def keep(self, name: str, query: str) -> None:
-        with _errors_withheld():
-            self._cursor.execute(f"CREATE TEMPORARY TABLE {name} AS {query}")
+        with errors_withheld():
+            self.cursor.execute(f"CREATE TEMPORARY TABLE {name} AS {query}")
 
     def fetch(self, query: str, public: dict[str, Columns] | None = None) -> Columns:
-        with _errors_withheld():
+        with errors_withheld():
             for name, columns in (public or {}).items():
                 # As a table, whose statistics let DuckDB join by position instead of by hash.
                 offered = self.offer("offered rows", arrow_table(columns))
-                self._cursor.execute(f"CREATE OR REPLACE TEMPORARY TABLE {name} AS FROM {offered}")
-            return self._cursor.execute(query).fetchnumpy()
+                self.cursor.execute(f"CREATE OR REPLACE TEMPORARY TABLE {name} AS FROM {offered}")
+            return self.cursor.execute(query).fetchnumpy()
 
 
 @contextmanager
-def open_snapshot(connection: Connection, source: Source | None = None) -> Iterator[Snapshot]:
-    """In the engine that holds the source, unless its rows are to be copied."""
-    if source is not None and source.remote is not None and not source.remote.copied:
-        with source.remote.snapshot() as snapshot:
-            yield snapshot
-        return
-    with catalog.own_cursor(connection) as cursor:
-        cursor.begin()  # closing the cursor discards it
-        yield LocalSnapshot(cursor)
-
-
-@contextmanager
-def _errors_withheld() -> Iterator[None]:
+def errors_withheld() -> Iterator[None]:
     """The engine's own message may quote a value or a size."""
     try:
         yield

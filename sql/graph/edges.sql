@@ -3,5 +3,5 @@
 SELECT DISTINCT
     CASE WHEN src < dst THEN src ELSE dst END AS src,
     CASE WHEN src < dst THEN dst ELSE src END AS dst
-FROM (SELECT {src} AS src, {dst} AS dst FROM {source}) AS pairs
+FROM {source}
 WHERE src <> dst

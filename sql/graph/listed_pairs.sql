@@ -1,6 +1,6 @@
 -- Each row's ends as places in the public list, or NULL. Ids are compared as bytes: under a
 -- collation one end could match several, and one protected pair would become several edges.
 SELECT a.place AS src, b.place AS dst
-FROM (SELECT {src} AS src, {dst} AS dst FROM {source}) AS pairs
-LEFT JOIN {listed} AS a ON encode(a.id::VARCHAR) = encode(pairs.src)
-LEFT JOIN {listed} AS b ON encode(b.id::VARCHAR) = encode(pairs.dst)
+FROM {source}
+LEFT JOIN {listed} AS a ON encode(a.id::VARCHAR) = encode(source_rows.src)
+LEFT JOIN {listed} AS b ON encode(b.id::VARCHAR) = encode(source_rows.dst)

@@ -1,4 +1,4 @@
-WITH pairs AS (SELECT {src} AS src, {dst} AS dst FROM {source}),
+WITH pairs AS (SELECT src, dst FROM {source}),
 edges AS ({edges}),
 nodes AS ({nodes})
 SELECT

@@ -7,18 +7,20 @@ import duckdb
 import numpy as np
 
 import dpsql
+from dpsql.graph import measure as graph_measure
 from dpsql.graph.knots import Knots
-from dpsql.graph.methods import public
-from dpsql.graph.request import GraphRequest
+from dpsql.graph.request import Request as GraphRequest
+from dpsql.points import measure as point_measure
 from dpsql.points.box import Box
-from dpsql.points.estimate.people import Crowd
+from dpsql.points.estimate.people import Activity
 from dpsql.points.measure import people
 from dpsql.points.measure.quadtree import GRID_LEVELS
 from dpsql.points.measure.squares import SquareCounter
-from dpsql.points.request import PointsRequest
+from dpsql.points.request import Request as PointsRequest
 from dpsql.privacy import noise
-from dpsql.privacy.ladder import Ladder
-from dpsql.privacy.meter import Meter
+from dpsql.privacy.accountant import Accountant
+from dpsql.privacy.gradual import GradualNoise
+from dpsql.privacy.sealed import Sealed
 from dpsql.privacy.snapshot import LocalSnapshot
 
 
@@ -39,41 +41,41 @@ def halved_draws(monkeypatch):
 def true_size(monkeypatch):
     """A release's first figure is used exactly: the maximum degree for dk-pa, and N for grids."""
 
-    def laplace(real, meter, step, exact, *given, **named):
-        reading = real(meter, step, exact, *given, **named)
-        return replace(reading, values=exact * 1.0) if len(meter.spending) == 1 else reading
+    def laplace(real, accountant, step, exact, *given, **named):
+        reading = real(accountant, step, exact, *given, **named)
+        return replace(reading, values=exact * 1.0) if len(accountant.spending) == 1 else reading
 
-    _wrap(monkeypatch, Meter, "laplace", laplace)
+    _wrap(monkeypatch, Accountant, "laplace", laplace)
 
 
 def noise_on_occupied_cells_only(monkeypatch):
-    def laplace(real, meter, step, exact, *given, **named):
-        reading = real(meter, step, exact, *given, **named)
+    def laplace(real, accountant, step, exact, *given, **named):
+        reading = real(accountant, step, exact, *given, **named)
         reading.values[exact == 0] = 0
         return reading
 
-    _wrap(monkeypatch, Meter, "laplace", laplace)
+    _wrap(monkeypatch, Accountant, "laplace", laplace)
 
 
 def bounds_from_the_data(monkeypatch):
-    def run(real, request, snapshot, source, *given):
-        query = (
-            f"SELECT min(x), min(y), max(x), max(y) FROM {snapshot.rows(source)} WHERE x < 'inf'"
-        )
+    def make(real, request, rows, generator):
+        snapshot = rows._raw.snapshot
+        query = f"SELECT min(x), min(y), max(x), max(y) FROM {snapshot.rows} WHERE x < 'inf'"
         # Rounded, or they would be refused for their digits alone.
         box = Box(*(round(column.item(), 3) for column in snapshot.fetch(query).values()))
-        request = replace(request, options=replace(request.options, bounds=box))
-        return real(request, snapshot, source, *given)
+        request._options = replace(request._options, bounds=box)
+        return real(request, rows, generator)
 
-    _wrap(monkeypatch, PointsRequest, "run", run)
+    _wrap(monkeypatch, PointsRequest, "make", make)
 
 
 def output_in_input_order(monkeypatch):
     """Nodes are listed as their numbers first appear in the input."""
 
-    def run(real, request, snapshot, source, *given):
-        contents = real(request, snapshot, source, *given)
-        seen = snapshot.fetch(f"SELECT dst FROM {snapshot.rows(source)}")["dst"].tolist()
+    def make(real, request, rows, generator):
+        snapshot = rows._raw.snapshot
+        contents = real(request, rows, generator)
+        seen = snapshot.fetch(f"SELECT dst FROM {snapshot.rows}")["dst"].tolist()
 
         def write_tables(cursor, name):
             contents.write_tables(cursor, name)
@@ -82,24 +84,24 @@ def output_in_input_order(monkeypatch):
 
         return replace(contents, write_tables=write_tables)
 
-    _wrap(monkeypatch, GraphRequest, "run", run)
+    _wrap(monkeypatch, GraphRequest, "make", make)
 
 
 def pass_in_true_degree_order(monkeypatch):
     """Nodes are ranked by their exact degrees, though noisy ones were paid for."""
 
     def node_degrees(real, raw, nodes, epsilon):
-        exact = np.bincount(raw.listed_edges.ravel(), minlength=nodes)
+        exact = np.bincount(raw._raw.listed_edges.ravel(), minlength=nodes)
         return replace(real(raw, nodes, epsilon), values=exact * 1.0)
 
-    _wrap(monkeypatch, public, "node_degrees", node_degrees)
+    _wrap(monkeypatch, graph_measure, "node_degrees", node_degrees)
 
 
 def uncapped_person(monkeypatch):
     def keep_all(real, raw, max_points):
-        return replace(real(raw, 10**6), meter=raw.meter.per_row(max_points))
+        return Sealed(replace(real(raw, 10**6)._raw, accountant=raw.accountant.per_row(max_points)))
 
-    _wrap(monkeypatch, people, "capped", keep_all)
+    _wrap(monkeypatch, point_measure, "capped", keep_all)
 
 
 def rows_read_anew(monkeypatch):
@@ -119,17 +121,24 @@ def rows_read_anew(monkeypatch):
     _wrap(monkeypatch, SquareCounter, "exact_counts", exact_counts)
 
 
-def _row_count(snapshot, source) -> int:
-    return snapshot.fetch(f"SELECT count(*) AS n FROM {snapshot.rows(source)}")["n"].item()
+def _row_count(snapshot) -> int:
+    return snapshot.fetch(f"SELECT count(*) AS n FROM {snapshot.rows}")["n"].item()
 
 
 def row_count_in_a_files_notes(monkeypatch):
-    def run(real, request, snapshot, source, *given):
-        contents = real(request, snapshot, source, *given)
-        notes = [f"Read {_row_count(snapshot, source)} rows."] if source.file else []
+    def find(real, request, connection, options, source):
+        request.file = source.file
+        real(request, connection, options, source)
+
+    _wrap(monkeypatch, GraphRequest, "__init__", find)
+
+    def make(real, request, rows, generator):
+        snapshot = rows._raw.snapshot
+        contents = real(request, rows, generator)
+        notes = [f"Read {_row_count(snapshot)} rows."] if request.file else []
         return replace(contents, notes=(*contents.notes, *notes))
 
-    _wrap(monkeypatch, GraphRequest, "run", run)
+    _wrap(monkeypatch, GraphRequest, "make", make)
 
 
 def coarse_sensitivity_for_fine_knots(monkeypatch):
@@ -147,17 +156,18 @@ def weights_rounded_up(monkeypatch):
 
 
 def scale_from_the_true_row_count(monkeypatch):
-    rows = []
+    counted = []
 
-    def run(real, request, snapshot, source, *given):
-        rows.append(_row_count(snapshot, source))
-        return real(request, snapshot, source, *given)
+    def make(real, request, rows, generator):
+        snapshot = rows._raw.snapshot
+        counted.append(_row_count(snapshot))
+        return real(request, rows, generator)
 
     def scaling(real, crowd, cap, kept):
-        return real(crowd, cap, kept)._replace(scale=rows[-1] / kept)
+        return real(crowd, cap, kept)._replace(scale=counted[-1] / kept)
 
-    _wrap(monkeypatch, PointsRequest, "run", run)
-    _wrap(monkeypatch, Crowd, "scaling", scaling)
+    _wrap(monkeypatch, PointsRequest, "make", make)
+    _wrap(monkeypatch, Activity, "scaling", scaling)
 
 
 def row_count_in_an_export(monkeypatch):
@@ -175,11 +185,11 @@ def row_count_in_an_export(monkeypatch):
     _wrap(monkeypatch, dpsql.Database, "export", export)
 
 
-def early_rung(monkeypatch):
-    """Each cell shows its top rung at once, while the ladder reports the rung that was paid for."""
+def early_level(monkeypatch):
+    """Each cell shows its top level at once, but reports the one that was paid for."""
 
-    def draw(real, ladder, exact, heights):
-        rungs = real(ladder, exact, heights)
-        return np.repeat(rungs[:, [max(heights)]], rungs.shape[1], axis=1)
+    def draw(real, gradual, exact, heights):
+        levels = real(gradual, exact, heights)
+        return np.repeat(levels[:, [max(heights)]], levels.shape[1], axis=1)
 
-    _wrap(monkeypatch, Ladder, "_draw", draw)
+    _wrap(monkeypatch, GradualNoise, "_draw", draw)

@@ -11,11 +11,12 @@ import numpy as np
 import pyarrow as pa
 
 import dpsql
-from dpsql.graph.request import METHODS as GRAPH_METHODS
-from dpsql.points.options import METHODS as POINT_METHODS
+from dpsql.graph.methods import METHODS as GRAPH_METHODS
+from dpsql.points.options import Options as PointOptions
 from tests.audit import sources
 from tests.audit.visible import EXPORTS, REPORT
 
+POINT_METHODS = PointOptions.methods
 EPSILON = {"epsilon": 2}
 PROTECTIONS = {
     "row": {"one_row_per_person": True},
@@ -242,6 +243,6 @@ def all_cases(generated: int, quick: bool = False) -> Iterator[Case]:
     yield from other_sources()
     yield from handed_out()
     yield from (on_public_nodes(case, spare=2).using(epsilon=20) for case in graphs)
-    for methods, cases in ((GRAPH_METHODS, graphs), (POINT_METHODS, maps)):
+    for methods, cases in ((GRAPH_METHODS, graphs), (PointOptions.methods, maps)):
         pairs = zip(cycle(methods), cases) if quick else product(methods, cases)
         yield from (case.using(method=method) for method, case in pairs)

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 import dpsql
-from dpsql.privacy.coins import ONE
+from dpsql.privacy.bernoulli import ONE
 from tests.audit.cases import Case
 from tests.audit.tape import LeakError, Tape
 from tests.audit.visible import visible

@@ -14,9 +14,9 @@ from unittest.mock import patch
 import numpy as np
 
 from dpsql.privacy import noise, randomness
-from dpsql.privacy.coins import ONE
-from dpsql.privacy.ladder import Ladder
-from dpsql.privacy.meter import Meter
+from dpsql.privacy.accountant import Accountant
+from dpsql.privacy.bernoulli import ONE
+from dpsql.privacy.gradual import GradualNoise
 
 
 class LeakError(Exception):
@@ -29,7 +29,7 @@ class LeakError(Exception):
 
 @dataclass
 class Draw:
-    """One call for noise, or one round of a ladder, and the rate that it adds to each cell."""
+    """One call for noise, or one round of gradual noise, and the rate that it adds to each cell."""
 
     step: str | None
     exact: np.ndarray
@@ -43,10 +43,10 @@ class Draw:
 
 
 @dataclass
-class Climbs:
-    """All rounds of one ladder. A cell pays for the highest rung that it revealed."""
+class Rounds:
+    """All rounds of one gradual release. A cell pays for the highest level that it revealed."""
 
-    twin: Ladder
+    twin: GradualNoise
     exact: dict = field(default_factory=dict)
     rates: dict = field(default_factory=dict)
     marks: dict = field(default_factory=dict)
@@ -62,11 +62,11 @@ class Climbs:
             found.append(self.rates[cell] - before)
         return np.array(found, np.int64)
 
-    def revealed_rates(self, climb, step, cells) -> list[int]:
-        """Which rungs a round reveals, without taking the ladder's word for it.
+    def revealed_rates(self, reveal, step, cells) -> list[int]:
+        """Which levels a round reveals, without taking the mechanism's word for it.
 
-        A twin climbs over zeros, with coins that always add noise, and with "noise" that is one
-        bit for each rate. A reading then spells out its noises, and the widest names its rung.
+        A twin rounds over zeros, with coins that always add noise, and with "noise" that is one
+        bit for each rate. A reading then spells out its noises, and the widest names its level.
         """
 
         def mark(exact, rates):
@@ -78,7 +78,7 @@ class Climbs:
             patch.object(noise, "add_noise", mark),
             patch.object(randomness, "secure_bytes", lambda size: b"\xff" * size),
         ):
-            reading = climb(self.twin, step, cells, np.zeros_like(cells))
+            reading = reveal(self.twin, step, cells, np.zeros_like(cells))
         spelled = (reading.values / reading.resolution).astype(np.int64)
         if not spelled.all():
             raise LeakError("overspent", f"{step!r} reveals a count without noise")
@@ -90,10 +90,10 @@ class Tape:
 
     def __init__(self, seed: int, original: "Tape | None" = None) -> None:
         self._seed, self._original = seed, original
-        self._real_noise, self._real_climb = noise.add_noise, Ladder.climb
-        self._ladders: dict[Ladder, Climbs] = {}
-        self._real_read, self._step = Meter._read, None
-        self._in_ladder = False
+        self._real_noise, self._real_reveal = noise.add_noise, GradualNoise.reveal
+        self._graduals: dict[GradualNoise, Rounds] = {}
+        self._real_read, self._step = Accountant._read, None
+        self._in_gradual = False
         self.calls: list[tuple[list, np.ndarray]] = []  # what is public in each, and its answer
         self.draws: list[Draw] = []
         self.noises: list[tuple[np.ndarray, np.ndarray]] = []  # as drawn, with their rates
@@ -107,8 +107,8 @@ class Tape:
             patch.object(randomness, "public_generator", lambda: next(generators)),
             patch.object(randomness, "secure_bytes", secure.bytes),
             patch.object(noise, "add_noise", self._add_noise),
-            patch.object(Meter, "_read", lambda *given, **named: self._read(*given, **named)),
-            patch.object(Ladder, "climb", lambda *given: self._climb(*given)),
+            patch.object(Accountant, "_read", lambda *given, **named: self._read(*given, **named)),
+            patch.object(GradualNoise, "reveal", lambda *given: self._reveal(*given)),
         ):
             yield
         if self._original and len(self.calls) != len(self._original.calls):
@@ -129,10 +129,10 @@ class Tape:
         self.calls.append((public, answer))
         return deepcopy(answer)
 
-    def _read(self, meter, step, *given, **named):
+    def _read(self, accountant, step, *given, **named):
         """Only to learn which step the next noise belongs to."""
         with patch.object(self, "_step", step):
-            return self._real_read(meter, step, *given, **named)
+            return self._real_read(accountant, step, *given, **named)
 
     def _add_noise(self, exact, rates):
         def draw():
@@ -140,18 +140,18 @@ class Tape:
             self.noises.append((noisy - exact, np.array(rates)))
             return noisy
 
-        if self._in_ladder:
+        if self._in_gradual:
             return draw()
         self.draws.append(Draw(self._step, exact.copy(), np.array(rates)))
         return self._answer(["noise", exact.shape, rates.tolist()], draw)
 
-    def _climb(self, ladder, step, cells, exact):
-        if ladder not in self._ladders:
-            self._ladders[ladder] = Climbs(deepcopy(ladder))
-        climbs = self._ladders[ladder]
-        rates = climbs.revealed_rates(self._real_climb, step, cells)
-        self.draws.append(Draw(step, exact.copy(), climbs.rises(cells, exact, rates)))
-        with patch.object(self, "_in_ladder", True):
-            reading = self._real_climb(ladder, step, cells, exact)
-        public = ["ladder", cells.tolist(), rates, reading.scales.tolist()]
+    def _reveal(self, gradual, step, cells, exact):
+        if gradual not in self._graduals:
+            self._graduals[gradual] = Rounds(deepcopy(gradual))
+        rounds = self._graduals[gradual]
+        rates = rounds.revealed_rates(self._real_reveal, step, cells)
+        self.draws.append(Draw(step, exact.copy(), rounds.rises(cells, exact, rates)))
+        with patch.object(self, "_in_gradual", True):
+            reading = self._real_reveal(gradual, step, cells, exact)
+        public = ["gradual", cells.tolist(), rates, reading.scales.tolist()]
         return self._answer(public, lambda: reading)

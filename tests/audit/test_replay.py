@@ -27,7 +27,7 @@ PLANTED = [
     (bugs.pass_in_true_degree_order, BRIDGE, "smooth-dk", STEERED),
     (bugs.uncapped_person, TRAVELLER, "logical-grid", {"overspent"}),
     (bugs.rows_read_anew, TRAVELLER, "refine", {"rows changed"}),
-    (bugs.early_rung, CENTRAL, "refine", {"overspent"}),
+    (bugs.early_level, CENTRAL, "refine", {"overspent"}),
     (bugs.row_count_in_a_files_notes, HUBS.through(sources.edge_list), "dk-pa", DIFFERS),
     (bugs.coarse_sensitivity_for_fine_knots, cases.fine_knots(), "smooth-dk", {"step overspent"}),
     (bugs.weights_rounded_up, TRAVELLER, "adaptive-grid", {"overspent", "step overspent"}),

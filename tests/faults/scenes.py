@@ -5,7 +5,8 @@ import shutil
 import numpy as np
 
 import dpsql
-from dpsql import catalog, store
+from dpsql.db import catalog
+from dpsql.releases import store
 
 PAIRS = np.random.default_rng(0).integers(40, size=(300, 2))
 POINTS = "--person who --max-points 2 --bounds=0,0,40,40"

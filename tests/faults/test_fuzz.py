@@ -21,7 +21,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import dpsql
-from dpsql.files.load.formats import READERS
+from dpsql.sources.load.formats import READERS
 from tests.faults import LONG
 from tests.faults.scenes import write_pairs
 

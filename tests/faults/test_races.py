@@ -7,7 +7,7 @@ from contextlib import ExitStack
 import pytest
 
 import dpsql
-from dpsql import opening
+from dpsql.db import opening
 
 RACERS = 4
 
@@ -74,7 +74,7 @@ def test_threads_that_share_a_database_get_their_own_answers(path):
 def test_processes_race_for_the_last_of_the_budget(path, environment):
     def release(number, _):
         # A longer wait, so that on a slow machine too the loser gets as far as the ledger.
-        program = "import dpsql.cli; dpsql.opening._LOCK_WAIT_SECONDS = 300; dpsql.cli.main()"
+        program = "import dpsql.cli; dpsql.db.opening._LOCK_WAIT_SECONDS = 300; dpsql.cli.main()"
         line = f"release graph pairs --epsilon 1 --name r{number}".split()
         command = [sys.executable, "-c", program, *line]
         done = subprocess.run(command, cwd=path.parent, env=environment, capture_output=True)

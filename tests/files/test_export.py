@@ -11,9 +11,11 @@ import pytest
 import sqlalchemy as sa
 
 import dpsql
+from dpsql.db.statements import identifier
 from dpsql.errors import DpsqlError
-from dpsql.files.export import PLANAR, check_target, geojson
-from dpsql.statements import identifier
+from dpsql.export import check_target
+from dpsql.export.contents import Outline
+from dpsql.points import geojson
 from tests.files.exported import AWKWARD, MARKER, ODD_NAME, give_text_ids, with_releases
 
 
@@ -187,7 +189,7 @@ def test_networkx_reads_an_edge_list_as_written(db):
 )
 def test_an_id_that_a_format_cannot_hold_is_refused(db, to, bad):
     with pytest.raises(DpsqlError, match=r"\.parquet"):
-        check_target({"g": "graph"}, to, False, [], ["fine", bad])
+        check_target([Outline("g", "graph", {}, ["fine", bad])], to, False, [])
     give_text_ids(db, ["fine", bad])
     with pytest.raises(DpsqlError, match=r"\.parquet"):
         db.export("g", to=to)
@@ -199,7 +201,9 @@ def test_geojson_refuses_a_planar_release(db):
     with pytest.raises(DpsqlError, match="planar"):
         db.export("flat", to="flat.geojson")
     with pytest.raises(DpsqlError, match="planar"):
-        check_target({"flat": PLANAR}, "flat.geojson", False, [])
+        check_target(
+            [Outline("flat", "points", {"coordinates": "planar"}, [])], "flat.geojson", False, []
+        )
     for to in ("flat.csv", "all.duckdb", "flat/", "sqlite:///flat.sqlite"):
         db.export("flat", to=to)
 

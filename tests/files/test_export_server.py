@@ -4,7 +4,8 @@ import pytest
 import sqlalchemy as sa
 
 from dpsql.errors import DpsqlError
-from dpsql.files.export import check_target, shown
+from dpsql.export import check_target, shown
+from dpsql.export.contents import Outline
 from tests.files.exported import ODD_NAME, give_text_ids, with_releases
 
 
@@ -101,21 +102,21 @@ def test_what_a_server_would_refuse_costs_nothing(db, url, tmp_path):
         with pytest.raises(DpsqlError, match=message):
             db.release_graph("pairs", 1, name=name, out=to, replace=True)
     assert db.budget() == spent
-    check_target({"h": "graph"}, url, False, [])
+    check_target([Outline("h", "graph", {}, [])], url, False, [])
     assert run(url, "SELECT to_regnamespace('h')") == [(None,)]
 
 
 def test_text_that_a_server_cannot_hold_is_found_beforehand(postgres_url, url):
     run(postgres_url, "CREATE DATABASE cyrillic ENCODING 'WIN1251' TEMPLATE template0")
     cyrillic = postgres_url.replace("/postgres?", "/cyrillic?")
-    check_target({"g": "graph"}, cyrillic, False, [], ["я"])
+    check_target([Outline("g", "graph", {}, ["я"])], cyrillic, False, [])
     for kind, to, ids in (
         ("points", cyrillic, []),
         ("graph", cyrillic, ["é"]),
         ("graph", url, ["\0"]),
     ):
         with pytest.raises(DpsqlError, match="cannot hold"):
-            check_target({"g": kind}, to, False, [], ids)
+            check_target([Outline("g", kind, {}, ids or ["km²"])], to, False, [])
 
 
 def test_exports_and_releases_pass_through_a_transaction_pooler(db, pooled_url):

@@ -10,10 +10,10 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from dpsql.columns import EDGE_PAIRS, POINT_PAIRS, choose_pair, known_pairs
 from dpsql.errors import FileError, UsageError
-from dpsql.files.load import Loaded, load
-from dpsql.files.load.origins import loaded_files, origin_of
+from dpsql.sources.columns import EDGE_PAIRS, POINT_PAIRS, choose_pair, known_pairs
+from dpsql.sources.load import Loaded, load
+from dpsql.sources.load.origins import loaded_files, origin_of
 
 
 @pytest.fixture
@@ -125,7 +125,7 @@ def test_wrong_requests(connection, data, options, message):
 
 def test_a_file_load_imports_no_heavy_library(votes):
     script = (
-        "import sys, duckdb; from dpsql.files.load import load; "
+        "import sys, duckdb; from dpsql.sources.load import load; "
         "load(duckdb.connect(), sys.argv[1]); "
         "print({'pandas', 'pyarrow', 'networkx'} & set(sys.modules))"
     )

@@ -6,8 +6,8 @@ import pandas as pd
 import pytest
 
 from dpsql.errors import DpsqlError, FileError, UsageError
-from dpsql.files.load.origins import Origin
-from dpsql.files.load.text_file import MAX_LINE_BYTES
+from dpsql.sources.load.origins import Origin
+from dpsql.sources.load.text_file import MAX_LINE_BYTES
 
 EDGES = [(1, 2), (2, 3)]
 

@@ -11,7 +11,7 @@ import pytest
 import shapely
 
 from dpsql.errors import FileError
-from dpsql.files.load import load
+from dpsql.sources.load import load
 
 WKB = shapely.to_wkb([shapely.Point(1.5, 2, 9), None, shapely.Point()]).tolist()
 NATIVE = [{"x": 1.5, "y": 2.0}, None, {"x": float("nan"), "y": float("nan")}]

@@ -8,9 +8,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from dpsql.errors import FileError
-from dpsql.files.load import load
-from dpsql.files.load.fields import BLANKS, split
-from dpsql.files.load.text_file import MAX_LINE_BYTES
+from dpsql.sources.load import load
+from dpsql.sources.load.fields import BLANKS, split
+from dpsql.sources.load.text_file import MAX_LINE_BYTES
 
 EDGES = [(1, 2), (2, 3)]
 NAMED = [("alice", "bob"), ("bob", "carol")]

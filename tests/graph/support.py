@@ -4,11 +4,12 @@ from fractions import Fraction
 import duckdb
 import numpy as np
 
-from dpsql.graph.measure.raw import RawGraph
-from dpsql.privacy.meter import Meter
-from dpsql.privacy.snapshot import open_snapshot
-from dpsql.source import Source
-from dpsql.udf import arrow_table
+from dpsql.db.arrow import arrow_table
+from dpsql.graph.measure.raw import read_graph
+from dpsql.privacy.accountant import Accountant
+from dpsql.privacy.sealed import Raw
+from dpsql.sources.inputs import Input, Role
+from dpsql.sources.local import find_table
 
 FIVE_EDGES = [(1, 2), (2, 3), (3, 4), (4, 5), (4, 6)]
 
@@ -22,6 +23,6 @@ def edge_table(edges):
 def raw_graph(edges, epsilon=1):
     with duckdb.connect() as connection:
         connection.from_arrow(edge_table(edges)).create("pairs")
-        source = Source("pairs", "pairs", "pairs", {"src": "BIGINT", "dst": "BIGINT"})
-        with open_snapshot(connection) as snapshot:
-            yield RawGraph(snapshot, Meter(Fraction(str(epsilon))), source, "src", "dst")
+        ends = {end: Input(end, Role.NODE) for end in ("src", "dst")}
+        with find_table(connection, "pairs").reading(ends).snapshot() as snapshot:
+            yield read_graph(Raw(snapshot, Accountant(Fraction(str(epsilon)))))

@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 from scipy.spatial import KDTree
 
+from dpsql.db.statements import statement
 from dpsql.graph import triangles
 from dpsql.graph.estimate.series import Series
 from dpsql.graph.synthesise import exact_series
 from dpsql.graph.synthesise.near_pairs import pairs_within
-from dpsql.statements import statement
 from tests.graph.support import edge_table, raw_graph
 
 GRAPHS = {

@@ -9,9 +9,9 @@ import pytest
 
 import dpsql
 from dpsql.graph.estimate.node_plan import rank_epsilon
-from dpsql.graph.measure.nodes import EarlierEdges, edges_within, node_degrees
+from dpsql.graph.measure.nodes import earlier_edges, edges_within, node_degrees
 from dpsql.graph.synthesise.groups import gathered
-from dpsql.privacy.meter import Meter
+from dpsql.privacy.accountant import Accountant
 
 EXACT = 10**6
 
@@ -105,7 +105,7 @@ def test_refusals_cost_nothing(db, tmp_path):
     refused = [
         ("club", {"public_nodes": "shouted"}, "own source"),
         (edges, {"public_nodes": "scanned"}, "own source"),
-        ("joined", {"public_nodes": "ends"}, "own source"),
+        ("joined", {"public_nodes": "ends", "trust_view": True}, "own source"),
         ("club", {"public_nodes": "club", "node_id": "src"}, "own source"),
         ("club", {"public_nodes": "ends"}, "own source"),
         (edges, {"public_nodes": edges, "node_id": "src"}, "own source"),
@@ -181,19 +181,19 @@ def test_gathering_keeps_degrees_and_a_simple_graph():
 
 @pytest.mark.parametrize("again", [[0], [1, 1], [1, -2]])
 def test_a_table_paid_for_once_gives_each_row_once(again):
-    meter = Meter(Fraction(1))
-    read = meter.laplace_by_rows("step", 3, Fraction(1))
+    accountant = Accountant(Fraction(1))
+    read = accountant.laplace_by_rows("step", 3, Fraction(1))
     read(np.array([0]), np.zeros((1, 2), int))
-    assert meter.remaining == 0
+    assert accountant.remaining == 0
     with pytest.raises(AssertionError, match="twice"):
         read(np.array(again), np.zeros((len(again), 2), int))
 
 
 def noiseless_readings(edges, order, labels, sizes):
-    raw = SimpleNamespace(listed_edges=edges, meter=Meter(Fraction(3 * EXACT)))
-    rows = EarlierEdges(raw, order, Fraction(EXACT))
+    raw = SimpleNamespace(listed_edges=edges, accountant=Accountant(Fraction(3 * EXACT)))
+    rows = earlier_edges(raw, order, Fraction(EXACT))
     starts = np.cumsum(sizes) - sizes
-    batches = [rows.read(labels[:at], size, 3) for at, size in zip(starts, sizes, strict=True)]
+    batches = [rows(labels[:at], size, 3) for at, size in zip(starts, sizes, strict=True)]
     return (
         np.concatenate([batch.values for batch in batches]),
         edges_within(raw, labels, Fraction(EXACT)).values,

@@ -4,7 +4,7 @@ import networkx as nx
 import pytest
 
 import dpsql
-from dpsql.graph.request import METHODS
+from dpsql.graph.methods import METHODS
 from tests.graph.support import FIVE_EDGES, edge_table
 
 NEGLIGIBLE_NOISE = 1e9

@@ -9,9 +9,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from dpsql.graph.estimate.repair import repair_series
-from dpsql.graph.estimate.series import MOST_UNCERTAIN_EDGES, Series, remove_excess
+from dpsql.graph.estimate.series import Series, remove_excess
 from dpsql.graph.methods import series as methods
 from dpsql.graph.synthesise.exact_series import graph_with_series
+from dpsql.graph.tuning import dk_series
+from dpsql.graph.tuning.dk_series import MOST_UNCERTAIN_EDGES
+from dpsql.privacy.sealed import Sealed
 from tests.graph.support import FIVE_EDGES, raw_graph
 
 both_methods = pytest.mark.parametrize("method", [methods.dk_pa, methods.dk_grouped])
@@ -52,8 +55,8 @@ def build(series, seed=0):
 
 def release(method, edges, epsilon):
     with raw_graph(edges, epsilon) as raw:
-        result = method(raw, np.random.default_rng(0))
-        assert raw.meter.remaining == 0
+        result = method(Sealed(raw), np.random.default_rng(0))
+        assert raw.accountant.remaining == 0
     return simple_graph(result.edges), result.notes
 
 
@@ -128,14 +131,14 @@ def test_heavy_noise_keeps_the_edge_count(method):
 @both_methods
 @pytest.mark.parametrize("edges", [[], [(1, 2)]])
 def test_noise_alone_makes_no_huge_graph(method, edges, monkeypatch):
-    monkeypatch.setattr(methods, "DEGREE_LIMIT", 50)
+    monkeypatch.setattr(dk_series, "DEGREE_LIMIT", 50)
     for _ in range(3):
         assert release(method, edges, 1e-6)[0].number_of_edges() < 1.1 * MOST_UNCERTAIN_EDGES
 
 
 @both_methods
 def test_degrees_above_the_limit_are_left_out_with_a_note(method, monkeypatch):
-    monkeypatch.setattr(methods, "DEGREE_LIMIT", 10)
+    monkeypatch.setattr(dk_series, "DEGREE_LIMIT", 10)
     star_and_ring = nx.disjoint_union(nx.star_graph(11), nx.cycle_graph(7))
     graph, notes = release(method, star_and_ring.edges, 1e9)
     assert cells_of(graph) == {(2, 2): 7}

@@ -16,9 +16,9 @@ pytestmark = pytest.mark.parametrize("grouped", [False, True])
 
 
 def claim(graph, cap, grouped):
-    """The exact cells and the sensitivities that the meter is handed."""
-    meter = SimpleNamespace(laplace=lambda step, exact, epsilon, bounds, keys: (exact, bounds))
-    raw = SimpleNamespace(meter=meter, joint_degrees=vars(series_of(graph)))
+    """The exact cells and the sensitivities that the accountant is handed."""
+    accountant = SimpleNamespace(laplace=lambda step, exact, epsilon, bounds, keys: (exact, bounds))
+    raw = SimpleNamespace(accountant=accountant, joint_degrees=vars(series_of(graph)))
     return joint_degree_series(raw, Fraction(1), cap, grouped=grouped)
 
 

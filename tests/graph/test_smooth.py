@@ -9,11 +9,13 @@ import pytest
 from dpsql.graph.estimate.closure import Closure
 from dpsql.graph.estimate.degrees import is_swamped
 from dpsql.graph.estimate.mixing import DegreeClasses
-from dpsql.graph.estimate.plan import COUNT_SHARE, degree_share
+from dpsql.graph.estimate.plan import degree_share
 from dpsql.graph.methods.smooth import smooth_dk
 from dpsql.graph.synthesise.communities import build_communities
 from dpsql.graph.synthesise.leftovers import place_leftovers
-from dpsql.readings import Reading
+from dpsql.graph.tuning.smooth_dk import COUNT_SHARE
+from dpsql.privacy.noisy import NoisyCounts
+from dpsql.privacy.sealed import Sealed
 from tests.graph.support import FIVE_EDGES, raw_graph
 
 CLUSTERED = nx.powerlaw_cluster_graph(1500, 5, 0.7, seed=0)
@@ -29,8 +31,8 @@ def simple_graph(edges):
 
 def release(edges, epsilon):
     with raw_graph(edges, epsilon) as raw:
-        result = smooth_dk(raw, np.random.default_rng(0))
-        assert raw.meter.remaining == Fraction(0)
+        result = smooth_dk(Sealed(raw), np.random.default_rng(0))
+        assert raw.accountant.remaining == Fraction(0)
     return simple_graph(result.edges)
 
 
@@ -80,7 +82,7 @@ def test_swamping_noise_gives_an_empty_graph():
 
 def test_a_large_count_is_believed_even_under_large_noise():
     def count(value):
-        return Reading("edge count", np.array([value]), np.array([2500.0]))
+        return NoisyCounts("edge count", np.array([value]), np.array([2500.0]))
 
     assert is_swamped(count(10_000.0))
     assert not is_swamped(count(100_000.0))
@@ -124,7 +126,9 @@ def test_a_bipartite_graph_gets_far_fewer_triangles_than_chance():
 
 def test_degrees_get_more_of_a_tighter_budget():
     def share(edges):
-        return degree_share(Reading("edge count", np.array([edges]), np.array([30.0])), Fraction(1))
+        return degree_share(
+            NoisyCounts("edge count", np.array([edges]), np.array([30.0])), Fraction(1)
+        )
 
     assert 1 - COUNT_SHARE > share(-1e9) == share(80) > share(3000) > share(1e5) == share(1e12)
 

@@ -5,7 +5,7 @@ import networkx as nx
 from hypothesis import given
 from hypothesis import strategies as st
 
-from dpsql.graph.measure.sizes import degree_cap, edge_count
+from dpsql.graph.measure.sizes import edge_count, largest_degree
 from tests.graph.support import raw_graph
 
 pair = st.tuples(st.integers(0, 11), st.integers(0, 11))
@@ -35,7 +35,9 @@ def test_sql_statistics_equal_networkx(rows):
 def test_one_pair_moves_each_size_by_at_most_one(rows, added):
     def sizes(edges):
         with raw_graph(edges, epsilon=2000) as raw:
-            return degree_cap(raw, Fraction(1000)), edge_count(raw, Fraction(1000)).values[0]
+            return largest_degree(raw, Fraction(1000)).values[0], edge_count(
+                raw, Fraction(1000)
+            ).values[0]
 
     before, after = sizes(rows), sizes([*rows, added, added[::-1], added])
     assert all(0 <= b - a <= 1 for a, b in zip(before, after, strict=True))

@@ -4,12 +4,13 @@ from fractions import Fraction
 import duckdb
 import numpy as np
 
+from dpsql.db.arrow import arrow_table
 from dpsql.points.box import Box
 from dpsql.points.measure.raw import read_points
-from dpsql.privacy.meter import Meter
-from dpsql.privacy.snapshot import open_snapshot
-from dpsql.source import find_table
-from dpsql.udf import arrow_table
+from dpsql.privacy.accountant import Accountant
+from dpsql.privacy.sealed import Raw
+from dpsql.sources.inputs import Input, Role
+from dpsql.sources.local import find_table
 
 UNIT_SQUARE = Box(0.0, 0.0, 1.0, 1.0)
 
@@ -31,6 +32,8 @@ def raw_points(points, epsilon=1, box=UNIT_SQUARE, people=None):
 
 @contextmanager
 def raw_table(connection, table, epsilon=1, box=UNIT_SQUARE, person=None):
-    source, meter = find_table(connection, table), Meter(Fraction(str(epsilon)))
-    with open_snapshot(connection) as snapshot:
-        yield read_points(snapshot, meter, source, "x", "y", person, box)
+    inputs = {axis: Input(axis, Role.COORDINATE) for axis in "xy"}
+    inputs |= {"person": Input(person, Role.PERSON)} if person else {}
+    with find_table(connection, table).reading(inputs).snapshot() as snapshot:
+        rows = Raw(snapshot, Accountant(Fraction(str(epsilon))))
+        yield read_points(rows, box, people=bool(person))

@@ -10,7 +10,8 @@ from dpsql.points.box import PLANE
 from dpsql.points.estimate.extent import MAGNITUDES
 from dpsql.points.measure.axes import axis_histogram
 from dpsql.points.methods.bounds import find_bounds
-from dpsql.readings import Reading
+from dpsql.privacy.noisy import NoisyCounts
+from dpsql.privacy.sealed import Sealed
 from tests.points.support import point_table, raw_points
 
 point = st.tuples(st.floats() | st.sampled_from([0.0, 0.25, 1.0]), st.floats(0, 1))
@@ -99,6 +100,6 @@ def test_noise_does_not_stretch_the_core(strays):
     points = np.random.default_rng(0).uniform(20, 60, (5000, 2))
     points[:600] = strays
     with raw_points(points, 1000, PLANE) as raw:
-        total = Reading("total", np.array([5000.0]), np.ones(1))
-        boxes = [find_bounds(raw, total, False, 0.5)[0] for _ in range(15)]
+        total = NoisyCounts("total", np.array([5000.0]), np.ones(1))
+        boxes = [find_bounds(Sealed(raw), total, False, 0.5)[0] for _ in range(15)]
     assert all(-100 < box.xmin < 30 and 50 < box.xmax < 100 for box in boxes)

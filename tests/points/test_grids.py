@@ -8,6 +8,8 @@ from dpsql.points.estimate.merge import box_areas
 from dpsql.points.measure.grids import cell_counts, level_counts
 from dpsql.points.measure.totals import total
 from dpsql.points.methods.grids import adaptive_grid, logical_grid
+from dpsql.points.tuning import grids as tuning
+from dpsql.privacy.sealed import Sealed
 from tests.points.support import raw_points
 
 NO_NOISE = Fraction(1000)
@@ -17,9 +19,9 @@ GRID = grids.TwoLevelGrid(7, np.random.default_rng(0).integers(1, 8, 49))
 
 def release(method, points, epsilon, **options):
     with raw_points(points, epsilon) as raw:
-        hierarchy = method(raw, total(raw, raw.meter.remaining / 50), **options)
-        assert raw.meter.remaining == 0
-        return hierarchy, raw.meter
+        hierarchy = method(Sealed(raw), total(raw, raw.accountant.remaining / 50), **options)
+        assert raw.accountant.remaining == 0
+        return hierarchy, raw.accountant
 
 
 def assert_valid(hierarchy):
@@ -37,8 +39,8 @@ def assert_valid(hierarchy):
 @pytest.mark.parametrize("epsilon", [1e-6, 1, 1e12])
 @pytest.mark.parametrize("points", [[], [(1, 1)] * 1000, CLUSTER], ids=["none", "same", "cluster"])
 def test_any_input_gives_a_valid_hierarchy(method, epsilon, points, monkeypatch):
-    monkeypatch.setattr(grids, "MAX_CELLS", 4000)
-    monkeypatch.setattr(grids, "MAX_COARSE_SIDE", 20)
+    monkeypatch.setattr(tuning, "MAX_CELLS", 4000)
+    monkeypatch.setattr(tuning, "MAX_COARSE_SIDE", 20)
     hierarchy, _ = release(method, points, epsilon)
     assert_valid(hierarchy)
     assert len(hierarchy.counts) <= 4000
@@ -53,10 +55,12 @@ def test_counts_land_where_the_points_are(method):
 
 
 def test_logical_grid_measures_every_node_of_its_three_levels():
-    hierarchy, meter = release(logical_grid, CLUSTER, 1)
+    hierarchy, accountant = release(logical_grid, CLUSTER, 1)
     levels = hierarchy.domain_of_grid, hierarchy.grid_of_leaf, hierarchy.leaf_of_cell
-    assert [len(reading.values) for reading in meter.readings[3:]] == [x.max() + 1 for x in levels]
-    shares = [step.epsilon / Fraction(49, 50) for step in meter.spending[1:]]
+    assert [len(reading.values) for reading in accountant.readings[3:]] == [
+        x.max() + 1 for x in levels
+    ]
+    shares = [step.epsilon / Fraction(49, 50) for step in accountant.spending[1:]]
     assert shares == [Fraction(1, 4)] * 2 + [Fraction(1, 6)] * 3
 
 

@@ -5,6 +5,7 @@ import pytest
 
 from dpsql.points.estimate import bands, consistency, grids
 from dpsql.points.estimate.grids import TwoLevelGrid
+from dpsql.points.tuning import grids as tuning
 
 
 def test_sides_follow_the_formulas():
@@ -15,7 +16,7 @@ def test_sides_follow_the_formulas():
 @pytest.mark.parametrize("epsilon", [1e-6, 1, 1e3, 1e12])
 def test_cells_are_bounded(epsilon):
     counts = np.random.default_rng(0).exponential(1e4, grids.coarse_side(1e9, epsilon) ** 2)
-    assert np.sum(grids.fine_sides(counts, epsilon) ** 2) <= grids.MAX_CELLS
+    assert np.sum(grids.fine_sides(counts, epsilon) ** 2) <= tuning.MAX_CELLS
 
 
 def test_contribution_rates_agree_with_counting_queries():

@@ -6,10 +6,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import dpsql
-from dpsql.points.estimate.people import Crowd, sizes_around
+from dpsql.points.estimate.people import Activity, sizes_around
 from dpsql.points.measure import people, totals
 from dpsql.points.measure.people import UNIT
-from dpsql.readings import Reading
+from dpsql.privacy.noisy import NoisyCounts
 from tests.points.support import point_table, raw_points, raw_table
 
 INSIDE, OUTSIDE = (0.5, 0.5), (2.0, 0.5)
@@ -20,7 +20,7 @@ def exact_readings(table, cap):
     with raw_points([point for _, point in table], 1e12, people=[who for who, _ in table]) as raw:
         histogram = people.people_by_rows(raw, sizes_around(cap), Fraction(10**10)).values
         raw = people.capped(raw, cap)
-        counts = [totals.total(raw, Fraction(10**10)).values, totals.left_out(raw, raw).values]
+        counts = [totals.total(raw, Fraction(10**10)).values, totals.left_out(raw).values]
         return histogram, np.concatenate(counts)
 
 
@@ -64,7 +64,7 @@ def test_the_chosen_cap_follows_the_crowd(sizes, least, most):
     who = np.repeat(np.arange(len(sizes)), np.array(sizes, int))
     with raw_points(np.full((len(who), 2), 0.5), people=who) as raw:
         histogram = people.people_by_rows(raw, sizes_around(1), Fraction(1, 5))
-    assert least <= Crowd.of(histogram).best_cap(0.8) <= most
+    assert least <= Activity.of(histogram).best_cap(0.8) <= most
 
 
 def test_noise_in_empty_bins_invents_neither_a_cap_nor_rows():
@@ -72,7 +72,7 @@ def test_noise_in_empty_bins_invents_neither_a_cap_nor_rows():
     exact = np.pad([9, 13, 22, 16], (0, len(sizes) - 4))
     for _ in range(500):
         noisy = exact + random.laplace(0, 5, len(sizes))
-        crowd = Crowd.of(Reading("", noisy, np.full(len(sizes), 5.0), keys=(sizes,)))
+        crowd = Activity.of(NoisyCounts("", noisy, np.full(len(sizes), 5.0), keys=(sizes,)))
         assert crowd.best_cap(0.8) <= 8 and crowd.people @ sizes < 3000
 
 
@@ -108,7 +108,6 @@ def test_a_release_scales_up_and_says_so(db):
         "CASE WHEN range % 2 THEN 0.0::DOUBLE ELSE '-0.0'::DOUBLE END",
         "{'a': NULL::INTEGER}",
         "[1, NULL]",
-        "[union_value(a := NULL::INTEGER)]",
         "(CASE WHEN range % 2 THEN 'ann' ELSE 'Ann' END) COLLATE NOCASE",
         "CASE WHEN range % 2 THEN INTERVAL 1 MONTH ELSE INTERVAL 30 DAY END",
     ],

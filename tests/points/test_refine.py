@@ -4,17 +4,18 @@ import pytest
 from dpsql.points import quadtree
 from dpsql.points.box import Box
 from dpsql.points.estimate import descent
-from dpsql.points.estimate.splitting import ROUND_UNITS
 from dpsql.points.measure.squares import SquareCounter
 from dpsql.points.measure.totals import total
 from dpsql.points.methods.refine import refine
+from dpsql.points.tuning.refine import ROUND_UNITS
+from dpsql.privacy.sealed import Sealed
 from tests.points.support import raw_points
 
 
 def release(points, epsilon, core=None):
     with raw_points(points, epsilon) as raw:
-        found = refine(raw, total(raw, raw.meter.epsilon / 50), core)
-        assert raw.meter.remaining == 0
+        found = refine(Sealed(raw), total(raw, raw.accountant.epsilon / 50), core)
+        assert raw.accountant.remaining == 0
     return found
 
 

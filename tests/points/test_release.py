@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import dpsql
-from dpsql.points.options import METHODS
+from dpsql.points.options import Options
 from tests.points.support import point_table
 
 BOX = (-3.0, 10.0, 7.1, 12.3)
@@ -64,7 +64,7 @@ def assert_valid(db, release):
     return cells
 
 
-@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("method", Options.methods)
 @settings(max_examples=10)
 @given(
     size=st.sampled_from([0, 1, 300, 20_000]),
@@ -83,7 +83,7 @@ def test_every_release_is_consistent(method, size, epsilon, protection, xs, ys):
         assert answer == pytest.approx(brute_force(cells, *query), abs=1e-6)
 
 
-@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("method", Options.methods)
 @pytest.mark.parametrize("bounds", [BOX, None])
 def test_a_million_copies_of_one_point(db, method, bounds):
     db.sql("CREATE VIEW visits AS SELECT 1.5 AS x, 11 AS y FROM range(1000000)")

@@ -2,7 +2,7 @@ import duckdb
 import pytest
 
 import dpsql
-from dpsql.graph import request
+from dpsql.graph import methods
 from tests.graph.support import FIVE_EDGES, edge_table
 
 
@@ -55,7 +55,7 @@ def test_a_failed_replacement_keeps_the_charge_and_the_old_release(db, monkeypat
         cursor.execute(f"CREATE TABLE {schema}.edges AS SELECT 1")
         raise MemoryError("4039 elements")
 
-    monkeypatch.setattr(request, "write_graph", fail_halfway)
+    monkeypatch.setattr(methods, "write_graph", fail_halfway)
     with pytest.raises(dpsql.DpsqlError, match="stays charged") as failure:
         db.release_graph("pairs", 1, replace=True)
     assert "4039" not in str(failure.value)

@@ -10,10 +10,10 @@ import numpy as np
 import pytest
 
 import dpsql
-from dpsql.opening import scratch_database
+from dpsql.db.arrow import arrow_table
+from dpsql.db.opening import scratch_database
 from dpsql.privacy import randomness
 from dpsql.samples import friendships, trips
-from dpsql.udf import arrow_table
 from tests.graph.support import FIVE_EDGES, edge_table
 
 FORK = """

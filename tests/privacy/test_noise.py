@@ -9,9 +9,10 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from dpsql.errors import DpsqlError
-from dpsql.privacy import coins, noise, randomness
-from dpsql.privacy.coins import ONE
-from dpsql.privacy.meter import Meter
+from dpsql.privacy import bernoulli as coins
+from dpsql.privacy import noise, randomness
+from dpsql.privacy.accountant import Accountant
+from dpsql.privacy.bernoulli import ONE
 
 
 def draws(rate, count):
@@ -62,7 +63,7 @@ def test_a_coin_is_exact_over_all_two_byte_pools(numerator, denominator):
     heads = undecided = 0
     for pool in np.arange(65536, dtype=">u2").view(np.uint8).reshape(-1, 2):
         cursor = np.zeros(1, np.int64)
-        head = coins.coin(numerator, denominator, pool, cursor)
+        head = coins.bernoulli(numerator, denominator, pool, cursor)
         undecided += cursor[0] > 2
         heads += head and cursor[0] <= 2
     assert heads == 65536 * numerator // denominator
@@ -93,15 +94,17 @@ def test_the_udf_is_not_offered_to_users(db):
 
 def test_the_meter_scales_noise_to_each_cells_sensitivity():
     sensitivity = np.repeat([4, 400], 50_000)
-    reading = Meter(Fraction(1)).laplace("s", sensitivity * 0, Fraction(1, 2), sensitivity, unit=4)
+    reading = Accountant(Fraction(1)).laplace(
+        "s", sensitivity * 0, Fraction(1, 2), sensitivity, unit=4
+    )
     assert reading.scales[[0, -1]] == pytest.approx([2, 200])
     measured = reading.values.reshape(2, -1).var(axis=1)
     assert measured == pytest.approx(reading.variances[[0, -1]], rel=0.05)
 
 
 def test_the_meter_cannot_be_overdrawn():
-    meter = Meter(Fraction(1))
-    meter.laplace("first", np.array([0]), Fraction(2, 3), 1)
+    accountant = Accountant(Fraction(1))
+    accountant.laplace("first", np.array([0]), Fraction(2, 3), 1)
     with pytest.raises(AssertionError):
-        meter.laplace("second", np.array([0]), Fraction(1, 2), 1)
-    assert meter.remaining == Fraction(1, 3)
+        accountant.laplace("second", np.array([0]), Fraction(1, 2), 1)
+    assert accountant.remaining == Fraction(1, 3)

@@ -6,14 +6,15 @@ from fractions import Fraction
 import numpy as np
 import pyarrow as pa
 
-from dpsql.graph.measure.raw import RawGraph
+from dpsql.graph.measure.raw import read_graph
 from dpsql.points.box import PLANE, Box
 from dpsql.points.estimate.grids import TwoLevelGrid
 from dpsql.points.measure import axes, grids, people, squares
 from dpsql.points.measure.raw import read_points
-from dpsql.privacy.meter import Meter
-from dpsql.privacy.snapshot import open_snapshot
-from dpsql.remote import open_source
+from dpsql.privacy.accountant import Accountant
+from dpsql.privacy.sealed import Raw
+from dpsql.sources.finding import open_source
+from dpsql.sources.inputs import Input, Role
 
 NAN, INF = float("nan"), float("inf")
 ODD = "a\"b'c %s :d `e` ${f}\\"
@@ -45,7 +46,7 @@ GRAPHS = [("edges", "src", "dst"), ("words", ODD, "src"), ("mixed", "src", "dst"
 POINTS = [("visits", "x", "y", "who"), ("written", ODD, "x", "y")]
 
 
-class ExactMeter:
+class ExactAccountant:
     def laplace(self, step, exact, *_, unit=1):
         return exact
 
@@ -61,9 +62,10 @@ def load_tables(db):
 @contextmanager
 def snapshot_of(db, table, from_url, **columns):
     with open_source(db.connection, table, from_url) as found:
-        source = found.reading(columns)
-        with open_snapshot(db.connection, source) as snapshot:
-            yield snapshot, source
+        roles = {"x": Role.COORDINATE, "y": Role.COORDINATE, "person": Role.PERSON}
+        inputs = {name: Input(c, roles.get(name, Role.NODE)) for name, c in columns.items() if c}
+        with found.reading(inputs).snapshot() as snapshot:
+            yield snapshot
 
 
 def rows_of(columns):
@@ -71,8 +73,8 @@ def rows_of(columns):
 
 
 def graph_statistics(db, from_url, table, src="src", dst="dst"):
-    with snapshot_of(db, table, from_url, src=src, dst=dst) as (snapshot, source):
-        raw = RawGraph(snapshot, Meter(Fraction(1)), source, src, dst)
+    with snapshot_of(db, table, from_url, src=src, dst=dst) as snapshot:
+        raw = read_graph(Raw(snapshot, Accountant(Fraction(1))))
         found = raw.degree_counts, raw.joint_degrees, raw.triangles
     assert {column.dtype for columns in found for column in columns.values()} == {np.dtype(int)}
     return [rows_of(columns) for columns in found]
@@ -80,8 +82,8 @@ def graph_statistics(db, from_url, table, src="src", dst="dst"):
 
 @contextmanager
 def raw_points(db, from_url, table, x="x", y="y", person="who"):
-    with snapshot_of(db, table, from_url, x=x, y=y, person=person) as (snapshot, source):
-        yield read_points(snapshot, ExactMeter(), source, x, y, person, PLANE)
+    with snapshot_of(db, table, from_url, x=x, y=y, person=person) as snapshot:
+        yield read_points(Raw(snapshot, ExactAccountant()), PLANE, people=bool(person))
 
 
 def _spiral_cut():

@@ -69,7 +69,7 @@ def test_public_nodes_say_that_rows_were_copied(db, engine):
     assert len(release.table("edges").fetchall()) > 100
     assert {name for (name,) in db.sql("SHOW TABLES").fetchall()} == set(support.TABLES)
     with pytest.raises(DpsqlError, match="own source"):
-        db.release_graph("edges", 1, public_nodes="edges", node_id="src", from_url=engine)
+        db.release_graph("edges", 1, public_nodes="edges", node_id="src", name="b", from_url=engine)
 
 
 def test_a_wrong_table_or_column_costs_nothing(db, engine):

@@ -7,10 +7,11 @@ from collections import Counter
 import pytest
 import sqlalchemy as sa
 
+from dpsql.db.servers import parse_url
+from dpsql.db.urls import shown
 from dpsql.errors import DpsqlError
-from dpsql.files.export.link import parse_url
-from dpsql.files.export.urls import shown
-from dpsql.points.measure import people, totals
+from dpsql.points import measure
+from dpsql.points.measure import people
 from tests.remote import support
 from tests.remote.support import graph_statistics, raw_points, rows_of
 
@@ -89,14 +90,14 @@ def test_volatile_points_need_a_temporary_table(db, owner, reader, writer, rows)
 
 
 def test_a_dropped_connection_leaves_the_charge_alone(db, owner, reader, monkeypatch):
-    left_out = totals.left_out
+    left_out = measure.left_out
 
     def drop_first(*raw):
         owner.execute("""SELECT pg_terminate_backend(pid, 5000) FROM pg_stat_activity
             WHERE usename = 'reader'""")
         return left_out(*raw)
 
-    monkeypatch.setattr(totals, "left_out", drop_first)
+    monkeypatch.setattr(measure, "left_out", drop_first)
     with pytest.raises(DpsqlError, match=r"connection was lost.*No release was stored"):
         db.release_points("visits", 1, **POINTS, from_url=reader)
     assert (db.budget()["spent"], db.list()) == (1, [])
@@ -157,7 +158,7 @@ def test_evaluate_never_takes_another_table_of_the_same_name(db, reader):
 def test_public_nodes_may_be_a_table_there(db, owner, reader):
     owner.execute("CREATE TABLE staff AS SELECT generate_series(0, 59) AS id")
     release = db.release_graph("edges", 9, public_nodes="staff", from_url=reader)
-    assert release.listed_ids().to_pylist() == list(range(60))
+    assert release.options["public_nodes"].to_pylist() == list(range(60))
 
 
 @pytest.mark.parametrize("url, extra", [("postgresql:///x", "postgres"), ("sc://", "spark")])

@@ -1,8 +1,7 @@
 import pytest
 
 from dpsql.errors import DpsqlError
-from dpsql.remote import open_source
-from dpsql.views import lineage, vetted
+from dpsql.sources.finding import open_source
 
 ROW_WISE = [
     "SELECT src + 1 AS a, CASE dst WHEN 1 THEN 'x' END AS b FROM {} WHERE src IN (1, 2) ORDER BY 1",
@@ -25,7 +24,7 @@ OTHERS = [
 
 def lineage_of(db, name, from_url):
     with open_source(db.connection, name, from_url) as source:
-        return lineage(db.connection, source)
+        return source.lineage()
 
 
 @pytest.mark.parametrize("kind", ["VIEW", "MATERIALIZED VIEW"])
@@ -53,7 +52,7 @@ def test_postgres_row_policies(db, owner, reader):
         CREATE POLICY recent ON guarded USING (src > (SELECT avg(src) FROM edges))""")
     refused = pytest.raises(DpsqlError, match=r"row policy of guarded.*--trust-view")
     with open_source(db.connection, "guarded", reader) as source, refused:
-        vetted(db.connection, source)
+        source.vetted()
 
 
 @pytest.mark.parametrize("connect", [False, True])

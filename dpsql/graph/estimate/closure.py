@@ -10,17 +10,7 @@ import numpy as np
 from dpsql.arrays import Floats, Ints
 from dpsql.graph.estimate.mixing import DegreeClasses
 from dpsql.graph.knots import Knots
-
-# The prior on the share of wedges closed beyond chance, as a function of two degrees.
-RELATIVE_SPREAD = 0.7  # around the trend
-LEAST_SPREAD = 0.003
-CORRELATION = 0.7  # between neighbouring knots
-OVERALL_SHARES = np.geomspace(1e-4, 1, 250)  # each as likely as the others
-# Real networks close more wedges at low degrees, where the profile sees least. The share at the
-# lowest knot is expected at one of these powers of the share at the highest.
-LOW_DEGREE_POWERS = (0.2, 0.4, 0.6, 0.8, 1.0)
-# The odds that a graph has none, a twentieth, ... or all of the triangles that chance would give.
-CHANCE_PRIOR = np.array([10] + [1] * 19 + [70])
+from dpsql.graph.tuning import smooth_dk as tuning
 
 
 @dataclass(frozen=True)
@@ -73,9 +63,9 @@ def fit_closure(
 
 def _chance_allowed(expected: Floats, noisy: Floats, variances: Floats) -> float:
     """The posterior mean of the share of chance triangles that exist: none, if bipartite."""
-    shares = np.linspace(0, 1, len(CHANCE_PRIOR))
+    shares = np.linspace(0, 1, len(tuning.CHANCE_PRIOR))
     misfit = (shares[:, None] * expected - noisy) ** 2 @ (0.5 / variances)
-    return float(np.average(shares, weights=CHANCE_PRIOR * np.exp(misfit.min() - misfit)))
+    return float(np.average(shares, weights=tuning.CHANCE_PRIOR * np.exp(misfit.min() - misfit)))
 
 
 def _wedges(classes: DegreeClasses, mixing: Floats) -> tuple[Floats, Floats]:
@@ -93,14 +83,14 @@ def _wedges(classes: DegreeClasses, mixing: Floats) -> tuple[Floats, Floats]:
 def _smooth_share(response: Floats, excess: Floats, variances: Floats, knots: Knots) -> Floats:
     """The posterior mean of the share at each cell, where excess ≈ response @ share."""
     lower, higher = knots.cells()
-    powers = np.linspace(LOW_DEGREE_POWERS, 1, len(knots)).T[:, lower]
-    trends = (OVERALL_SHARES[:, None, None] ** powers).reshape(-1, len(lower))
+    powers = np.linspace(tuning.LOW_DEGREE_POWERS, 1, len(knots)).T[:, lower]
+    trends = (tuning.OVERALL_SHARES[:, None, None] ** powers).reshape(-1, len(lower))
     misfit = (trends @ response.T - excess) ** 2 @ (0.5 / variances)
     mean = np.average(trends, axis=0, weights=np.exp(misfit.min() - misfit))
 
     apart = np.abs(lower[:, None] - lower) + np.abs(higher[:, None] - higher)
-    leeway = RELATIVE_SPREAD * mean + LEAST_SPREAD
-    prior = np.outer(leeway, leeway) * CORRELATION**apart
+    leeway = tuning.RELATIVE_SPREAD * mean + tuning.LEAST_SPREAD
+    prior = np.outer(leeway, leeway) * tuning.CORRELATION**apart
     spread = response @ prior @ response.T
     spread += np.diag(variances + 1e-4 * np.diag(spread))
     return mean + prior @ response.T @ np.linalg.solve(spread, excess - response @ mean)

@@ -5,47 +5,44 @@ from collections.abc import Callable
 import numpy as np
 
 from dpsql.arrays import Floats, Ints
-from dpsql.readings import Reading
-
-# A noisy edge count of a larger scale must stand out, or noise could make up a large graph.
-HARMLESS_SCALE = 100
-# A hook is kept if it explains this many noise variances (Akaike's criterion).
-HOOK_PRICE = 2.0
-# Arms are believed if they explain this many noise variances between them.
-ARMS_PRICE = 14.0
+from dpsql.graph.tuning import smooth_dk as tuning
+from dpsql.privacy.noisy import NoisyCounts
 
 
-def is_swamped(count: Reading) -> bool:
+def is_swamped(count: NoisyCounts) -> bool:
     """Whether the edge count could be noise alone. The larger the noise, the surer it must be.
 
-    Noise passes for a graph with probability (HARMLESS_SCALE / scale)³ / 2.
+    Noise passes for a graph with probability (tuning.HARMLESS_SCALE / scale)³ / 2.
     """
     value, scale = count.values[0], count.scales[0]
-    return bool(scale > HARMLESS_SCALE and value < 3 * scale * np.log(scale / HARMLESS_SCALE))
+    return bool(
+        scale > tuning.HARMLESS_SCALE and value < 3 * scale * np.log(scale / tuning.HARMLESS_SCALE)
+    )
 
 
-def hook_length(count: Reading) -> int:
+def hook_length(count: NoisyCounts) -> int:
     """How many hooks to measure: a graph of m edges has at most √(2m)."""
     most_edges = 0 if is_swamped(count) else max(0, count.values[0] + 3 * count.scales[0])
     return int(np.sqrt(2 * most_edges)) + 2
 
 
-def fit_hooks(noisy: Floats, variance: float) -> Floats:
+def fit_hooks(noisy: Floats, variances: Floats) -> Floats:
     """The nearest legs and arms that a degree sequence can have, zero where they are noise."""
-    legs, arms = noisy.reshape(2, -1)
+    (legs, arms), variance = noisy.reshape(2, -1), float(variances[0])
 
     def misfit(hooks: Floats) -> float:
         return float(((hooks - noisy) ** 2).sum())
 
     size = _lowest_point(
-        lambda size: misfit(_hooks(legs, arms, size)) + HOOK_PRICE * variance * size, len(legs)
+        lambda size: misfit(_hooks(legs, arms, size)) + tuning.HOOK_PRICE * variance * size,
+        len(legs),
     )
     fitted = _hooks(legs, arms, size)
     shortest = _hooks(legs, np.zeros_like(arms), size)
-    return shortest if misfit(shortest) - misfit(fitted) < ARMS_PRICE * variance else fitted
+    return shortest if misfit(shortest) - misfit(fitted) < tuning.ARMS_PRICE * variance else fitted
 
 
-def degree_sequence(hooks: Floats, variance: float, count: Reading) -> Ints:
+def degree_sequence(hooks: Floats, variance: float, count: NoisyCounts) -> Ints:
     """Descending degrees whose sum pools the fitted hooks with the measured edge count."""
     legs, arms = hooks.reshape(2, -1)
     size = np.count_nonzero(legs)

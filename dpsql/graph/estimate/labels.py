@@ -8,20 +8,8 @@ prior, trusted as far as it has predicted the noisy counts. Well-linked labels m
 import numpy as np
 
 from dpsql.arrays import Floats, Ints
-from dpsql.readings import Reading
-
-# These were chosen on friendship and planted graphs, with their ids as given and shuffled.
-BATCH_GROWTH = 0.03  # a batch's own edges go unread, so it is small beside the nodes before it
-HOME_FACTOR = 3.0  # a node's edges to its own label, over those that chance gives to all labels
-HOME_POWER = 0.5  # of a label's relative size: one that is just forming has few edges to offer
-FOREIGN_FACTOR = 0.3  # its edges to another label, over those that chance gives to that one
-SIZE_POWER = -0.6  # small labels are favoured during the pass, or one would swallow the rest
-FOLLOWING = 0.7  # weight of the plain counts: following a faint lead is how a new label forms
-RESOLUTION = 1.6  # of the modularity that merging raises; above 1, as noisy labels blur together
-NEAR, FINAL_NEAR = 6, 20  # neighbours on each side in the list, during the pass and after it
-ROUNDS = 3  # of sharing beliefs between those neighbours
-SMOOTHING = 0.01  # added to the neighbours' beliefs, so that no label is impossible
-TRUSTS = np.array([0, 0.2, 0.4, 0.6, 0.8, 0.9, 0.97])
+from dpsql.graph.tuning import public_nodes as tuning
+from dpsql.privacy.noisy import NoisyCounts
 
 
 class Labelling:
@@ -37,7 +25,7 @@ class Labelling:
         self._likelihoods, self._beliefs = np.zeros((2, len(order), columns))
         self._sizes, self._stubs = np.ones((2, columns))
         self._links = np.zeros((columns, columns))
-        self._trust_scores = np.zeros(len(TRUSTS))
+        self._trust_scores = np.zeros(len(tuning.TRUSTS))
 
     @property
     def labels(self) -> Ints:
@@ -45,13 +33,13 @@ class Labelling:
 
     @property
     def _trust(self) -> float:
-        return TRUSTS[self._trust_scores.argmax()]
+        return tuning.TRUSTS[self._trust_scores.argmax()]
 
     def next_batch(self) -> int:
         done = len(self._done)
-        return min(max(1, int(BATCH_GROWTH * done)), len(self._order) - done)
+        return min(max(1, int(tuning.BATCH_GROWTH * done)), len(self._order) - done)
 
-    def add(self, reading: Reading) -> None:
+    def add(self, reading: NoisyCounts) -> None:
         """Label the next nodes, given a row of noisy counts for each."""
         columns, scale = len(self._sizes), float(reading.scales[0])
         counts = reading.values.reshape(-1, columns)
@@ -61,8 +49,10 @@ class Labelling:
         nearby, overall = self._nearby(nodes), _shares(self._sizes)
         self._trust_scores += _trust_scores(likelihoods, nearby, overall)
         beliefs = _shares(likelihoods * (self._trust * nearby + (1 - self._trust) * overall))
-        leads = np.exp(FOLLOWING * (counts - counts.max(axis=1, keepdims=True)) / max(scale, 1))
-        chosen = (beliefs * leads * self._sizes ** (SIZE_POWER - 1)).argmax(axis=1)
+        leads = np.exp(
+            tuning.FOLLOWING * (counts - counts.max(axis=1, keepdims=True)) / max(scale, 1)
+        )
+        chosen = (beliefs * leads * self._sizes ** (tuning.SIZE_POWER - 1)).argmax(axis=1)
 
         self._likelihoods[nodes], self._beliefs[nodes] = likelihoods, beliefs
         self._labels[batch] = chosen
@@ -75,18 +65,18 @@ class Labelling:
     def _likelihood(self, counts: Floats, degrees: Floats, scale: float) -> Floats:
         """How well each label explains a node's counts, as a share of the best."""
         by_chance = np.outer(degrees, self._stubs / self._total)
-        relative_sizes = (self._stubs / self._stubs.mean()) ** HOME_POWER
-        home = HOME_FACTOR * np.outer(by_chance.sum(axis=1), relative_sizes)
+        relative_sizes = (self._stubs / self._stubs.mean()) ** tuning.HOME_POWER
+        home = tuning.HOME_FACTOR * np.outer(by_chance.sum(axis=1), relative_sizes)
         odds = _log_likelihood(counts, home, scale)
-        odds -= _log_likelihood(counts, FOREIGN_FACTOR * by_chance, scale)
+        odds -= _log_likelihood(counts, tuning.FOREIGN_FACTOR * by_chance, scale)
         odds[:, self._sizes == 1] = 0  # an empty label's counts are pure noise
         return np.exp(odds - odds.max(axis=1, keepdims=True))
 
     def _nearby(self, nodes: Ints) -> Floats:
         """The mean belief of the labelled nodes on either side in the list."""
-        total = np.full((len(nodes), len(self._sizes)), SMOOTHING)
+        total = np.full((len(nodes), len(self._sizes)), tuning.SMOOTHING)
         after = np.searchsorted(self._done, nodes)
-        for step in range(-NEAR, NEAR):
+        for step in range(-tuning.NEAR, tuning.NEAR):
             inside = (after + step >= 0) & (after + step < len(self._done))
             total[inside] += self._beliefs[self._done[after[inside] + step]]
         return _shares(total)
@@ -95,7 +85,7 @@ class Labelling:
         """Each place's merged label, numbered from the largest."""
         into = _merged(self._links + self._links.T, self._stubs)
         beliefs, trust = self._beliefs, self._trust
-        for _ in range(ROUNDS):
+        for _ in range(tuning.ROUNDS):
             prior = trust * _around(beliefs) + (1 - trust) * beliefs.mean(axis=0)
             beliefs = _shares(self._likelihoods * prior)
         merged = (beliefs @ np.eye(len(into))[into]).argmax(axis=1)
@@ -109,14 +99,16 @@ def _shares(weights: Floats) -> Floats:
 
 def _around(beliefs: Floats) -> Floats:
     """The mean belief of each node's neighbours in the list, without its own."""
-    running = np.pad(beliefs, ((FINAL_NEAR + 1, FINAL_NEAR), (0, 0))).cumsum(axis=0)
-    return _shares(running[2 * FINAL_NEAR + 1 :] - running[: len(beliefs)] - beliefs + SMOOTHING)
+    running = np.pad(beliefs, ((tuning.FINAL_NEAR + 1, tuning.FINAL_NEAR), (0, 0))).cumsum(axis=0)
+    return _shares(
+        running[2 * tuning.FINAL_NEAR + 1 :] - running[: len(beliefs)] - beliefs + tuning.SMOOTHING
+    )
 
 
 def _trust_scores(likelihoods: Floats, nearby: Floats, overall: Floats) -> Floats:
     """The log-likelihood of a batch's counts at each level of trust in the list's order."""
     ratio = (likelihoods * nearby).sum(axis=1) / (likelihoods @ overall)
-    return np.log(1 + np.outer(TRUSTS, ratio - 1)).sum(axis=1)
+    return np.log(1 + np.outer(tuning.TRUSTS, ratio - 1)).sum(axis=1)
 
 
 def _log_likelihood(noisy: Floats, mean: Floats, scale: float) -> Floats:
@@ -131,7 +123,7 @@ def _log_likelihood(noisy: Floats, mean: Floats, scale: float) -> Floats:
 def _merged(links: Floats, stubs: Floats) -> Ints:
     """Join the pair of labels that raises modularity most, while one does."""
     into = np.arange(len(stubs))
-    gains = links - RESOLUTION * np.outer(stubs, stubs) / stubs.sum()
+    gains = links - tuning.RESOLUTION * np.outer(stubs, stubs) / stubs.sum()
     while (joinable := np.triu(gains, 1)).max() > 0:
         kept, gone = np.unravel_index(joinable.argmax(), gains.shape)
         gains[kept] += gains[gone]

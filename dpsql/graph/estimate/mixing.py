@@ -6,15 +6,8 @@ import numpy as np
 
 from dpsql.arrays import Floats, Ints
 from dpsql.graph.knots import Knots
+from dpsql.graph.tuning import smooth_dk as tuning
 
-CLASSES_PER_OCTAVE = 4  # degrees in a class are within 19% of each other
-# Before the reading, the log-odds of an edge are expected to follow one trend, for or against like
-# degrees, and to stray from it by one of these spreads, each as likely as the others.
-TREND_SPREAD = 0.2
-PRIOR_SPREADS = np.geomspace(0.1, 0.8, 5)
-LEAST_DEVIATION = 0.35  # of log degree: knots cannot tell closer degrees apart
-# Classes and noisy degrees only approximate the real ones: cells are never trusted beyond this.
-MODEL_ERROR = 0.01
 STUB_SLACK = 1e-3  # keeps the fit finite when no simple graph has the noisy degrees
 NEWTON_STEPS = 40
 
@@ -28,7 +21,7 @@ class DegreeClasses:
 
     @classmethod
     def of(cls, degrees: Ints) -> "DegreeClasses":
-        level = np.floor(CLASSES_PER_OCTAVE * np.log2(degrees))
+        level = np.floor(tuning.CLASSES_PER_OCTAVE * np.log2(degrees))
         return cls(degrees, np.flatnonzero(np.diff(level, prepend=-1, append=-1)))
 
     def __len__(self) -> int:
@@ -80,7 +73,7 @@ def fit_mixing(noisy: Floats, variances: Floats, classes: DegreeClasses, knots: 
     neutral, edges = _most_random(room, ends, stubs, slack, start)
     expected = edges @ cells
     typical = np.maximum(expected, (expected + noisy - np.sqrt(variances)) / 2) + 1
-    variances = variances + (MODEL_ERROR * typical) ** 2
+    variances = variances + (tuning.MODEL_ERROR * typical) ** 2
     response = _response(edges * (1 - edges / (room + 1e-9)), ends, cells)
     centre, spread = _prior(noisy - expected, variances, response, _likeness(classes, knots))
     ridge = variances / (spread**2 * typical)
@@ -105,7 +98,7 @@ def _likeness(classes: DegreeClasses, knots: Knots) -> Floats:
     logs = np.log(classes.mean_degrees)
     mean = np.average(logs, weights=classes.stubs)
     deviation = np.sqrt(np.average((logs - mean) ** 2, weights=classes.stubs))
-    scores = (np.log(knots.degrees) - mean) / max(deviation, LEAST_DEVIATION)
+    scores = (np.log(knots.degrees) - mean) / max(deviation, tuning.LEAST_DEVIATION)
     lower, higher = knots.cells()
     return scores[lower] * scores[higher]
 
@@ -115,16 +108,16 @@ def _prior(
 ) -> tuple[Floats, float]:
     """The trend in the cells' log-odds and their spread around it, as far as the reading shows."""
     trend = response @ likeness
-    fixed = np.diag(variances) + TREND_SPREAD**2 * np.outer(trend, trend)
+    fixed = np.diag(variances) + tuning.TREND_SPREAD**2 * np.outer(trend, trend)
     scatter = response @ response.T
-    slopes, evidence = np.zeros((2, len(PRIOR_SPREADS)))
-    for index, spread in enumerate(PRIOR_SPREADS):
+    slopes, evidence = np.zeros((2, len(tuning.PRIOR_SPREADS)))
+    for index, spread in enumerate(tuning.PRIOR_SPREADS):
         covariance = fixed + spread**2 * scatter
         pull = np.linalg.solve(covariance, excess)
-        slopes[index] = TREND_SPREAD**2 * trend @ pull
+        slopes[index] = tuning.TREND_SPREAD**2 * trend @ pull
         evidence[index] = -(excess @ pull + np.linalg.slogdet(covariance)[1]) / 2
     weights = np.exp(evidence - evidence.max())
-    slope, spread = np.average([slopes, PRIOR_SPREADS], axis=1, weights=weights)
+    slope, spread = np.average([slopes, tuning.PRIOR_SPREADS], axis=1, weights=weights)
     return slope * likeness, float(spread)
 
 

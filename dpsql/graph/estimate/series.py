@@ -6,13 +6,9 @@ from functools import partial
 import numpy as np
 
 from dpsql.arrays import Floats, Ints
-from dpsql.readings import Reading
-from dpsql.udf import post_process
-
-# Noise alone passes 20 scales in one release of a billion. A count below that may be all noise,
-# of any size, so it is believed only up to a graph that takes about a second to build.
-CERTAIN_SCALES = 20
-MOST_UNCERTAIN_EDGES = 100_000
+from dpsql.db.udf import run_udf
+from dpsql.graph.tuning import dk_series as tuning
+from dpsql.privacy.noisy import NoisyCounts
 
 
 @dataclass(frozen=True)
@@ -31,19 +27,22 @@ class Series:
         return stubs
 
 
-def believable_total(edge_count: Reading) -> int:
+def believable_total(edge_count: NoisyCounts) -> int:
     """The noisy edge count, limited so that noise cannot call for a huge graph."""
     total = max(int(edge_count.values[0]), 0)
-    is_certain = total > CERTAIN_SCALES * edge_count.scales[0]
-    return total if is_certain else min(total, MOST_UNCERTAIN_EDGES)
+    is_certain = total > tuning.CERTAIN_SCALES * edge_count.scales[0]
+    return total if is_certain else min(total, tuning.MOST_UNCERTAIN_EDGES)
 
 
-def consistent_series(cells: Reading, total: int) -> Series:
+def consistent_series(cells: NoisyCounts, total: int) -> Series:
     """The series nearest the noisy cells that has no negative count and at most `total` edges."""
     positive = np.flatnonzero(cells.values > 0)  # the others end empty, and are half of millions
     candidates = replace(cells, values=cells.values[positive], scales=cells.scales[positive])
     fit = partial(remove_excess, total=total)
-    counts = post_process(fit, counts=candidates.values, variances=candidates.variances)
+    returns = {"edges": "DOUBLE"}
+    counts = run_udf("graph/consistent_series", fit, returns, noisy_series=candidates.table)[
+        "edges"
+    ]
     # Rounding the running sum keeps the total, which rounding each cell would not.
     edges = np.diff(np.floor(np.cumsum(counts) + 0.5), prepend=0).astype(np.int64)
     occupied = edges > 0

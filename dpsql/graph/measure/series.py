@@ -16,10 +16,12 @@ import numpy as np
 
 from dpsql.arrays import Ints
 from dpsql.graph.measure.raw import RawGraph
-from dpsql.readings import Reading
+from dpsql.privacy.noisy import NoisyCounts
 
 
-def joint_degree_series(raw: RawGraph, epsilon: Fraction, cap: int, *, grouped: bool) -> Reading:
+def joint_degree_series(
+    raw: RawGraph, epsilon: Fraction, cap: int, *, grouped: bool
+) -> NoisyCounts:
     """Noise every cell up to the public `cap`, empty ones too, in order of b and then a.
 
     Ungrouped, all cells share the bound 4·cap + 1. Grouped, a cell's bound is 4M + 1, where M is
@@ -27,7 +29,7 @@ def joint_degree_series(raw: RawGraph, epsilon: Fraction, cap: int, *, grouped: 
     """
     degree_b, degree_a = (index + 1 for index in np.tril_indices(cap))
     upper_cut = degree_b if grouped else cap
-    return raw.meter.laplace(
+    return raw.accountant.laplace(
         "dK-2 series",
         _exact_cells(raw, cap),
         epsilon,

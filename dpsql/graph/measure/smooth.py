@@ -11,7 +11,7 @@ import numpy as np
 from dpsql.arrays import Ints
 from dpsql.graph.knots import WHOLE, Knots
 from dpsql.graph.measure.raw import RawGraph
-from dpsql.readings import Reading
+from dpsql.privacy.noisy import NoisyCounts
 
 UNIT = 2**16  # fractional cells are integers in 1/UNIT
 GUARD = 2**64  # extra precision kept until a cell's one rounding
@@ -28,21 +28,21 @@ class Statistic:
     keys: tuple[Ints, Ints]
     unit: int = 1
 
-    def measure(self, raw: RawGraph, step: str, epsilon: Fraction) -> Reading:
-        return raw.meter.laplace(
+    def measure(self, raw: RawGraph, step: str, epsilon: Fraction) -> NoisyCounts:
+        return raw.accountant.laplace(
             step, self.cells, epsilon, self.sensitivity, unit=self.unit, keys=self.keys
         )
 
 
-def degree_hooks(raw: RawGraph, length: int, epsilon: Fraction) -> Reading:
+def degree_hooks(raw: RawGraph, length: int, epsilon: Fraction) -> NoisyCounts:
     return exact_degree_hooks(raw, length).measure(raw, "degree hooks", epsilon)
 
 
-def smooth_series(raw: RawGraph, knots: Knots, epsilon: Fraction) -> Reading:
+def smooth_series(raw: RawGraph, knots: Knots, epsilon: Fraction) -> NoisyCounts:
     return exact_smooth_series(raw, knots).measure(raw, "smooth dK-2", epsilon)
 
 
-def triangle_profile(raw: RawGraph, knots: Knots, epsilon: Fraction) -> Reading:
+def triangle_profile(raw: RawGraph, knots: Knots, epsilon: Fraction) -> NoisyCounts:
     return exact_triangle_profile(raw, knots).measure(raw, "triangle profile", epsilon)
 
 

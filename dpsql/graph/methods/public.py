@@ -6,40 +6,41 @@ from fractions import Fraction
 import numpy as np
 
 from dpsql.arrays import Ints
+from dpsql.graph import measure
 from dpsql.graph.estimate import node_plan
 from dpsql.graph.estimate.labels import Labelling
-from dpsql.graph.measure.nodes import EarlierEdges, edges_within, node_degrees
-from dpsql.graph.measure.raw import RawGraph
-from dpsql.graph.measure.sizes import edge_count
 from dpsql.graph.methods.smooth import graph_with_degrees, noisy_degrees
 from dpsql.graph.synthesise.groups import gathered
 from dpsql.graph.synthetic import SyntheticGraph
+from dpsql.graph.tuning import public_nodes as tuning
 
 NO_RANKS = "No node's degree would stand out from the noise, so degrees fall on ids at random."
 NO_COMMUNITIES = "The graph is too sparse to find communities at this epsilon, so all are 0."
 
 
 def smooth_dk_on_public_nodes(
-    raw: RawGraph, nodes: int, generator: np.random.Generator
+    private: measure.Graph, nodes: int, generator: np.random.Generator
 ) -> SyntheticGraph:
     """Node i of the result is place i of the list."""
-    epsilon = raw.meter.epsilon
-    count = edge_count(raw, epsilon * node_plan.DENSITY_SHARE, "rough edge count")
+    epsilon = private.accountant.epsilon
+    count = measure.edge_count(private, epsilon * tuning.DENSITY_SHARE, "rough edge count")
     pass_epsilon = epsilon * node_plan.community_share(count, nodes, epsilon)
-    shape = raw.within(raw.meter.remaining - pass_epsilon)
+    shape = measure.on_budget(private, private.accountant.remaining - pass_epsilon)
     degrees = node_plan.on_at_most(noisy_degrees(shape), nodes)
 
     order = generator.permutation(nodes)
-    rank_epsilon = node_plan.rank_epsilon(degrees, nodes, shape.meter.remaining, pass_epsilon > 0)
+    rank_epsilon = node_plan.rank_epsilon(
+        degrees, nodes, shape.accountant.remaining, pass_epsilon > 0
+    )
     if rank_epsilon:
-        noisy = node_degrees(shape, nodes, rank_epsilon).values
+        noisy = measure.node_degrees(shape, nodes, rank_epsilon).values
         order = order[np.argsort(-noisy[order], kind="stable")]
     labels, groups, inside = np.zeros(nodes, dtype=np.int64), None, 0.0
     if pass_epsilon:
-        inside_epsilon = pass_epsilon * node_plan.INSIDE_SHARE
-        labels = _communities(raw, order, degrees, pass_epsilon - inside_epsilon)
+        inside_epsilon = pass_epsilon * tuning.INSIDE_SHARE
+        labels = _communities(private, order, degrees, pass_epsilon - inside_epsilon)
         groups = labels[order[: len(degrees)]]
-        reading = edges_within(raw, labels, inside_epsilon)
+        reading = measure.edges_within(private, labels, inside_epsilon)
         inside = node_plan.edges_inside(reading, degrees)
 
     graph = graph_with_degrees(shape, degrees, generator, groups)
@@ -54,11 +55,11 @@ def smooth_dk_on_public_nodes(
     )
 
 
-def _communities(raw: RawGraph, order: Ints, degrees: Ints, epsilon: Fraction) -> Ints:
+def _communities(private: measure.Graph, order: Ints, degrees: Ints, epsilon: Fraction) -> Ints:
     """A label for each listed node, from its noisy edges to the nodes before it."""
-    edges = EarlierEdges(raw, order, epsilon)
+    read = measure.earlier_edges(private, order, epsilon)
     columns = node_plan.label_count(degrees, len(order), epsilon)
     labelling = Labelling(degrees, order, columns)
     while size := labelling.next_batch():
-        labelling.add(edges.read(labelling.labels, size, columns))
+        labelling.add(read(labelling.labels, size, columns))
     return labelling.communities()

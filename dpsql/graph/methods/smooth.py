@@ -5,50 +5,53 @@ from functools import partial
 import numpy as np
 
 from dpsql.arrays import Ints
+from dpsql.db.udf import run_udf
+from dpsql.graph import measure
 from dpsql.graph.estimate import plan
 from dpsql.graph.estimate.closure import Closure, fit_closure
 from dpsql.graph.estimate.degrees import degree_sequence, fit_hooks, hook_length
 from dpsql.graph.estimate.mixing import DegreeClasses, assortativity, fit_mixing, mixing_matrix
-from dpsql.graph.measure.raw import RawGraph
-from dpsql.graph.measure.sizes import edge_count
-from dpsql.graph.measure.smooth import degree_hooks, smooth_series, triangle_profile
 from dpsql.graph.synthesise.communities import build_communities
 from dpsql.graph.synthesise.plane import build_on_plane
 from dpsql.graph.synthesise.sides import build_on_two_sides
 from dpsql.graph.synthetic import SyntheticGraph
-from dpsql.udf import post_process
+from dpsql.graph.tuning import smooth_dk as tuning
 
 NOTHING_SEEN = "No edges stood out from the noise, so the graph is empty."
 
 
-def smooth_dk(raw: RawGraph, generator: np.random.Generator) -> SyntheticGraph:
-    return graph_with_degrees(raw, noisy_degrees(raw), generator)
+def smooth_dk(private: measure.Graph, generator: np.random.Generator) -> SyntheticGraph:
+    return graph_with_degrees(private, noisy_degrees(private), generator)
 
 
 def graph_with_degrees(
-    raw: RawGraph, degrees: Ints, generator: np.random.Generator, groups: Ints | None = None
+    private: measure.Graph,
+    degrees: Ints,
+    generator: np.random.Generator,
+    groups: Ints | None = None,
 ) -> SyntheticGraph:
     """Spend what is left on mixing and triangles. Node i has degrees[i], and is in groups[i]."""
-    epsilon = raw.meter.remaining * plan.SERIES_SHARE
+    epsilon = private.accountant.remaining * tuning.SERIES_SHARE
     series_knots, triangle_knots = plan.series_knots(degrees, epsilon), plan.triangle_knots(degrees)
-    series = smooth_series(raw, series_knots, epsilon)
-    profile = triangle_profile(raw, triangle_knots, raw.meter.remaining)
+    series = measure.smooth_series(private, series_knots, epsilon)
+    profile = measure.triangle_profile(private, triangle_knots, private.accountant.remaining)
     if len(degrees) < 2:
         return SyntheticGraph(np.zeros((0, 2), dtype=np.int64), notes=(NOTHING_SEEN,))
 
     classes = DegreeClasses.of(degrees)
     fit = partial(fit_mixing, classes=classes, knots=series_knots)
-    class_edges = post_process(fit, noisy=series.values, variances=series.variances)
-    mixing = mixing_matrix(class_edges, classes)
+    found = run_udf("graph/consistent_mixing", fit, {"edges": "DOUBLE"}, noisy_series=series.table)
+    mixing = mixing_matrix(found["edges"], classes)
 
     fit = partial(fit_closure, classes=classes, mixing=mixing, knots=triangle_knots)
-    triangles = post_process(fit, noisy=profile.values, variances=profile.variances)
-    closure = Closure.of(triangles, classes, mixing)
+    returns = {"triangles": "DOUBLE"}
+    found = run_udf("graph/consistent_triangles", fit, returns, noisy_profile=profile.table)
+    closure = Closure.of(found["triangles"], classes, mixing)
 
     if plan.looks_spatial(degrees, closure.level, assortativity(classes, mixing)):
         edges = build_on_plane(classes, mixing, closure, generator)
         return SyntheticGraph(edges, {"layout": "plane"})
-    if groups is None and closure.against_chance < plan.TWO_SIDED:
+    if groups is None and closure.against_chance < tuning.TWO_SIDED:
         edges = build_on_two_sides(classes, mixing, closure, generator)
         if len(edges) == degrees.sum() // 2:  # even sides cannot hold hubs that link to nearly all
             return SyntheticGraph(edges, {"layout": "two sides"})
@@ -56,11 +59,12 @@ def graph_with_degrees(
     return SyntheticGraph(edges, {"layout": "communities"})
 
 
-def noisy_degrees(raw: RawGraph) -> Ints:
+def noisy_degrees(private: measure.Graph) -> Ints:
     """A descending degree sequence, from a noisy edge count and the noisy degree hooks."""
-    count = edge_count(raw, raw.meter.epsilon * plan.COUNT_SHARE)
-    epsilon = raw.meter.epsilon * plan.degree_share(count, raw.meter.epsilon)
-    hooks = degree_hooks(raw, hook_length(count), epsilon)
-    variance = float(hooks.variances[0])
-    fitted = post_process(partial(fit_hooks, variance=variance), noisy=hooks.values)
-    return degree_sequence(fitted, variance, count)
+    count = measure.edge_count(private, private.accountant.epsilon * tuning.COUNT_SHARE)
+    epsilon = private.accountant.epsilon * plan.degree_share(count, private.accountant.epsilon)
+    hooks = measure.degree_hooks(private, hook_length(count), epsilon)
+    found = run_udf(
+        "graph/consistent_hooks", fit_hooks, {"hook": "DOUBLE"}, noisy_hooks=hooks.table
+    )
+    return degree_sequence(found["hook"], float(hooks.variances[0]), count)

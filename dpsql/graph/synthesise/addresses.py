@@ -5,14 +5,9 @@ import numpy as np
 from dpsql.arrays import Floats, Ints
 from dpsql.graph.estimate.mixing import DegreeClasses
 from dpsql.graph.synthesise.groups import within_groups
+from dpsql.graph.tuning import smooth_dk as tuning
 
 ADDRESS_BITS = 40
-
-# A circle is a group of like degree at one address: the dense cores and small cliques of real
-# networks. These three were chosen on friendship and co-authorship graphs.
-CIRCLE_SIZE = 0.85  # a member's circle holds this share of its neighbours
-CIRCLE_BLUR = 0.22  # the spread of log degree within a circle
-LIKE_OCTAVES = 0.6  # degrees this close are alike
 
 
 def draw_addresses(
@@ -28,7 +23,7 @@ def draw_addresses(
     addresses = within_groups(groups, degrees, ADDRESS_BITS, generator)
     joining = np.repeat(level**2 * _room_in_circles(classes, mixing), classes.sizes)
     members = np.flatnonzero((generator.random(len(degrees)) < joining) & (degrees > 1))
-    blurred = np.log(degrees[members]) + generator.normal(0, CIRCLE_BLUR, len(members))
+    blurred = np.log(degrees[members]) + generator.normal(0, tuning.CIRCLE_BLUR, len(members))
     members = members[np.lexsort((-blurred, groups[members]))]
     addresses[members] = addresses[members[_circle_leaders(degrees[members].tolist())]]
     return addresses
@@ -36,8 +31,8 @@ def draw_addresses(
 
 def _room_in_circles(classes: DegreeClasses, mixing: Floats) -> Floats:
     """The share of each class that its edges to like degrees could keep in circles."""
-    alike = ((mixing + mixing.T) * (classes.octaves_apart < LIKE_OCTAVES)).sum(axis=1)
-    return np.minimum(1, alike / classes.stubs / CIRCLE_SIZE)
+    alike = ((mixing + mixing.T) * (classes.octaves_apart < tuning.LIKE_OCTAVES)).sum(axis=1)
+    return np.minimum(1, alike / classes.stubs / tuning.CIRCLE_SIZE)
 
 
 def _circle_leaders(degrees: list[int]) -> Ints:
@@ -45,7 +40,7 @@ def _circle_leaders(degrees: list[int]) -> Ints:
     leaders = np.arange(len(degrees))
     start = 0
     while start < len(degrees):
-        end = start + int(CIRCLE_SIZE * degrees[start]) + 1
+        end = start + int(tuning.CIRCLE_SIZE * degrees[start]) + 1
         if end > len(degrees) or 2 * degrees[end - 1] <= degrees[start]:
             end = start + 1  # a hub has too few peers
         leaders[start:end] = start

@@ -12,12 +12,9 @@ from dpsql.arrays import Floats, Ints
 from dpsql.graph.estimate.mixing import DegreeClasses
 from dpsql.graph.pairs import in_order
 from dpsql.graph.synthesise.addresses import ADDRESS_BITS
-from dpsql.kernels import kernel
+from dpsql.graph.tuning import smooth_dk as tuning
+from dpsql.runtime.kernels import kernel
 
-# The first round offers this share of the pairs that would be enough; each round doubles it.
-FIRST_REACH = 1 / 8
-# Classes this densely linked need nearly every pair, so they take theirs before stubs run out.
-NEARLY_COMPLETE = 0.8
 _GOLDEN = 0x9E3779B9  # Fibonacci hashing
 
 
@@ -52,7 +49,7 @@ class Wiring:
         density = edges[a, b] / self._classes.node_pairs[a, b]
         full_size = density / (density + (1 - density) * tightness[a])
         active = np.flatnonzero(budgets)
-        reach = np.where(density[active] > NEARLY_COMPLETE, 1, FIRST_REACH)
+        reach = np.where(density[active] > tuning.NEARLY_COMPLETE, 1, tuning.FIRST_REACH)
         while len(active):
             # Tight blocks start small and full; loose ones start at full size and nearly empty.
             growth = np.where(reach < 1, reach ** tightness[a[active]], reach)

@@ -15,23 +15,9 @@ from dpsql.graph.synthesise.addresses import draw_addresses
 from dpsql.graph.synthesise.blocks import Wiring
 from dpsql.graph.synthesise.leftovers import place_leftovers
 from dpsql.graph.triangles import triangles_at_edges
+from dpsql.graph.tuning import smooth_dk as tuning
 
-FEWEST_TRIALS, MOST_TRIALS = 3, 6
-TRIAL_EDGES = 3_000_000  # edges built over all trials, within those bounds
-CLOSE_ENOUGH = 0.01
 SAMPLED_WEDGES = 2_000_000  # a class with more has its triangles counted on a sample of nodes
-LEAST_TIGHTNESS = 1e-3
-# Nothing measures modularity. Networks have about a power of the clustering level, less where hubs
-# tie all parts together, and seldom more than the usual. Random long edges keep it there unless the
-# triangles need every edge. Chosen on real networks and on planted communities.
-MODULARITY_POWER, HUB_POWER = 0.18, 0.3
-USUAL_MODULARITY = 0.8
-FAINT_LEVEL = 0.01  # noise alone can give a random graph nearly this level
-# Most networks have short paths. Where no hubs make them so, this share of edges is random.
-SHORT_CUTS, ENOUGH_HUBS = 0.025, 0.22
-# Random mixing gives at least this share of the triangles that `Closure.by_chance` predicts.
-SURE_BY_CHANCE = 0.85
-TOTAL_WEIGHT = 3.0  # of the total's relative error, against the classes' errors in closed share
 
 
 def build_communities(
@@ -47,11 +33,17 @@ def build_communities(
     seed = generator.integers(2**63)  # shared, so that trials differ by their settings alone
     hubs = _hub_strength(classes.degrees)
     modularity = _likely_modularity(hubs, closure.level)
-    most_local = 1 - SHORT_CUTS * max(0, 1 - hubs / ENOUGH_HUBS)
+    most_local = 1 - tuning.SHORT_CUTS * max(0, 1 - hubs / tuning.ENOUGH_HUBS)
     tightness = _first_tightness(classes, mixing, closure, modularity)
     aim = closure.triangles
     best, best_order, best_miss = np.zeros((0, 2), dtype=np.int64), order, np.inf
-    for _ in range(int(np.clip(TRIAL_EDGES / (mixing.sum() + 1), FEWEST_TRIALS, MOST_TRIALS))):
+    for _ in range(
+        int(
+            np.clip(
+                tuning.TRIAL_EDGES / (mixing.sum() + 1), tuning.FEWEST_TRIALS, tuning.MOST_TRIALS
+            )
+        )
+    ):
         wiring = Wiring(classes, classes.degrees[order], addresses, np.random.default_rng(seed))
         local = min(most_local, _local_share(classes, mixing, tightness, modularity))
         wiring.link(mixing * (1 - local), np.zeros_like(tightness))
@@ -60,10 +52,10 @@ def build_communities(
         made = _triangles_by_class(edges, classes, closure.wedges)
         shortfall = np.log((closure.triangles.sum() + 10) / (made.sum() + 10))
         class_miss = np.abs(made - closure.triangles) / (closure.wedges + 1)
-        miss = TOTAL_WEIGHT * abs(shortfall) + np.average(class_miss, weights=classes.sizes)
+        miss = tuning.TOTAL_WEIGHT * abs(shortfall) + np.average(class_miss, weights=classes.sizes)
         if miss < best_miss:
             best, best_order, best_miss = edges, order, miss
-        if miss < CLOSE_ENOUGH:
+        if miss < tuning.CLOSE_ENOUGH:
             break
         if shortfall > 0 and np.average(tightness, weights=made + 1) > 0.9:
             modularity += shortfall
@@ -94,16 +86,19 @@ def _hub_strength(degrees: Ints) -> float:
 
 
 def _likely_modularity(hubs: float, level: float) -> float:
-    believed = level**2 / (level + FAINT_LEVEL)
-    return min(USUAL_MODULARITY, float(believed ** (MODULARITY_POWER + HUB_POWER * hubs)))
+    believed = level**2 / (level + tuning.FAINT_LEVEL)
+    return min(
+        tuning.USUAL_MODULARITY,
+        float(believed ** (tuning.MODULARITY_POWER + tuning.HUB_POWER * hubs)),
+    )
 
 
 def _first_tightness(
     classes: DegreeClasses, mixing: Floats, closure: Closure, modularity: float
 ) -> Floats:
     """About where trials end: a wedge closes if its three edges are local and its block is full."""
-    local = _local_share(classes, mixing, closure.shares + LEAST_TIGHTNESS, modularity)
-    return np.clip(1.4 * closure.shares**1.4 / (local**3 + 1e-9), LEAST_TIGHTNESS, 1)
+    local = _local_share(classes, mixing, closure.shares + tuning.LEAST_TIGHTNESS, modularity)
+    return np.clip(1.4 * closure.shares**1.4 / (local**3 + 1e-9), tuning.LEAST_TIGHTNESS, 1)
 
 
 def _local_share(
@@ -124,9 +119,9 @@ def _adjusted(
 ) -> Floats:
     """Triangles beyond chance grow about in step with tightness. Near classes move together."""
     near = np.exp(-2 * classes.octaves_apart**2)
-    anyway = SURE_BY_CHANCE * np.minimum(by_chance, np.minimum(made, aim))
+    anyway = tuning.SURE_BY_CHANCE * np.minimum(by_chance, np.minimum(made, aim))
     ratio = (near @ (aim - anyway) + 5) / (near @ (made - anyway) + 5)
-    return np.clip(tightness * np.clip(ratio, 1 / 3, 3), LEAST_TIGHTNESS, 1)
+    return np.clip(tightness * np.clip(ratio, 1 / 3, 3), tuning.LEAST_TIGHTNESS, 1)
 
 
 def _triangles_by_class(edges: Ints, classes: DegreeClasses, wedges: Floats) -> Floats:

@@ -13,10 +13,9 @@ from numpy.typing import NDArray
 from dpsql.arrays import Ints
 from dpsql.graph.estimate.series import Series
 from dpsql.graph.pairs import in_order, packed
-from dpsql.kernels import kernel
+from dpsql.graph.tuning import dk_series as tuning
+from dpsql.runtime.kernels import kernel
 
-# Each round offers every stub one swap. On five real graphs, transitivity had settled after two.
-SHUFFLE_ROUNDS = 4
 TABLE_BITS_PER_STUB = 32  # as much memory as the lists of neighbours take
 
 Nodes = NDArray[np.int32]
@@ -94,7 +93,7 @@ def _shuffle(ends: Ints, stubs_by_degree: Ints, generator: np.random.Generator) 
     choices = np.repeat(stubs_by_degree, stubs_by_degree)
     start = np.repeat(np.cumsum(stubs_by_degree) - stubs_by_degree, stubs_by_degree)
     busiest = min(len(degrees), isqrt(TABLE_BITS_PER_STUB * len(ends)))
-    for _ in range(SHUFFLE_ROUNDS):
+    for _ in range(tuning.SHUFFLE_ROUNDS):
         offers = generator.integers(choices)
         offers += start
         table = np.zeros((busiest, busiest // 8 + 1), dtype=np.uint8)

@@ -4,18 +4,13 @@ import numpy as np
 
 from dpsql.arrays import Bools, Floats, Ints
 from dpsql.graph.pairs import unordered
-
-GATHERING_ROUNDS = 10  # each finds a partner for about half of the edges that could have one
-BANDS_PER_OCTAVE = 2  # a swap keeps the dK-2 series at this resolution
-# A group takes half of its block, so its edges fill it before they spill into the next group's.
-# Chosen on friendship and planted graphs: a smaller part costs triangles.
-SPARE_DEPTH = 1
+from dpsql.graph.tuning import public_nodes as tuning
 
 
 def within_groups(groups: Ints, degrees: Ints, bits: int, generator: np.random.Generator) -> Ints:
     """A random address for each node, in a block of the tree that its group has to itself."""
     starts, depths = _blocks(np.bincount(groups, degrees), bits)
-    depths += SPARE_DEPTH * (depths > 0)
+    depths += tuning.SPARE_DEPTH * (depths > 0)
     return starts[groups] + (generator.integers(2**bits, size=len(groups)) >> depths[groups])
 
 
@@ -44,8 +39,8 @@ def gathered(edges: Ints, groups: Ints, inside: float, generator: np.random.Gene
     """
     edges = edges.copy()
     degrees = np.bincount(edges.ravel(), minlength=len(groups))
-    bands = (BANDS_PER_OCTAVE * np.log2(np.maximum(degrees, 1))).astype(np.int64)
-    for _ in range(GATHERING_ROUNDS):
+    bands = (tuning.BANDS_PER_OCTAVE * np.log2(np.maximum(degrees, 1))).astype(np.int64)
+    for _ in range(tuning.GATHERING_ROUNDS):
         across = np.flatnonzero(groups[edges[:, 0]] != groups[edges[:, 1]])
         wanted = int(inside - len(edges) + len(across)) // 2
         if wanted <= 0:

@@ -3,7 +3,7 @@
 import numpy as np
 
 from dpsql.arrays import Floats, Ints
-from dpsql.kernels import kernel
+from dpsql.runtime.kernels import kernel
 
 
 def pairs_within(points: Floats, reach: float) -> Ints:

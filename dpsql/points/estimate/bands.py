@@ -3,8 +3,7 @@
 import numpy as np
 
 from dpsql.arrays import Floats, Ints
-
-BANDS = 4  # the patent's claims give no number; more bands mean smaller, noisier leaves
+from dpsql.points.tuning import grids as tuning
 
 
 def contribution_rates(boxes: Floats, lattice_side: int) -> Floats:
@@ -19,6 +18,6 @@ def contribution_rates(boxes: Floats, lattice_side: int) -> Floats:
 
 def split_into_leaves(grid_of_cell: Ints, rates: Floats) -> tuple[Ints, Ints]:
     """S3.2: the leaf of each cell and the grid of each leaf. A leaf is one band of one grid."""
-    bands = np.minimum((rates / rates.max() * BANDS).astype(np.int64), BANDS - 1)
-    leaves, leaf_of_cell = np.unique(grid_of_cell * BANDS + bands, return_inverse=True)
-    return leaf_of_cell, leaves // BANDS
+    bands = np.minimum((rates / rates.max() * tuning.BANDS).astype(np.int64), tuning.BANDS - 1)
+    leaves, leaf_of_cell = np.unique(grid_of_cell * tuning.BANDS + bands, return_inverse=True)
+    return leaf_of_cell, leaves // tuning.BANDS

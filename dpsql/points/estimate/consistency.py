@@ -5,14 +5,14 @@ from collections.abc import Sequence
 import numpy as np
 
 from dpsql.arrays import Floats, Ints
+from dpsql.db.udf import run_udf
 from dpsql.points.estimate.merge import sum_by
-from dpsql.readings import Reading
-from dpsql.udf import post_process
+from dpsql.privacy.noisy import NoisyCounts
 
 
 def consistent_counts(
-    total: Reading,
-    levels: Sequence[Reading],
+    total: NoisyCounts,
+    levels: Sequence[NoisyCounts],
     parents: Sequence[Ints],
     blocks: Sequence[Ints] | None = None,
 ) -> Floats:
@@ -26,11 +26,12 @@ def consistent_counts(
     def reconcile(values: Floats, variances: Floats) -> Floats:
         return cancel_negatives(least_squares(links, values, variances), blocks or links)
 
-    return post_process(
-        reconcile,
-        values=np.concatenate([reading.values for reading in readings]),
-        variances=np.concatenate([reading.variances for reading in readings]),
-    )
+    table = {
+        column: np.concatenate([reading.table[column] for reading in readings])
+        for column in total.table
+    }
+    returns = {"count": "DOUBLE"}
+    return run_udf("points/consistent_levels", reconcile, returns, noisy_levels=table)["count"]
 
 
 def least_squares(links: Sequence[Ints], values: Floats, variances: Floats) -> Floats:

@@ -6,7 +6,8 @@ from dataclasses import replace
 import numpy as np
 
 from dpsql.points.box import smallest_side
-from dpsql.readings import Reading
+from dpsql.points.tuning import shared as tuning
+from dpsql.privacy.noisy import NoisyCounts
 
 Interval = tuple[float, float]
 
@@ -15,30 +16,25 @@ SMALLEST_MAGNITUDE = 2.0**-32
 # Logarithms of the distance from zero, in bins that are each a factor of 4: up to 2⁹⁶.
 MAGNITUDES = (0.0, BINS * math.log(4))
 
-_CORE_SHARE = 0.9  # leaves room for noise and stray points; the bounds are far wider than the core
-_FRINGE = 2  # about the ratio of well-chosen bounds to the crowd within them
-_MOST_STRETCH = 8  # sides that differ by more may be in different units
-# Where the map is cut open, with a head start for the usual cut.
-_WESTERN_EDGES = {-180.0: 1.2, 0.0: 1.0, -360.0: 1.0}
-_CERTAIN = 12  # noise scales, which an empty bin passes once in 300,000
 
-
-def whole_view(magnitudes: Reading) -> Interval:
+def whole_view(magnitudes: NoisyCounts) -> Interval:
     """From zero, either way, out to the farthest magnitude that surely holds points."""
     counts = magnitudes.values
-    farthest = np.flatnonzero(counts >= min(counts.max(), _CERTAIN * magnitudes.scales[0]))[-1]
+    farthest = np.flatnonzero(counts >= min(counts.max(), tuning.CERTAIN * magnitudes.scales[0]))[
+        -1
+    ]
     reach = SMALLEST_MAGNITUDE * math.expm1(width(MAGNITUDES) * (farthest + 1) / BINS)
     return -reach, reach
 
 
-def turn_of_the_globe(longitudes: Reading) -> tuple[Interval, Interval]:
+def turn_of_the_globe(longitudes: NoisyCounts) -> tuple[Interval, Interval]:
     """A full turn that does not cut the crowd, as near the data's own as can be, and the crowd.
 
     The histogram runs from -360 to 360.
     """
     half = BINS // 2
     choices = []
-    for west, preference in _WESTERN_EDGES.items():
+    for west, preference in tuning.WESTERN_EDGES.items():
         counts = np.roll(longitudes.values, -round((west + 360) / 360 * half))
         turn = west, west + 360
         crowd = core_interval(replace(longitudes, values=counts[:half] + counts[half:]), turn)
@@ -47,14 +43,14 @@ def turn_of_the_globe(longitudes: Reading) -> tuple[Interval, Interval]:
     return max(choices)[2:]
 
 
-def core_interval(histogram: Reading, view: Interval) -> Interval:
+def core_interval(histogram: NoisyCounts, view: Interval) -> Interval:
     """The shortest run of bins that holds most of the points in view."""
     cumulative = np.append(0, np.cumsum(histogram.values))
     start, stop = np.triu_indices(len(cumulative), 1)
     held = cumulative[stop] - cumulative[start]
     # Taken low, or a long run of empty bins could add the noise needed to reach it.
     in_view = np.max(held - 3 * np.sqrt((stop - start) * histogram.variances[0]))
-    best = np.lexsort((-held, stop - start, held < _CORE_SHARE * in_view))[0]
+    best = np.lexsort((-held, stop - start, held < tuning.CORE_SHARE * in_view))[0]
     edges = np.linspace(*view, len(cumulative))
     return float(edges[start[best]]), float(edges[stop[best]])
 
@@ -63,7 +59,8 @@ def padded_towards_square(crowds: list[Interval]) -> list[Interval]:
     """Square cells suit most maps, and a crowd's fringe needs fine cells too."""
     longest = max(map(width, crowds))
     return [
-        widened(crowd, _FRINGE * min(longest / width(crowd), _MOST_STRETCH)) for crowd in crowds
+        widened(crowd, tuning.FRINGE * min(longest / width(crowd), tuning.MOST_STRETCH))
+        for crowd in crowds
     ]
 
 

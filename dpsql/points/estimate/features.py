@@ -11,9 +11,9 @@ from typing import NamedTuple
 import numpy as np
 
 from dpsql.arrays import Floats, Ints, Singles
-from dpsql.kernels import kernel
 from dpsql.points.estimate.surroundings import CENTRE, Surroundings
 from dpsql.points.estimate.tree import Pooled
+from dpsql.runtime.kernels import kernel
 
 # Squares of features, each listed column by column, and then those that have no direction.
 _SIDES = (3, 3, 4, 4, 2, 2, 2, 2, 2)

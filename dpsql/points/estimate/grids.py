@@ -8,14 +8,7 @@ from typing import Self
 import numpy as np
 
 from dpsql.arrays import Floats, Ints
-
-# c, c₂ and the least m₁ of Qardaji, Yang and Li (2013).
-COARSE_CONSTANT = 10
-FINE_CONSTANT = COARSE_CONSTANT / 2
-MIN_COARSE_SIDE = 10
-# Bounds on time and memory, whatever the epsilon. The coarse cells use an eighth of the limit.
-MAX_CELLS = 1 << 21
-MAX_COARSE_SIDE = math.isqrt(MAX_CELLS // 8)
+from dpsql.points.tuning import grids as tuning
 
 
 @dataclass(frozen=True)
@@ -75,16 +68,16 @@ class TwoLevelGrid:
 
 def coarse_side(noisy_total: float, epsilon: float) -> int:
     """S1.1: m₁ = max(10, ⌈√(N·ε/c)/4⌉)."""
-    wanted = math.ceil(math.sqrt(max(noisy_total, 0) * epsilon / COARSE_CONSTANT) / 4)
-    return min(max(wanted, MIN_COARSE_SIDE), MAX_COARSE_SIDE)
+    wanted = math.ceil(math.sqrt(max(noisy_total, 0) * epsilon / tuning.COARSE_CONSTANT) / 4)
+    return min(max(wanted, tuning.MIN_COARSE_SIDE), tuning.MAX_COARSE_SIDE)
 
 
 def fine_sides(noisy_counts: Floats, epsilon: float) -> Ints:
-    """S1.2: m₂ = ⌈√(N'·ε/c₂)⌉ for each coarse cell, all shrunk alike to fit MAX_CELLS."""
-    wanted = noisy_counts * epsilon / FINE_CONSTANT
+    """S1.2: m₂ = ⌈√(N'·ε/c₂)⌉ for each coarse cell, all shrunk alike to fit tuning.MAX_CELLS."""
+    wanted = noisy_counts * epsilon / tuning.FINE_CONSTANT
     while True:
         sides = np.ceil(np.sqrt(np.maximum(wanted, 1)))
-        excess = np.sum(sides**2) / MAX_CELLS
+        excess = np.sum(sides**2) / tuning.MAX_CELLS
         if excess <= 1:
             return np.asarray(sides, np.int64)
         wanted /= max(excess, 1.05)  # rounding up can swallow a smaller step

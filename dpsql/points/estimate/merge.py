@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from dpsql.arrays import Floats, Ints
-from dpsql.kernels import kernel
 from dpsql.points.estimate.merge_neighbours import adjacent_pairs
+from dpsql.runtime.kernels import kernel
 
 _SPARSE = 1 / 8  # of the mean density: all that is sparser makes one domain
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from dpsql.arrays import Floats, Ints
-from dpsql.kernels import kernel
+from dpsql.runtime.kernels import kernel
 
 _STEPS = 1 << 31  # the finest lattice on which two coordinates fit into one int64
 

@@ -6,7 +6,7 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from dpsql.arrays import Floats, Ints
-from dpsql.readings import Reading
+from dpsql.privacy.noisy import NoisyCounts
 
 SIZES_STEP = "people by number of rows"
 
@@ -40,13 +40,13 @@ class Scaling(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Crowd:
+class Activity:
     sizes: Ints
     people: Floats  # by size
     deviations: Floats
 
     @classmethod
-    def of(cls, histogram: Reading) -> Self:
+    def of(cls, histogram: NoisyCounts) -> Self:
         """Readings that stand out are taken as they are, and the others shrink to a thin tail."""
         sizes, scale = histogram.keys[0].astype(np.int64), float(histogram.scales[0])
         people, deviations = np.zeros((2, len(sizes)))
@@ -59,6 +59,10 @@ class Crowd:
             expected = people[index] * min(people[index] / last, _THINNING)
             last = people[index] or scale
         return cls(sizes, people, deviations)
+
+    @property
+    def one_row_each(self) -> bool:
+        return bool(self.people[1:].sum() + 3 * self.deviations[1] < self.people[0] / 20)
 
     def kept(self, cap: int) -> float:
         return float(np.minimum(self.sizes, cap) @ self.people)

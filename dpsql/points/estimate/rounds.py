@@ -5,13 +5,14 @@ from functools import partial
 
 from dpsql.arrays import Ints
 from dpsql.points.estimate.descent import Share, descend
-from dpsql.points.estimate.splitting import ROUND_UNITS, Splitting
+from dpsql.points.estimate.splitting import Splitting
 from dpsql.points.estimate.tree import Tree
-from dpsql.readings import Reading
+from dpsql.points.tuning.refine import ROUND_UNITS
+from dpsql.privacy.noisy import NoisyCounts
 
 
 def grow_tree(
-    total: Reading, read: Callable[[str, Ints], Reading], rules: Splitting, share: Share
+    total: NoisyCounts, read: Callable[[str, Ints], NoisyCounts], rules: Splitting, share: Share
 ) -> Tree:
     """`read` takes a step's name and a cut, and returns the cut's noisy counts."""
     tree = Tree.of_total(total)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from dpsql.arrays import Floats, Ints
-from dpsql.kernels import kernel
+from dpsql.runtime.kernels import kernel
 
 CENTRE = 4
 _ABSENT, _OUTSIDE = -1, -2

@@ -7,16 +7,13 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from dpsql.arrays import Floats, Ints
-from dpsql.kernels import kernel
 from dpsql.points.quadtree import ROOT
-from dpsql.readings import Reading
+from dpsql.points.tuning import refine as tuning
+from dpsql.privacy.noisy import NoisyCounts
+from dpsql.runtime.kernels import kernel
 
 # Beyond this ratio of variances the noise's shape hardly matters, and digits get lost.
 _LINEAR_RATIO = 50
-
-# Fitted on generated maps, so that the pooled counts of large cells are unbiased.
-SELECTION_BIAS = 5.2
-SELECTION_ONSET = 3.0  # in deviations of the reading: emptier cells are not split
 
 
 class Pooled(NamedTuple):
@@ -36,10 +33,10 @@ class Tree:
     precisions: Floats  # 1/variance, or 0 for a cell that was never read
 
     @classmethod
-    def of_total(cls, total: Reading) -> Self:
+    def of_total(cls, total: NoisyCounts) -> Self:
         return cls(np.array([ROOT]), total.values, 1 / total.variances)
 
-    def grown(self, cells: Ints, cut: Ints, reading: Reading) -> Self:
+    def grown(self, cells: Ints, cut: Ints, reading: NoisyCounts) -> Self:
         """The tree on more `cells`, with the cut's earlier readings replaced."""
         values, precisions = np.zeros((2, len(cells)))
         old, read = np.searchsorted(cells, self.cells), np.searchsorted(cells, cut)
@@ -52,7 +49,9 @@ class Tree:
         parents = np.searchsorted(self.cells, self.cells[1::4] >> 2)
         first_child[parents] = np.arange(1, len(self.cells), 4)
         counts, variances, surprises = np.zeros((3, len(self.cells)))
-        _pool(self.values.copy(), self.precisions.copy(), first_child, counts, variances, surprises)
+        selection = tuning.SELECTION_BIAS, tuning.SELECTION_ONSET  # Numba would cache a global
+        own = self.values.copy(), self.precisions.copy()
+        _pool(*own, first_child, counts, variances, surprises, selection)
         return Pooled(counts, variances, first_child, surprises, self.precisions * variances)
 
 
@@ -64,6 +63,7 @@ def _pool(
     counts: Floats,
     variances: Floats,
     surprises: Floats,
+    selection: tuple[float, float],
 ) -> None:
     """Weigh each cell's reading against its children's sum."""
     for cell in range(len(values) - 1, -1, -1):
@@ -80,20 +80,20 @@ def _pool(
             weight = variance / (variance + own_variance)
             shift, variance = posterior(gap, own_variance, variance)
             total += shift
-            total -= _selection_bias(total, own_variance, weight)
+            total -= _selection_bias(total, own_variance, weight, *selection)
         counts[cell], variances[cell] = total, variance
 
 
 @kernel()
-def _selection_bias(count: float, noise: float, weight: float) -> float:
+def _selection_bias(count: float, noise: float, weight: float, bias: float, onset: float) -> float:
     """How much too high a pooled count is, given its own reading's variance and weight.
 
     A high reading gets its cell split more finely, and so gets more weight against the noisier sum
     below. By Stein's lemma the bias is the variance times that weight's slope in the count. It is
     small in one cell, but has one sign in all, so it would outgrow the noise of a large sum.
     """
-    slope = weight * (1 - weight) * count / (count**2 + SELECTION_ONSET**2 * noise)
-    return SELECTION_BIAS * noise * slope
+    slope = weight * (1 - weight) * count / (count**2 + onset**2 * noise)
+    return bias * noise * slope
 
 
 @kernel()

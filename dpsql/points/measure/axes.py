@@ -4,15 +4,15 @@ from fractions import Fraction
 
 import numpy as np
 
+from dpsql.db.statements import double
 from dpsql.points.estimate.extent import BINS, SMALLEST_MAGNITUDE, Interval
 from dpsql.points.measure.raw import RawPoints
-from dpsql.readings import Reading
-from dpsql.statements import double
+from dpsql.privacy.noisy import NoisyCounts
 
 
 def axis_histogram(
     raw: RawPoints, axis: str, interval: Interval, epsilon: Fraction, *, magnitudes: bool = False
-) -> Reading:
+) -> NoisyCounts:
     """Points in equal bins of a public interval, of the coordinate or of its size's logarithm.
 
     Sensitivity 1: a row is in at most one bin.

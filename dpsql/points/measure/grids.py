@@ -5,20 +5,20 @@ from fractions import Fraction
 import numpy as np
 
 from dpsql.arrays import Ints
+from dpsql.db.statements import statement
 from dpsql.points.estimate.grids import TwoLevelGrid
 from dpsql.points.measure.raw import RawPoints
-from dpsql.readings import Reading
-from dpsql.statements import statement
+from dpsql.privacy.noisy import NoisyCounts
 
 
-def cell_counts(raw: RawPoints, step: str, grid: TwoLevelGrid, epsilon: Fraction) -> Reading:
+def cell_counts(raw: RawPoints, step: str, grid: TwoLevelGrid, epsilon: Fraction) -> NoisyCounts:
     """Sensitivity 1: the grid comes from noisy values, and a point is in one of its cells."""
     return raw.laplace(step, _exact_counts(raw, grid), epsilon)
 
 
 def level_counts(
     raw: RawPoints, grid: TwoLevelGrid, levels: dict[str, Ints], epsilon_each: Fraction
-) -> list[Reading]:
+) -> list[NoisyCounts]:
     """S4.1: a reading for each level, which is given as its step's name and a label per cell.
 
     Sensitivity 1 a level: the labels come from noisy values, and a point's cell has one label.

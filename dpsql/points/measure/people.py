@@ -6,15 +6,15 @@ from fractions import Fraction
 import numpy as np
 
 from dpsql.arrays import Ints
+from dpsql.db.statements import double
 from dpsql.points.estimate.people import SIZES_STEP
 from dpsql.points.measure.raw import RawPoints
-from dpsql.readings import Reading
-from dpsql.statements import double
+from dpsql.privacy.noisy import NoisyCounts
 
 UNIT = 2**16  # weights are integers in 1/UNIT
 
 
-def people_by_rows(raw: RawPoints, sizes: Ints, epsilon: Fraction) -> Reading:
+def people_by_rows(raw: RawPoints, sizes: Ints, epsilon: Fraction) -> NoisyCounts:
     """People by their usable rows, each shared between the two public `sizes` around theirs.
 
     The shares keep a person's mean size, so Σ size · people is the number of rows.
@@ -28,11 +28,11 @@ def people_by_rows(raw: RawPoints, sizes: Ints, epsilon: Fraction) -> Reading:
     exact = np.zeros(len(edges), np.int64)
     np.add.at(exact, above, people * share)
     np.add.at(exact, above - 1, people * (UNIT - share))
-    return raw.meter.laplace(SIZES_STEP, exact[1:], epsilon, UNIT, unit=UNIT, keys=(sizes,))
+    return raw.accountant.laplace(SIZES_STEP, exact[1:], epsilon, UNIT, unit=UNIT, keys=(sizes,))
 
 
 def capped(raw: RawPoints, max_points: int) -> RawPoints:
-    """Weighted rows for all later steps, with a meter that pays for `max_points` rows at once.
+    """Weighted rows for all later steps, on a budget that pays for `max_points` rows at once.
 
     Each of a person's n rows weighs min(1, max_points/n), rounded down, whatever others' rows are.
     A step's loss is linear in the weight that is added, so one that is (ε / max_points)-private
@@ -41,4 +41,6 @@ def capped(raw: RawPoints, max_points: int) -> RawPoints:
     allowed = double(max_points * UNIT)
     query = raw.query("weighted", allowed=allowed, unit=UNIT, same_as=raw.snapshot.same_as)
     raw.snapshot.keep("raw_weighted", query)
-    return replace(raw, rows="raw_weighted", unit=UNIT, meter=raw.meter.per_row(max_points))
+    return replace(
+        raw, rows="raw_weighted", unit=UNIT, accountant=raw.accountant.per_row(max_points)
+    )

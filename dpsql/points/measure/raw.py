@@ -1,4 +1,4 @@
-"""A table of points. Its exact counts leave this package through the meter only."""
+"""A table of points. Its exact counts leave this package through the accountant only."""
 
 import math
 from dataclasses import dataclass, replace
@@ -7,32 +7,30 @@ from functools import cached_property
 from typing import Self
 
 from dpsql.arrays import Columns, Ints
+from dpsql.db.statements import double, statement
 from dpsql.points.box import LONGITUDES, Box
-from dpsql.privacy.meter import Meter
-from dpsql.privacy.snapshot import Snapshot
-from dpsql.readings import Reading
-from dpsql.source import Source
-from dpsql.sql_types import is_numeric
-from dpsql.statements import double, identifier, statement
+from dpsql.privacy.noisy import NoisyCounts
+from dpsql.privacy.sealed import Raw
 
 
 @dataclass(frozen=True)
-class RawPoints:
-    snapshot: Snapshot
-    meter: Meter  # once people's rows are capped, its epsilon is per row
+class RawPoints(Raw):
+    """Once people are capped, the accountant's epsilon is per row."""
+
     rows: str  # for a FROM clause: x and y, which may be NULL, NaN or anywhere
     box: Box  # rows within it are usable
     lonlat: bool = False
     unit: int = 1  # if it is more, rows have a `weight`, of which this much counts as one row
+    before: "RawPoints | None" = None  # the same rows, before the box was narrowed
 
     def within(self, box: Box) -> Self:
         weight = ", weight" if self.unit > 1 else ""
-        query = point_rows(self.rows, "x", "y", box if self.lonlat else None, weight)
-        return replace(self, rows=f"({query}) AS boxed_rows", box=box)
+        query = point_rows(self.rows, box if self.lonlat else None, weight)
+        return replace(self, rows=f"({query}) AS boxed_rows", box=box, before=self)
 
-    def laplace(self, step: str, exact: Ints, epsilon: Fraction) -> Reading:
+    def laplace(self, step: str, exact: Ints, epsilon: Fraction) -> NoisyCounts:
         """For counts of disjoint sets of rows, so that one row's weight moves them by `unit`."""
-        return self.meter.laplace(step, exact, epsilon, self.unit, unit=self.unit)
+        return self.accountant.laplace(step, exact, epsilon, self.unit, unit=self.unit)
 
     def query(self, name: str, **fragments: object) -> str:
         """sql/points/NAME.sql, which may use `{rows}` and three more fragments.
@@ -58,37 +56,21 @@ class RawPoints:
         return self.fetch("totals")
 
 
-def point_rows(source: str, x: str, y: str, around: Box | None, other_columns: str = "") -> str:
-    """A query for x and y as numbers. Longitudes wrap `around` a box on the globe."""
-    x = f"TRY_CAST({x} AS DOUBLE)"
-    if around is not None and around != LONGITUDES:
-        x = f"({statement('points/wrapped', x=x, **around.as_sql())})"
-    return statement("points/rows", source=source, x=x, y=y, other_columns=other_columns)
+def point_rows(source: str, around: Box | None, other_columns: str = "") -> str:
+    """A query for x and y. Longitudes wrap `around` a box on the globe."""
+    x = statement("points/wrapped", **around.as_sql()) if around and around != LONGITUDES else "x"
+    return f"SELECT {x} AS x, y{other_columns} FROM {source}"
 
 
-def read_points(
-    snapshot: Snapshot,
-    meter: Meter,
-    source: Source,
-    x: str,
-    y: str,
-    person: str | None,
-    box: Box,
-    lonlat: bool = False,
-) -> RawPoints:
-    person_column = f", {identifier(person)} AS person" if person else ""
-    query = point_rows(
-        snapshot.rows(source), identifier(x), identifier(y), box if lonlat else None, person_column
-    )
-    kinds = source.types[x], source.types[y]
-    numbers = all(is_numeric(kind) for kind in kinds)
-    if numbers and snapshot.holds_still(source):  # text is quicker to copy than to parse again
+def read_points(source: Raw, box: Box, lonlat: bool = False, people: bool = False) -> RawPoints:
+    snapshot, rows = source.snapshot, "raw_rows"
+    query = point_rows(snapshot.rows, box if lonlat else None, ", person" * people)
+    if snapshot.in_place:
         rows = f"({query}) AS raw_rows"
     else:
-        rows = "raw_rows"
         snapshot.keep(rows, query)
     snapshot.prepare_to_count(rows)
-    raw = RawPoints(snapshot, meter, rows, box, lonlat)
-    if person:
+    raw = RawPoints(snapshot, source.accountant, rows, box, lonlat)
+    if people:
         snapshot.keep("raw_people", raw.query("people"))
     return raw

@@ -9,10 +9,10 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from dpsql.arrays import Bools, Columns, Ints
+from dpsql.db.statements import double
 from dpsql.points import quadtree
 from dpsql.points.measure.raw import RawPoints
 from dpsql.points.quadtree import MAX_DEPTH
-from dpsql.statements import double
 
 # How many squares one scan may ask for. These affect speed only: fewer squares take more scans.
 SQUARES_PER_CELL = 4  # enough to halve each block once

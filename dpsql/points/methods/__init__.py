@@ -1,1 +1,87 @@
-"""Each point method, as the list of its steps."""
+"""Each point method, as the list of its steps. They see noisy values only."""
+
+from dataclasses import replace
+from functools import partial
+
+from dpsql.points import measure, notes
+from dpsql.points.box import Box
+from dpsql.points.estimate.people import Activity, sizes_around
+from dpsql.points.hierarchy import Hierarchy
+from dpsql.points.methods.bounds import find_bounds
+from dpsql.points.methods.grids import adaptive_grid, logical_grid
+from dpsql.points.methods.refine import refine
+from dpsql.points.options import Options
+from dpsql.points.tables import box_area, write_points
+from dpsql.points.tuning import shared as tuning
+from dpsql.privacy.noisy import NoisyCounts
+from dpsql.privacy.units import Person
+from dpsql.releases.store import Contents
+
+
+def make_map(rows: measure.Rows, options: Options) -> Contents:
+    """The steps that all methods share, around the one that divides the map."""
+    box, lonlat, unit = options.usable_box, options.lonlat, options.unit
+    points = measure.read_points(rows, box, lonlat, isinstance(unit, Person))
+    activity = cap = core = None
+    if isinstance(unit, Person):
+        sizes, epsilon = (
+            sizes_around(unit.max_points or 1),
+            rows.accountant.epsilon * tuning.SIZES_SHARE,
+        )
+        activity = Activity.of(measure.people_by_rows(points, sizes, epsilon))
+        cap = int(unit.max_points or activity.best_cap(float(rows.accountant.remaining)))
+        points = measure.capped(points, cap)
+    total = measure.total(points, points.accountant.remaining * tuning.TOTAL_SHARE)
+    if options.bounds is None:
+        margin = tuning.WIDE_MARGIN if options.method == "refine" else tuning.GRID_MARGIN
+        box, core = find_bounds(points, total, lonlat, margin)
+        points = measure.within(points, box)
+    left_out = measure.left_out(points)
+    outside = float(left_out.values[1]) if core else 0.0
+    hierarchy = _divide(points, replace(total, values=total.values - outside), box, core, options)
+
+    kept = float(hierarchy.counts.sum())
+    scaling = None if activity is None or cap is None else activity.scaling(cap, kept + outside)
+    rows_left_out = max(float(left_out.values[0]) + outside, 0)
+    parameters = {
+        "bounds": list(box),
+        "bounds_given": options.bounds is not None,
+        "coordinates": options.coordinates,
+        "max_points": cap,
+        "rows_left_out": round(rows_left_out),
+    }
+    if options.density_threshold is not None:
+        parameters["density_threshold"] = float(options.density_threshold)
+    if scaling:
+        hierarchy = replace(hierarchy, counts=hierarchy.counts * scaling.scale)
+        parameters |= scaling._asdict()
+    return Contents(
+        write_tables=partial(write_points, hierarchy, box, lonlat),
+        parameters=parameters | hierarchy.parameters,
+        notes=(
+            *[notes.NO_BOUNDS] * (options.bounds is None and core is None),
+            *[notes.ONE_ROW_EACH] * (activity is not None and activity.one_row_each),
+            *notes.left_out_notes(
+                rows_left_out, float(left_out.scales[0]), kept, box, lonlat, bool(cap)
+            ),
+            *notes.setting_notes(box, cap, scaling),
+        ),
+        count_unit="rows",
+        mostly_noise=kept * points.accountant.epsilon < tuning.MOSTLY_NOISE,
+        area_unit="km²" if lonlat else "square units",
+    )
+
+
+def _divide(
+    points: measure.Points, total: NoisyCounts, box: Box, core: Box | None, options: Options
+) -> Hierarchy:
+    if options.method == "refine":
+        return refine(points, total, core)
+    if options.method == "adaptive-grid":
+        return adaptive_grid(points, total)
+    density = options.density_threshold
+    if density is not None:
+        density *= box_area(box, options.lonlat)  # the method works in the unit square
+    return logical_grid(
+        points, total, sse_threshold=options.sse_threshold, density_threshold=density
+    )

@@ -5,53 +5,54 @@ from fractions import Fraction
 import numpy as np
 
 from dpsql.arrays import Floats, Ints
+from dpsql.points import measure
 from dpsql.points.estimate import bands, merge
 from dpsql.points.estimate.consistency import consistent_counts, spread_by_area
 from dpsql.points.estimate.grids import TwoLevelGrid, coarse_side, fine_sides
 from dpsql.points.estimate.merge_neighbours import adjacent_pairs
 from dpsql.points.hierarchy import Hierarchy
-from dpsql.points.measure.grids import cell_counts, level_counts
-from dpsql.points.measure.raw import RawPoints
-from dpsql.readings import Reading
+from dpsql.privacy.noisy import NoisyCounts
 
 
-def adaptive_grid(raw: RawPoints, total: Reading) -> Hierarchy:
+def adaptive_grid(private: measure.Points, total: NoisyCounts) -> Hierarchy:
     """S1 on the whole budget. Each cell is a leaf, and the upper levels only label them."""
-    grid, cells = _divide_adaptively(raw, total, raw.meter.remaining / 2)
+    grid, cells = _divide_adaptively(private, total, private.accountant.remaining / 2)
     labels = merge.group_cells(grid.boxes, cells.counts)
     leaves = np.arange(len(cells.counts))
     return Hierarchy(grid.boxes, cells.counts, leaves, *labels, _describe(grid))
 
 
 def logical_grid(
-    raw: RawPoints,
-    total: Reading,
+    private: measure.Points,
+    total: NoisyCounts,
     *,
     sse_threshold: float | None = None,
     density_threshold: float | None = None,
 ) -> Hierarchy:
     """S1 to S4. The thresholds are θ, in squared counts, and Φ, in points per unit square."""
-    grid, cells = _divide_adaptively(raw, total, raw.meter.remaining / 4)
+    grid, cells = _divide_adaptively(private, total, private.accountant.remaining / 4)
     if sse_threshold is None:
         # Two cells reach this when they differ by one standard deviation of their difference.
         sse_threshold = float(cells.variances.mean())
     grid_of_cell, domain_of_grid = _merge_logically(grid, cells, sse_threshold, density_threshold)
     rates = bands.contribution_rates(grid.boxes, grid.lattice_side)
     leaf_of_cell, grid_of_leaf = bands.split_into_leaves(grid_of_cell, rates)
-    leaf_counts = _measure_hierarchy(raw, total, grid, leaf_of_cell, grid_of_leaf, domain_of_grid)
+    leaf_counts = _measure_hierarchy(
+        private, total, grid, leaf_of_cell, grid_of_leaf, domain_of_grid
+    )
     counts = spread_by_area(leaf_counts, leaf_of_cell, cells.areas)
     parameters = _describe(grid) | {"sse_threshold": sse_threshold}
     return Hierarchy(grid.boxes, counts, leaf_of_cell, grid_of_leaf, domain_of_grid, parameters)
 
 
 def _divide_adaptively(
-    raw: RawPoints, total: Reading, epsilon_each: Fraction
+    private: measure.Points, total: NoisyCounts, epsilon_each: Fraction
 ) -> tuple[TwoLevelGrid, merge.Regions]:
     """S1: a coarse grid, finer cells where it is dense, and consistency between the two."""
     side = coarse_side(total.values.item(), float(epsilon_each))
-    coarse = cell_counts(raw, "coarse cells", TwoLevelGrid.uniform(side), epsilon_each)
+    coarse = measure.cell_counts(private, "coarse cells", TwoLevelGrid.uniform(side), epsilon_each)
     grid = TwoLevelGrid(side, fine_sides(coarse.values, float(epsilon_each)))
-    fine = cell_counts(raw, "fine cells", grid, epsilon_each)
+    fine = measure.cell_counts(private, "fine cells", grid, epsilon_each)
     counts = consistent_counts(total, [coarse, fine], [grid.coarse_of_cell], grid.nested_blocks())
     return grid, merge.Regions(counts, fine.variances, merge.box_areas(grid.boxes))
 
@@ -70,8 +71,8 @@ def _merge_logically(
 
 
 def _measure_hierarchy(
-    raw: RawPoints,
-    total: Reading,
+    private: measure.Points,
+    total: NoisyCounts,
     grid: TwoLevelGrid,
     leaf_of_cell: Ints,
     grid_of_leaf: Ints,
@@ -84,7 +85,9 @@ def _measure_hierarchy(
         "logical grids": grid_of_cell,
         "leaves": leaf_of_cell,
     }
-    readings = level_counts(raw, grid, levels, raw.meter.remaining / len(levels))
+    readings = measure.level_counts(
+        private, grid, levels, private.accountant.remaining / len(levels)
+    )
     return consistent_counts(total, readings, [domain_of_grid, grid_of_leaf])
 
 

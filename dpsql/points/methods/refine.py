@@ -3,27 +3,30 @@
 import numpy as np
 
 from dpsql.arrays import Floats, Ints
-from dpsql.points import quadtree
+from dpsql.db.udf import run_udf
+from dpsql.points import measure, quadtree
 from dpsql.points.box import Box
 from dpsql.points.estimate.descent import descend
 from dpsql.points.estimate.merge import group_cells
 from dpsql.points.estimate.network import trained_network
 from dpsql.points.estimate.rounds import grow_tree
 from dpsql.points.estimate.shares import Sharing
-from dpsql.points.estimate.splitting import ROUND_UNITS, Splitting
+from dpsql.points.estimate.splitting import Splitting
 from dpsql.points.estimate.tree import Tree
 from dpsql.points.hierarchy import Hierarchy
-from dpsql.points.measure.quadtree import CutReader
-from dpsql.points.measure.raw import RawPoints
-from dpsql.readings import Reading
-from dpsql.udf import post_process
+from dpsql.points.tuning.refine import ROUND_UNITS
+from dpsql.privacy.noisy import NoisyCounts
 
 
-def refine(raw: RawPoints, total: Reading, core: Box | None) -> Hierarchy:
+def refine(private: measure.Points, total: NoisyCounts, core: Box | None) -> Hierarchy:
     """Spend all that is left. `core` is the part of the unit square thought to hold most points."""
-    rules = Splitting(float(raw.meter.remaining), float(total.values[0]), core or Box(0, 0, 1, 1))
+    rules = Splitting(
+        float(private.accountant.remaining), float(total.values[0]), core or Box(0, 0, 1, 1)
+    )
     sharing = Sharing(trained_network(), rules.epsilon)
-    tree = grow_tree(total, CutReader(raw, ROUND_UNITS, rules.core_depth).read, rules, sharing)
+    tree = grow_tree(
+        total, measure.cut_reader(private, ROUND_UNITS, rules.core_depth), rules, sharing
+    )
     cells, counts = _consistent_cells(tree, rules, sharing)
     boxes = quadtree.boxes(cells)
     grid_of_cell, domain_of_grid = group_cells(boxes, counts)
@@ -34,9 +37,11 @@ def refine(raw: RawPoints, total: Reading, core: Box | None) -> Hierarchy:
 def _consistent_cells(tree: Tree, rules: Splitting, sharing: Sharing) -> tuple[Ints, Floats]:
     """The cells to publish, and their counts."""
 
-    def consistency(cells: Ints, values: Floats, precisions: Floats) -> Floats:
+    def consistency(cells: Ints, values: Floats, precisions: Floats) -> tuple[Ints, Floats]:
         found = descend(Tree(cells, values, precisions), rules.to_publish, sharing)
-        return np.concatenate([found.cut, found.counts])
+        return found.cut, found.counts
 
-    cells, counts = post_process(consistency, **vars(tree)).reshape(2, -1)
-    return cells.astype(np.int64), counts
+    table = {"cell": tree.cells, "noisy_count": tree.values, "weight": tree.precisions}
+    returns = {"cell": "BIGINT", "count": "DOUBLE"}
+    found = run_udf("points/consistent_cells", consistency, returns, noisy_tree=table)
+    return found["cell"], found["count"]

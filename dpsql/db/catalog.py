@@ -1,0 +1,90 @@
+"""Cursors, transactions and small questions about a DuckDB database."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+import duckdb
+
+from dpsql.db.statements import identifier, literal, statement
+from dpsql.errors import DpsqlError
+from dpsql.runtime.forks import check_not_inherited
+from dpsql.runtime.interrupts import stoppable
+
+Connection = duckdb.DuckDBPyConnection
+
+LEDGER_SCHEMA = "dpsql_ledger"
+
+ASKING = threading.RLock()  # threads may share a connection, which runs one query at a time
+_WRITING = threading.RLock()
+
+
+def own_cursor(connection: Connection) -> Connection:
+    """A cursor with its own transactions and temporary tables, on the same database."""
+    with ASKING:
+        ((database,),) = connection.sql("SELECT current_database()").fetchall()
+        cursor = stoppable(connection.cursor())
+    cursor.execute(f"USE {identifier(database, 'main')}")  # a cursor does not inherit USE
+    cursor.execute(statement("db/settings"))
+    return cursor
+
+
+@contextmanager
+def writing(connection: Connection) -> Iterator[Connection]:
+    """A cursor for one change at a time, so that two threads cannot both pay for the same name."""
+    with _WRITING, own_cursor(connection) as cursor:
+        query = "FROM duckdb_databases() WHERE database_name = current_database()"
+        (database,) = records(cursor, query)
+        if database["readonly"]:
+            raise DpsqlError("The database is open read-only. Open it for writing.")
+        if database["path"] is not None:
+            check_not_inherited(Path(database["path"]))
+        yield cursor
+
+
+@contextmanager
+def transaction(cursor: Connection) -> Iterator[None]:
+    try:
+        cursor.begin()
+        yield
+        cursor.commit()
+    except BaseException:
+        with suppress(duckdb.Error):  # a failed commit has rolled back already
+            cursor.rollback()
+        raise
+
+
+def scalar(cursor: Connection, query: str) -> Any:
+    return cursor.execute(query).fetchall()[0][0]
+
+
+def records(cursor: Connection, query: str) -> list[dict[str, Any]]:
+    rows = cursor.execute(query).fetchall()
+    names = [column[0] for column in cursor.description]
+    return [dict(zip(names, row, strict=True)) for row in rows]
+
+
+def qualified(cursor: Connection, *parts: str) -> str:
+    """A name under the current database, which no attached database can shadow."""
+    return identifier(scalar(cursor, "SELECT current_database()"), *parts)
+
+
+def in_schema(name: str) -> str:
+    """A condition on DuckDB's catalog functions, which ignores letter case as names do."""
+    return f"database_name = current_database() AND lower(schema_name) = lower({literal(name)})"
+
+
+def has_schema(cursor: Connection, name: str) -> bool:
+    return scalar(cursor, f"SELECT count(*) > 0 FROM duckdb_schemas() WHERE {in_schema(name)}")
+
+
+def database_files(cursor: Connection) -> list[Path]:
+    rows = cursor.execute("SELECT path FROM duckdb_databases() WHERE path IS NOT NULL").fetchall()
+    return [Path(path) for (path,) in rows]
+
+
+def table_names(cursor: Connection, schema: str) -> list[str]:
+    query = f"SELECT table_name FROM duckdb_tables() WHERE {in_schema(schema)} ORDER BY 1"
+    return [name for (name,) in cursor.execute(query).fetchall()]

@@ -1,0 +1,45 @@
+"""The statements in sql/, and the quoting that keeps users' text out of their syntax."""
+
+import re
+from functools import cache
+from pathlib import Path
+
+_PACKAGE = Path(__file__).parents[1]
+# A wheel holds sql/ inside the package; a checkout holds it beside the package.
+_FOLDER = _PACKAGE / "sql" if (_PACKAGE / "sql").is_dir() else _PACKAGE.parent / "sql"
+
+
+def statement(name: str, /, **fragments: object) -> str:
+    """The text of sql/NAME.sql, each `{placeholder}` replaced by SQL that is already quoted."""
+    return re.sub(r"\{(\w+)\}", lambda match: str(fragments[match[1]]), _text(name))
+
+
+@cache
+def _text(name: str) -> str:
+    return (_FOLDER / f"{name}.sql").read_text(encoding="utf-8")
+
+
+def identifier(*parts: str) -> str:
+    """A quoted name; several parts give a qualified one."""
+    return ".".join('"' + part.replace('"', '""') + '"' for part in parts)
+
+
+def readable(name: str) -> str:
+    """A name for a person to paste into SQL: quoted only if its characters need it."""
+    return name if name.isidentifier() else identifier(name)
+
+
+def literal(text: str) -> str:
+    """A quoted string."""
+    return "'" + text.replace("'", "''") + "'"
+
+
+def double(number: float) -> str:
+    """Exactly this float. A bare literal would be read as a decimal, and rounded twice."""
+    return f"CAST('{float(number)!r}' AS DOUBLE)"
+
+
+def plain_name(text: str) -> str:
+    """A name made of lower-case letters, digits and underscores: `wiki-Vote` gives `wiki_vote`."""
+    name = re.sub(r"\W+", "_", text.lower()).strip("_") or "data"
+    return f"_{name}" if name[0].isdigit() else name

@@ -1,0 +1,55 @@
+"""Running NumPy functions as DuckDB UDFs, on a connection of their own."""
+
+import threading
+from collections.abc import Callable
+from typing import Any
+
+import duckdb
+import numpy as np
+import pyarrow as pa
+from duckdb.func import ARROW
+
+from dpsql.arrays import Columns
+from dpsql.db.arrow import arrow_array, arrow_table, numpy_array
+from dpsql.db.statements import statement
+
+_PER_THREAD = threading.local()
+
+
+def udf_cursor() -> duckdb.DuckDBPyConnection:
+    """A cursor on a private database that never writes to disk. Closing it discards everything.
+
+    Opening a database takes longer than a small draw, so each thread keeps its own.
+    """
+    if not hasattr(_PER_THREAD, "database"):
+        # One thread keeps rows in their order.
+        config: dict[str, Any] = {"threads": 1, "temp_directory": ""}
+        _PER_THREAD.database = duckdb.connect(":memory:", config=config)
+    cursor = _PER_THREAD.database.cursor()
+    cursor.execute("SET enable_progress_bar = false")
+    return cursor.begin()  # never committed, so its functions go too
+
+
+def run_udf(
+    name: str, function: Callable[..., Any], returns: dict[str, str], **tables: Columns
+) -> Columns:
+    """Run sql/NAME.sql over `tables` of noisy counts, with `function` as the UDF of that name.
+
+    A consistency step needs all cells at once, so the statement passes each column as one list.
+    The function gives an array for each of the columns that it `returns`, which have SQL types.
+    """
+
+    def udf(*lists: pa.ChunkedArray) -> pa.Array:
+        if not len(lists[0]):  # a table without rows gives NULL, which DuckDB filters out
+            return pa.array([], pa.null())
+        found = function(*(numpy_array(column[0].values).copy() for column in lists))
+        columns = list(map(arrow_array, found if len(returns) > 1 else [found]))
+        rows = pa.StructArray.from_arrays(columns, list(returns))
+        return pa.ListArray.from_arrays(arrow_array(np.array([0, len(rows)], np.int32)), rows)
+
+    with udf_cursor() as cursor:
+        result = duckdb.list_type(duckdb.struct_type(returns))
+        cursor.create_function(name.rpartition("/")[2], udf, None, result, type=ARROW)
+        for table, columns in tables.items():
+            cursor.register(table, arrow_table(columns))
+        return cursor.execute(statement(name)).fetchnumpy()

@@ -1,0 +1,78 @@
+"""Handing releases out, as new files or tables that hold nothing else."""
+
+import os
+from collections.abc import Callable
+from pathlib import Path
+from typing import Protocol
+
+import duckdb
+
+from dpsql.db import catalog
+from dpsql.db.catalog import Connection
+from dpsql.db.urls import is_url, shown
+from dpsql.errors import DpsqlError, UsageError
+from dpsql.export.contents import Outline
+from dpsql.export.duckdb_file import DuckdbFile
+from dpsql.export.folder import Folder
+from dpsql.export.parquet import Parquet
+from dpsql.export.spreadsheet import Csv
+from dpsql.releases.kinds import KINDS, part_of
+from dpsql.releases.release import Release
+from dpsql.runtime.arguments import Location
+
+
+class Destination(Protocol):
+    def check(self, outlines: list[Outline], replace: bool, kept: list[Path]) -> None: ...
+
+    def write(self, cursor: Connection, releases: list[Release]) -> None: ...
+
+
+_FORMATS: dict[str, Callable[[Path], Destination]] = {
+    **dict.fromkeys((".duckdb", ".ddb", ".db"), DuckdbFile),
+    ".parquet": Parquet,
+    ".csv": Csv,
+}
+
+
+def check_target(outlines: list[Outline], to: Location, replace: bool, kept: list[Path]) -> None:
+    """Refuse an export that could not succeed, or would overwrite one of the `kept` files."""
+    try:
+        _destination(os.fspath(to), outlines[0]).check(outlines, replace, kept)
+    except OSError as error:
+        raise DpsqlError(f"Cannot write {shown(to)}: {error.strerror or error}.") from None
+
+
+def export(releases: list[Release], to: Location, replace: bool, kept: list[Path]) -> None:
+    if not releases:
+        raise UsageError("Name a release to export.")
+    releases = list({release.name: release for release in releases}.values())
+    outlines = [Outline(each.name, each.kind, each.about["parameters"], []) for each in releases]
+    check_target(outlines, to, replace, kept)
+    try:
+        # One transaction, so that all tables come from the same moment.
+        with catalog.own_cursor(releases[0].connection) as cursor, catalog.transaction(cursor):
+            _destination(os.fspath(to), outlines[0]).write(cursor, releases)
+    except (OSError, duckdb.Error) as error:
+        raise DpsqlError(f"Cannot write {shown(to)}: {str(error).rstrip('.')}.") from None
+
+
+def _destination(to: str, first: Outline) -> Destination:
+    if is_url(to):
+        from dpsql.export.server import Server  # SQLAlchemy is slow to import
+
+        return Server(to)
+    path = Path(to).expanduser()
+    if to.endswith(("/", os.sep)):
+        return Folder(path)
+    suffix, formats = path.suffix.lower(), _FORMATS | part_of(first.kind, "Release").formats()
+    if suffix in formats:
+        return formats[suffix](path)
+    if to and path.is_dir():
+        return Folder(path)
+    problem = "The target's ending names no format"
+    if any(suffix in part_of(kind, "Release").formats() for kind in KINDS):
+        problem = f"A {suffix} file cannot hold {first.name!r}, which is a {first.kind} release"
+    raise UsageError(
+        f"{problem}. Give a file ending in {', '.join(formats)}, a folder ending in /, "
+        "or a database URL."
+    )

@@ -1,0 +1,105 @@
+"""Releases as tables at a SQLAlchemy URL: connecting, and what may be written there."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import sqlalchemy as sa
+
+from dpsql.db.catalog import Connection
+from dpsql.db.servers import cause_without_credentials, create_engine, failures_of, parse_url
+from dpsql.db.urls import shown
+from dpsql.errors import DpsqlError, UsageError
+from dpsql.export.contents import Outline, object_names, tables
+from dpsql.export.server_tables import ServerTable
+from dpsql.releases.kinds import part_of
+from dpsql.releases.release import Release
+from dpsql.runtime.writing import check_file
+
+_UNDOES_DDL = ("postgresql", "sqlite")
+
+
+class Server:
+    def __init__(self, url: str) -> None:
+        self._shown = shown(url)
+        self._url = _parse(url)
+
+    def check(self, outlines: list[Outline], replace: bool, kept: list[Path]) -> None:
+        if self._url.get_backend_name() == "sqlite":
+            file = Path(self._url.database or "")
+            check_file(file, True, kept)
+            if not file.exists():  # connecting would create it
+                self._url = self._url.set(database=":memory:")
+        with self._transaction() as server:
+            for name, kind, *_ in outlines:
+                _check_length(server, name)
+                objects = part_of(kind, "Release").objects
+                targets = [ServerTable(server, name, table) for table in objects]
+                for target in targets:
+                    target.check(replace)
+                if server.dialect.name in _UNDOES_DDL:
+                    self._try_writing(server, name, targets)
+            server.rollback()
+        if texts := [text for outline in outlines for text in outline.texts]:
+            self._check_text(" ".join(texts))
+
+    def _try_writing(self, server: sa.Connection, name: str, targets: list[ServerTable]) -> None:
+        """Only the server knows all that it refuses: reserved names, rights, its owner's rules."""
+        try:
+            for target in targets:
+                target.try_writing()
+        except sa.exc.DBAPIError as error:
+            raise DpsqlError(
+                f"This login may not write the release {name!r} to {self._shown}: "
+                f"{cause_without_credentials(error, self._url)}. Choose another --name, or a login "
+                "that can create tables there and owns those to be replaced."
+            ) from None
+
+    def _check_text(self, text: str) -> None:
+        with self._transaction() as server:
+            try:
+                server.execute(sa.select(sa.func.length(text)))
+            except sa.exc.DataError as error:
+                raise DpsqlError(
+                    f"{self._shown} cannot hold an id or a unit of this release: "
+                    f"{cause_without_credentials(error, self._url)}. Export to a file, or to a "
+                    "UTF8 database if this one is not."
+                ) from None
+
+    def write(self, cursor: Connection, releases: list[Release]) -> None:
+        with self._transaction() as server:
+            for release in releases:
+                ours = tables(cursor, release)
+                for name in object_names():
+                    target = ServerTable(server, release.name, name)
+                    if name in ours:
+                        target.write(cursor, ours[name])
+                    elif target.is_ours():  # left by an earlier release, and views may need it
+                        target.empty()
+
+    @contextmanager
+    def _transaction(self) -> Iterator[sa.Connection]:
+        engine = create_engine(self._url, self._shown)
+        try:
+            with engine.begin() as server:
+                if engine.name == "sqlite":  # its driver would not begin before a CREATE
+                    server.exec_driver_sql("BEGIN")
+                yield server
+        except failures_of(engine) as error:
+            cause = cause_without_credentials(error, self._url)
+            raise DpsqlError(f"Cannot write to {self._shown}: {cause}.") from None
+
+
+def _parse(text: str) -> sa.URL:
+    url = parse_url(text)
+    if url.get_backend_name() == "duckdb":
+        raise UsageError("To write a DuckDB file, give its path: --to handout.duckdb.")
+    if url.get_backend_name() == "sqlite" and url.database in (None, "", ":memory:"):
+        raise UsageError("That SQLite database would vanish. Name a file: sqlite:///out.sqlite.")
+    return url
+
+
+def _check_length(server: sa.Connection, name: str) -> None:
+    longest = server.dialect.max_identifier_length
+    if len(name.encode()) > longest:
+        raise UsageError(f"This server takes names of up to {longest} bytes. Use a shorter --name.")

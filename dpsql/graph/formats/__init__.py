@@ -1,0 +1,1 @@
+"""The file formats that only a graph fits."""

@@ -1,0 +1,52 @@
+"""The tuned constants of --public-nodes.
+
+They were chosen on friendship and planted graphs.
+"""
+
+from fractions import Fraction
+
+import numpy as np
+
+# --- Budget
+DENSITY_SHARE = Fraction(1, 100)
+# The pass tells communities apart once mean degree × its epsilon nears the first figure, and beyond
+# the second gains less than the shape loses. Chosen on friendship, voting, co-authorship and
+# planted graphs.
+LEAST_SIGNAL, AMPLE_SIGNAL = 11, 60
+MOST_COMMUNITY_SHARE = Fraction(62, 100)
+LEAST_COMMUNITY_SHARE = 0.2
+MISLABELLED_SHARE = 0.25  # of the edges between labels, taken to lie within a true community
+INSIDE_SHARE = Fraction(2, 100)  # of that, to count the edges within the communities found
+# More labels find smaller communities, but give the noise more chances to win and form more slowly.
+# Their number follows the root of that signal. Chosen on friendship and planted graphs.
+LABELS_PER_ROOT = 2
+FEWEST_LABELS, MOST_LABELS = 6, 16
+# Ranks get enough for noise of this share of a hub's degree, within a share of what is left.
+RANK_PRECISION = 0.02
+MOST_RANK_SHARE = Fraction(30, 100)
+LEAST_RANK_SHARE = 0.1
+HUB_QUANTILE = 0.99
+# Labels form much sooner if hubs go first, so before that pass even rough ranks are worth more.
+# Chosen on friendship graphs and on planted ones with uneven degrees.
+MOST_LEADING_SHARE, LEADING_MARGIN = Fraction(40, 100), 0.5
+
+# --- Labels
+# These were chosen on friendship and planted graphs, with their ids as given and shuffled.
+BATCH_GROWTH = 0.03  # a batch's own edges go unread, so it is small beside the nodes before it
+HOME_FACTOR = 3.0  # a node's edges to its own label, over those that chance gives to all labels
+HOME_POWER = 0.5  # of a label's relative size: one that is just forming has few edges to offer
+FOREIGN_FACTOR = 0.3  # its edges to another label, over those that chance gives to that one
+SIZE_POWER = -0.6  # small labels are favoured during the pass, or one would swallow the rest
+FOLLOWING = 0.7  # weight of the plain counts: following a faint lead is how a new label forms
+RESOLUTION = 1.6  # of the modularity that merging raises; above 1, as noisy labels blur together
+NEAR, FINAL_NEAR = 6, 20  # neighbours on each side in the list, during the pass and after it
+ROUNDS = 3  # of sharing beliefs between those neighbours
+SMOOTHING = 0.01  # added to the neighbours' beliefs, so that no label is impossible
+TRUSTS = np.array([0, 0.2, 0.4, 0.6, 0.8, 0.9, 0.97])
+
+# --- Synthesis
+GATHERING_ROUNDS = 10  # each finds a partner for about half of the edges that could have one
+BANDS_PER_OCTAVE = 2  # a swap keeps the dK-2 series at this resolution
+# A group takes half of its block, so its edges fill it before they spill into the next group's.
+# Chosen on friendship and planted graphs: a smaller part costs triangles.
+SPARE_DEPTH = 1

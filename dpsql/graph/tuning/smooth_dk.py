@@ -1,0 +1,107 @@
+"""The tuned constants of smooth-dk.
+
+Unless a line says otherwise, they were chosen on friendship, voting, co-authorship, peer-to-peer
+and road graphs, and on generated ones.
+"""
+
+from fractions import Fraction
+
+import numpy as np
+
+# --- Budget, knots and layout
+MOSTLY_NOISE = 200  # edges × epsilon: under it, degrees are off by about as much as they are
+COUNT_SHARE = Fraction(3, 100)
+# The degrees' share at each of these values of edges × epsilon, and in between.
+SIGNALS, DEGREE_PERCENTS = (150, 1500, 8000, 12_000), (80, 45, 45, 30)
+SERIES_SHARE = Fraction(48, 100)  # of what the degrees leave; triangles get the rest
+# Half-octave knots nearly double the sensitivity. They pay once a cell of the finer series
+# would hold this many edges × epsilon.
+FINE_CELL = 280
+MOST_SERIES_KNOTS = 22  # the fit's time grows with the fourth power of their number
+TRIANGLE_KNOT_RATIO = 4.0
+# Where degrees are this even, something physical limits them. Among random graphs, the variance
+# of the degrees is about their mean.
+PLANE_LARGEST_DEGREE = 40
+PLANE_FEWEST_NODES = 100
+ROAD_MEAN_DEGREE, ROAD_DISPERSION = 4.5, 0.7
+MESH_LEVEL, MESH_DISPERSION = 0.25, 1.3
+# No planar graph has a mean degree over 6. A denser one that lies in space shows it by neighbours
+# of like degree; one that does not is taken for a small world.
+PLANAR_MEAN_DEGREE, MESH_ASSORTATIVITY = 6.2, 0.2
+# A graph with under this share of the triangles that chance gives is built on two sides.
+TWO_SIDED = 0.3
+
+# --- Degrees
+# A noisy edge count of a larger scale must stand out, or noise could make up a large graph.
+HARMLESS_SCALE = 100
+# A hook is kept if it explains this many noise variances (Akaike's criterion).
+HOOK_PRICE = 2.0
+# Arms are believed if they explain this many noise variances between them.
+ARMS_PRICE = 14.0
+
+# --- Mixing
+CLASSES_PER_OCTAVE = 4  # degrees in a class are within 19% of each other
+# Before the reading, the log-odds of an edge are expected to follow one trend, for or against like
+# degrees, and to stray from it by one of these spreads, each as likely as the others.
+TREND_SPREAD = 0.2
+PRIOR_SPREADS = np.geomspace(0.1, 0.8, 5)
+LEAST_DEVIATION = 0.35  # of log degree: knots cannot tell closer degrees apart
+# Classes and noisy degrees only approximate the real ones: cells are never trusted beyond this.
+MODEL_ERROR = 0.01
+
+# --- Triangles
+# The prior on the share of wedges closed beyond chance, as a function of two degrees.
+RELATIVE_SPREAD = 0.7  # around the trend
+LEAST_SPREAD = 0.003
+CORRELATION = 0.7  # between neighbouring knots
+OVERALL_SHARES = np.geomspace(1e-4, 1, 250)  # each as likely as the others
+# Real networks close more wedges at low degrees, where the profile sees least. The share at the
+# lowest knot is expected at one of these powers of the share at the highest.
+LOW_DEGREE_POWERS = (0.2, 0.4, 0.6, 0.8, 1.0)
+# The odds that a graph has none, a twentieth, ... or all of the triangles that chance would give.
+CHANCE_PRIOR = np.array([10] + [1] * 19 + [70])
+
+# --- Circles
+# A circle is a group of like degree at one address: the dense cores and small cliques of real
+# networks. These three were chosen on friendship and co-authorship graphs.
+CIRCLE_SIZE = 0.85  # a member's circle holds this share of its neighbours
+CIRCLE_BLUR = 0.22  # the spread of log degree within a circle
+LIKE_OCTAVES = 0.6  # degrees this close are alike
+
+# --- Blocks
+# The first round offers this share of the pairs that would be enough; each round doubles it.
+FIRST_REACH = 1 / 8
+# Classes this densely linked need nearly every pair, so they take theirs before stubs run out.
+NEARLY_COMPLETE = 0.8
+
+# --- Communities
+FEWEST_TRIALS, MOST_TRIALS = 3, 6
+TRIAL_EDGES = 3_000_000  # edges built over all trials, within those bounds
+CLOSE_ENOUGH = 0.01
+LEAST_TIGHTNESS = 1e-3
+# Nothing measures modularity. Networks have about a power of the clustering level, less where hubs
+# tie all parts together, and seldom more than the usual. Random long edges keep it there unless the
+# triangles need every edge. Chosen on real networks and on planted communities.
+MODULARITY_POWER, HUB_POWER = 0.18, 0.3
+USUAL_MODULARITY = 0.8
+FAINT_LEVEL = 0.01  # noise alone can give a random graph nearly this level
+# Most networks have short paths. Where no hubs make them so, this share of edges is random.
+SHORT_CUTS, ENOUGH_HUBS = 0.025, 0.22
+# Random mixing gives at least this share of the triangles that `Closure.by_chance` predicts.
+SURE_BY_CHANCE = 0.85
+TOTAL_WEIGHT = 3.0  # of the total's relative error, against the classes' errors in closed share
+
+# --- The plane
+# Lengths are in steps of a grid with one node to a square. The constants were chosen on a road map
+# and on generated roads, grids and geometric graphs.
+FIRST_OFFERS = 3.5  # the first round offers a node this many partners for each it needs
+REACH_GROWTH = 1.4
+BUDGETED_REACH = 6
+REACH = 11  # longer links are short cuts that such graphs do not have
+MOST_SHORT_CUTS = 4  # so few do no harm, and make the degrees exact
+# A grid closes few wedges and scattered points close many, so clustering shakes nodes off the grid.
+SHAKE = 1.8
+GRID_LEVEL = 0.05  # what a grid can close unshaken
+# Where nodes link to all within a range, degree follows crowding, and so neighbours are alike.
+CROWDING = 2.0  # its correlation with degree, per unit of assortativity × clustering level
+LEAST_CROWDING = 0.05  # less is not worth the time to count neighbours

@@ -1,0 +1,27 @@
+"""A map against all the points that it was made from. Nothing here is private."""
+
+from dpsql.points import ranges
+from dpsql.points.box import Box
+from dpsql.points.measure.raw import point_rows
+from dpsql.releases.metric import Metric, relative
+from dpsql.releases.release import Release
+from dpsql.sources.inputs import Input, Role
+from dpsql.sources.source import Source
+
+
+def evaluate(release: Release, source: Source, columns: dict[str, str]) -> list[Metric]:
+    roles = {"x": Role.COORDINATE, "y": Role.COORDINATE, "person": Role.PERSON}
+    inputs = {name: Input(column, roles[name]) for name, column in columns.items()}
+    parameters = release.about["parameters"]
+    around = Box(*parameters["bounds"]) if parameters["coordinates"] == "lonlat" else None
+    cells = ranges.occupied_cells(release)
+    view = ranges.view_of(release, cells)
+    with source.reading(inputs, copied=True).local_snapshot() as snapshot:
+        rows = point_rows(snapshot.rows, around) + " WHERE person IS NOT NULL" * (
+            "person" in inputs
+        )
+        true, total = ranges.counted_lattice(snapshot.cursor, f"({rows})", view)
+    return [
+        relative("total", total, float(cells["count"].sum())),
+        *ranges.compare(true, ranges.released_lattice(release, view), total),
+    ]

@@ -1,0 +1,25 @@
+"""The tuned constants of refine.
+
+The network's weights are in estimate/network.npz.
+"""
+
+# --- Splitting
+# Tuned on the points yardstick, as one setting for all its data sets and epsilons.
+ROUND_UNITS = [1, 2, 2, 2]  # each round's part of the budget
+ROUND_THRESHOLDS = [600, 85, 30, 16]  # a round splits cells above this many times 1/epsilon...
+THRESHOLD_DEPTH = 7  # ...at this depth below the core...
+THRESHOLD_GROWTH = 1.2  # ...and by this factor more at each further one
+UNEVEN_POWER, UNEVEN_SCALE = 0.4, 5.0  # an uneven cell counts for more, and an even one for less
+SMOOTH_LEVELS = 3  # published cells lie up to this far below the last reading...
+SMOOTH_THRESHOLD = 0.5  # ...where a cell holds this many times 1/epsilon
+# Finer cells than these cost time and space, and hardly change an answer.
+LEAST_SHARE = 4e-6
+LEAST_SMOOTHED_SHARE, SMOOTHED_DEPTH = 1.2e-5, 9  # the share doubles with each further level
+LEAST_COUNT = 0.5
+FEWEST_LEVELS, MOST_LEVELS = 2, 20  # below the core
+RING_CELLS = 2  # around the core, the first round's cells double in size after this many
+
+# --- Pooling
+# Fitted on generated maps, so that the pooled counts of large cells are unbiased.
+SELECTION_BIAS = 5.2
+SELECTION_ONSET = 3.0  # in deviations of the reading: emptier cells are not split

@@ -1,0 +1,30 @@
+"""The tuned constants of the steps that all point methods share.
+
+Those for bounds were chosen on the points yardstick.
+"""
+
+from fractions import Fraction
+
+# --- Budget
+SIZES_SHARE = Fraction(1, 5)  # at epsilon 1, some 40 people of one size stand out from the noise
+MOSTLY_NOISE = 300  # rows × epsilon: under it, a typical range count is off by most of itself
+TOTAL_SHARE = Fraction(1, 50)
+# How much wider than their core private bounds are. Empty space costs `refine` little, and even
+# grids much.
+WIDE_MARGIN, GRID_MARGIN = 32, 3
+
+# --- Bounds
+# A histogram's epsilon times the number of points. The first keeps a bin's noise near 1% of all
+# points; under the second, noise can pass for a cluster.
+WANTED_SIGNAL, LEAST_SIGNAL = 120, 40
+LARGEST_SHARE = Fraction(1, 24)
+MOST_ZOOMS = 7  # each narrows the view up to 32 times; with the shares above, ε/3 always remains
+FILLED = 1 / 8  # of the view
+
+# --- The core
+CORE_SHARE = 0.9  # leaves room for noise and stray points; the bounds are far wider than the core
+FRINGE = 2  # about the ratio of well-chosen bounds to the crowd within them
+MOST_STRETCH = 8  # sides that differ by more may be in different units
+# Where the map is cut open, with a head start for the usual cut.
+WESTERN_EDGES = {-180.0: 1.2, 0.0: 1.0, -360.0: 1.0}
+CERTAIN = 12  # noise scales, which an empty bin passes once in 300,000

@@ -1,0 +1,103 @@
+"""One release's budget, and the only way that an exact figure becomes public."""
+
+from collections.abc import Callable
+from fractions import Fraction
+
+import numpy as np
+
+from dpsql.arrays import Floats, Ints
+from dpsql.privacy import noise
+from dpsql.privacy.bernoulli import ONE
+from dpsql.privacy.noisy import NoisyCounts, Spending
+
+
+class Accountant:
+    """Hands out noisy values until the epsilon that the ledger charged is used up."""
+
+    def __init__(self, epsilon: Fraction, payer: "Accountant | None" = None, rows: int = 1) -> None:
+        self.epsilon = epsilon
+        self._payer, self._rows = payer, rows
+        self.spending: list[Spending] = []
+        self.readings: list[NoisyCounts] = []
+
+    @property
+    def remaining(self) -> Fraction:
+        return self.epsilon - sum(step.epsilon for step in self.spending)
+
+    def spend(self, step: str, epsilon: Fraction, sensitivity: float) -> None:
+        """Take a step's share. Every mechanism calls this before it draws."""
+        if not isinstance(epsilon, Fraction) or not 0 < epsilon <= self.remaining:
+            raise AssertionError(f"{step!r} asks for {epsilon!r}, and {self.remaining} is left")
+        self.spending.append(Spending(step, epsilon, sensitivity))
+        if self._payer:
+            self._payer.spend(step, epsilon * self._rows, sensitivity * self._rows)
+
+    def per_row(self, rows: int) -> "Accountant":
+        """What remains, for mechanisms that protect one row when the unit has up to `rows`."""
+        return Accountant(self.remaining / rows, self, rows)
+
+    def part(self, epsilon: Fraction) -> "Accountant":
+        """A budget within this one, for steps that share out a whole budget among themselves."""
+        part = Accountant(epsilon, self)
+        part.readings = self.readings
+        return part
+
+    def laplace(
+        self,
+        step: str,
+        exact: Ints,
+        epsilon: Fraction,
+        sensitivity: int | Ints,
+        *,
+        unit: int = 1,
+        keys: tuple[Ints | Floats, ...] = (),
+    ) -> NoisyCounts:
+        """The Laplace mechanism on every cell of a public domain.
+
+        The caller's claim: between neighbours, Σ |change in cell i| / sensitivity[i] ≤ 1.
+        `exact` and `sensitivity` count multiples of 1/unit; the reading is scaled back.
+        """
+        self.spend(step, epsilon, int(np.max(sensitivity, initial=1)) / unit)
+        return self._read(step, exact, epsilon, sensitivity, unit, keys)
+
+    def laplace_by_rows(
+        self, step: str, rows: int, epsilon: Fraction
+    ) -> Callable[[Ints, Ints], NoisyCounts]:
+        """Pay once for a table of counts that is read some rows at a time, each row only once.
+
+        The caller's claim: whatever earlier rows read as, neighbours differ by 1 in one cell of
+        the whole table. An outcome's probability is a product over cells, so one factor changes.
+        """
+        self.spend(step, epsilon, 1)
+        unread = np.ones(rows, dtype=bool)
+
+        def read(which: Ints, exact: Ints) -> NoisyCounts:
+            if len(np.unique(which[unread[which]] % rows)) != len(exact):
+                raise AssertionError(f"{step!r} would read a row twice")
+            unread[which] = False
+            columns = np.arange(exact.shape[1])
+            keys = np.repeat(which, len(columns)), np.tile(columns, len(which))
+            return self._read(step, exact.ravel(), epsilon, 1, 1, keys)
+
+        return read
+
+    def laplace_aside(self, step: str, exact: Ints, unit: int) -> NoisyCounts:
+        """Counts of rows that no later step reads, at all the epsilon left and at no cost."""
+        return self._read(step, exact, self.remaining, unit, unit, ())
+
+    def _read(
+        self,
+        step: str,
+        exact: Ints,
+        epsilon: Fraction,
+        sensitivity: int | Ints,
+        unit: int,
+        keys: tuple[Ints | Floats, ...],
+    ) -> NoisyCounts:
+        distinct, which = np.unique(sensitivity, return_inverse=True)
+        choices = [noise.fixed_point_rate(epsilon / int(bound)) for bound in distinct]
+        rates = np.broadcast_to(np.array(choices, np.int64)[which], len(exact))
+        noisy = noise.add_noise(np.asarray(exact).astype(np.int64, casting="safe"), rates)
+        reading = NoisyCounts(step, noisy / unit, ONE / rates / unit, 1 / unit, keys)
+        self.readings.append(reading)
+        return reading

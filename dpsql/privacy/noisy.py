@@ -1,0 +1,42 @@
+"""What leaves the private side: noisy values, and the record of what they cost."""
+
+from dataclasses import dataclass
+from fractions import Fraction
+
+import numpy as np
+
+from dpsql.arrays import Columns, Floats, Ints
+
+
+@dataclass(frozen=True)
+class NoisyCounts:
+    """A statistic with discrete Laplace noise on each of its cells."""
+
+    step: str
+    values: Floats
+    scales: Floats  # per cell, in the units of `values`
+    resolution: float = 1.0  # the gap between possible values
+    keys: tuple[Ints | Floats, ...] = ()  # up to two public labels per cell, such as degrees
+
+    @property
+    def variances(self) -> Floats:
+        return laplace_variance(self.resolution / self.scales) * self.resolution**2
+
+    @property
+    def table(self) -> Columns:
+        """As the consistency statements read it."""
+        return {"noisy_count": self.values, "variance": self.variances}
+
+
+@dataclass(frozen=True)
+class Spending:
+    """One step's share of a release's epsilon."""
+
+    step: str
+    epsilon: Fraction
+    sensitivity: float
+
+
+def laplace_variance(rate: Floats | float) -> Floats:
+    """The variance of integer noise with P(k) ∝ exp(-rate·|k|), kept above zero for weighting."""
+    return np.maximum(2 * np.exp(-rate) / np.expm1(-rate) ** 2, 1e-12)

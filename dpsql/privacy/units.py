@@ -1,0 +1,23 @@
+"""What one release hides. Neighbouring inputs differ by one unit."""
+
+from dataclasses import dataclass
+from typing import ClassVar
+
+
+@dataclass(frozen=True)
+class Unit:
+    description: ClassVar[str]  # for the ledger and `about`
+
+
+class Pair(Unit):
+    description = "one pair of nodes, with all its rows"
+
+
+class Row(Unit):
+    description = "one row"
+
+
+@dataclass(frozen=True)
+class Person(Unit):
+    description = "one person, with all their rows"
+    max_points: int | None = None  # the rows that one counts for; None to choose it privately

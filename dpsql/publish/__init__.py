@@ -1,0 +1,1 @@
+"""Making a release of any kind: options, checks, the charge, and the dry run."""

@@ -1,0 +1,117 @@
+"""The paid part of every release, in its order: pay, measure, store."""
+
+import json
+from dataclasses import replace
+from datetime import UTC, datetime
+from fractions import Fraction
+
+import duckdb
+
+from dpsql.db import catalog
+from dpsql.db.catalog import Connection
+from dpsql.errors import BudgetError, DpsqlError, cause_of
+from dpsql.privacy import ledger, randomness
+from dpsql.privacy.accountant import Accountant
+from dpsql.privacy.sealed import Raw, Sealed
+from dpsql.publish.options import Options
+from dpsql.publish.request import Request
+from dpsql.releases import store
+from dpsql.runtime.interrupts import interruptible
+from dpsql.runtime.progress import step
+from dpsql.sources.source import Source
+from dpsql.version import FORMAT_VERSION, __version__
+
+_TRUSTED = (
+    "With --trust-view, the custodian vouched for the source: the promise holds for its rows, and "
+    "for the data behind them only if no row there affects several."
+)
+
+
+def new_charge(
+    name: str, epsilon: Fraction, options: Options, request: Request, source: Source
+) -> ledger.Charge:
+    files = {"rows": source.file} | {f"keys {n}": file for n, file in enumerate(request.key_files)}
+    return ledger.Charge(
+        # Taken before any row is read, since the running time depends on the data.
+        charged_at=datetime.now(UTC).replace(tzinfo=None, microsecond=0),
+        release=name,
+        release_id=randomness.public_generator().bytes(16).hex(),
+        source=source.label,
+        source_columns=json.dumps({name: each.column for name, each in request.inputs.items()}),
+        source_files=json.dumps(
+            {role: str(file.resolve()) for role, file in files.items() if file}
+        ),
+        protected_unit=options.unit.description,
+        method=options.method,
+        epsilon=epsilon,
+    )
+
+
+def pay_and_store(
+    connection: Connection,
+    kind: str,
+    charge: ledger.Charge,
+    options: Options,
+    request: Request,
+    source: Source,
+) -> ledger.Ledger:
+    """Returns the ledger with the charge."""
+    accountant = Accountant(charge.epsilon)
+    try:
+        with interruptible():
+            paid = ledger.pay(connection, charge)
+            # Its own `interruptible`, so that an interrupt which a library lost stops the writing.
+            with step("Measuring and building"), interruptible(), source.snapshot() as snapshot:
+                rows = Sealed(Raw(snapshot, accountant))
+                contents = request.make(rows, randomness.public_generator())
+            assert accountant.remaining == 0, "`spending` must sum to epsilon"
+            about = _about(kind, charge, options, contents)
+            with step("Writing the release"), catalog.own_cursor(connection) as cursor:
+                spending = accountant.spending
+                store.write(cursor, charge.release, about, spending, contents, options.replace)
+    except BudgetError:
+        raise
+    except KeyboardInterrupt:
+        raise KeyboardInterrupt(_aftermath(connection, charge)) from None
+    except (DpsqlError, duckdb.Error, OSError, MemoryError) as error:
+        raise DpsqlError(f"{cause_of(error)} {_aftermath(connection, charge)}") from None
+    return paid
+
+
+def _aftermath(connection: Connection, charge: ledger.Charge) -> str:
+    """What a failure left. It is looked up, since a failure can come just after a commit."""
+    stays = f"its epsilon of {float(charge.epsilon):g} stays charged"
+    try:
+        with catalog.own_cursor(connection) as cursor:
+            if charge not in ledger.read(cursor).charges:
+                return "Nothing was spent."
+            if store.release_ids(cursor).get(charge.release) == charge.release_id:
+                return f"The release was stored, and {stays}."
+    except (DpsqlError, duckdb.Error, MemoryError):
+        return "Its epsilon may stay charged: see `dpsql budget` and `dpsql list`."
+    return f"No release was stored, and {stays}."
+
+
+def _about(
+    kind: str, charge: ledger.Charge, options: Options, contents: store.Contents
+) -> dict[str, object]:
+    """No inferred column name, path or URL belongs here: a file's first row can pass for names."""
+    parameters = contents.parameters | {"options": options.public()}
+    if options.trust_view:
+        parameters["trust_view"] = True
+        contents = replace(contents, notes=(_TRUSTED, *contents.notes))
+    return {
+        "kind": kind,
+        "method": charge.method,
+        "epsilon": float(charge.epsilon),
+        "epsilon_exact": str(charge.epsilon),
+        "protected_unit": charge.protected_unit,
+        "parameters": json.dumps(parameters, default=lambda number: number.item()),
+        "area_unit": contents.area_unit,
+        "count_unit": contents.count_unit,
+        "notes": "\n".join(contents.all_notes(charge.epsilon)),
+        "format_version": FORMAT_VERSION,
+        "dpsql_version": __version__,
+        "created_at": charge.charged_at,
+        "release_id": charge.release_id,
+    }

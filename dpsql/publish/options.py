@@ -1,0 +1,62 @@
+"""A release's options are one record. Flags, Python keywords and SQL options all follow from it."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, field, fields
+from fractions import Fraction
+from typing import Any, ClassVar
+
+from dpsql.errors import UsageError
+from dpsql.privacy.units import Unit
+from dpsql.runtime.arguments import Location, check_argument
+
+
+def option(help: str, metavar: str | None = None, default: Any = None, **more: Any) -> Any:
+    """A field. `stored=False` keeps it out of the release; other keywords go to Click."""
+    return field(default=default, metadata={"help": help, "metavar": metavar, **more})
+
+
+@dataclass(frozen=True, kw_only=True)
+class Options(ABC):
+    """Those that all kinds have. A subclass's docstring is its command's help."""
+
+    methods: ClassVar[dict[str, tuple[type[Unit], ...]]]  # the units that each one can protect
+    method: str
+
+    like: str | None = option("Take the options of this release.", "NAME", stored=False)
+    null: str | None = option("What means missing in a file, such as NA.", "TEXT", stored=False)
+    trust_view: bool = option("Vouch for a view that is not row-wise.", default=False, stored=False)
+    name: str | None = option("The release's schema. Default: SOURCE_dp.", "NAME", stored=False)
+    out: Location | None = option("Export the release here as well.", "PATH", stored=False)
+    replace: bool = option(
+        "Pay again; replace the release and the --out file.", default=False, stored=False
+    )
+    dry_run: bool = option(
+        "Show the budget split and exact data checks, free.", default=False, stored=False
+    )
+    from_url: Any = option(
+        "The PostgreSQL or Spark Connect server that has the source. Default: DPSQL_FROM.",
+        "URL",
+        stored=False,
+        flag="--from",
+    )
+
+    def __post_init__(self) -> None:
+        for each in fields(self):
+            check_argument(each.name, str(each.type), getattr(self, each.name))
+        usable = [name for name, units in self.methods.items() if isinstance(self.unit, units)]
+        if self.method not in usable:
+            raise UsageError(f"--method must be one of {', '.join(usable)}, not {self.method!r}.")
+
+    @property
+    @abstractmethod
+    def unit(self) -> Unit: ...
+
+    def check_epsilon(self, epsilon: Fraction) -> None:  # noqa: B027 - most suit any epsilon
+        """Refuse one that is too small for these options."""
+
+    def public(self) -> dict[str, Any]:
+        """As they were given: an inferred column's name, or a path, could be data."""
+        stored = (each for each in fields(self) if each.metadata.get("stored", True))
+        return {e.name: value for e in stored if (value := getattr(self, e.name)) != e.default}

@@ -1,0 +1,1 @@
+"""Stored releases, and the list of their kinds. Nothing here can reach a raw row."""

@@ -1,0 +1,169 @@
+"""Releases as schemas: naming, writing and dropping them."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import TYPE_CHECKING, Any
+
+from dpsql.db import catalog
+from dpsql.db.catalog import LEDGER_SCHEMA, Connection
+from dpsql.db.statements import identifier, literal, statement
+from dpsql.errors import DpsqlError, UsageError
+from dpsql.releases.kinds import part_of
+from dpsql.version import check_format
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+    from dpsql.privacy.noisy import Spending
+
+# The comment on `about` is what tells a release from a user's own schema.
+_MARK = "A dpsql release: how it was made, and the privacy that it promises."
+_RESERVED = {"main", "information_schema", "pg_catalog", LEDGER_SCHEMA}
+_LONGEST_NAME = 200
+
+WARNING = "Warning: "  # a note that starts so is shown before all else
+LARGEST_MEANINGFUL_EPSILON = 10  # e¹⁰ is over 22,000: odds like that reassure nobody
+
+
+@dataclass(frozen=True)
+class Contents:
+    """What one kind of release adds to `about` and `spending`."""
+
+    write_tables: Callable[[Connection, str], None]  # given a cursor and the release's name
+    parameters: dict[str, object]
+    notes: tuple[str, ...]
+    count_unit: str
+    mostly_noise: bool
+    area_unit: str | None = None
+
+    def all_notes(self, epsilon: Fraction) -> Iterator[str]:
+        if epsilon > LARGEST_MEANINGFUL_EPSILON:
+            yield (
+                f"{WARNING}an epsilon of {float(epsilon):g} protects next to nothing. "
+                "Treat this release like the raw data."
+            )
+        if self.mostly_noise:
+            yield (
+                f"{WARNING}this release is mostly noise. There is too little data for this "
+                "epsilon and method, so draw no conclusions from it."
+            )
+        yield from self.notes
+
+
+def names(cursor: Connection) -> list[str]:
+    rows = cursor.execute(
+        "SELECT schema_name FROM duckdb_tables() WHERE database_name = current_database() "
+        f"AND table_name = 'about' AND comment = {literal(_MARK)} ORDER BY 1"
+    )
+    return [name for (name,) in rows.fetchall()]
+
+
+def release_ids(cursor: Connection) -> dict[str, str]:
+    """By name, in one query however many there are."""
+    database = catalog.qualified(cursor)
+    query = " UNION ALL ".join(
+        f"SELECT {literal(name)}, release_id FROM {database}.{identifier(name)}.about"
+        for name in names(cursor)
+    )
+    return dict(cursor.execute(query).fetchall()) if query else {}
+
+
+def find(cursor: Connection, name: str) -> str:
+    """The release's name as it is stored."""
+    stored = _stored_name(cursor, name)
+    if stored is None:
+        known = ", ".join(names(cursor)) or "none"
+        raise DpsqlError(f"There is no release named {name!r}. This database has: {known}.")
+    return stored
+
+
+def _stored_name(cursor: Connection, name: str) -> str | None:
+    spellings = sorted(names(cursor), key=lambda stored: stored != name)
+    return next((stored for stored in spellings if stored.lower() == name.lower()), None)
+
+
+def check_name(cursor: Connection, name: str, replace: bool) -> None:
+    """Refuse a name that the release could not be stored under."""
+    if not name.isprintable() or not name.strip() or len(name) > _LONGEST_NAME:
+        raise UsageError(f"--name must be 1 to {_LONGEST_NAME} printable characters.")
+    databases = cursor.execute("SELECT lower(database_name) FROM duckdb_databases()").fetchall()
+    if name.lower() in _RESERVED or (name.lower(),) in databases:
+        raise UsageError(
+            f"{name!r} is the name of a database or a built-in schema, so queries on the release "
+            f"would be ambiguous. Choose another, such as --name {name}_release."
+        )
+    if not catalog.has_schema(cursor, name):
+        return
+    if _stored_name(cursor, name) is None:
+        raise DpsqlError(f"The schema {name!r} was not made by dpsql. Choose another --name.")
+    if not replace:
+        raise DpsqlError(
+            f"A release named {name!r} already exists. "
+            "Choose another --name, or pass --replace to pay for a new one in its place."
+        )
+    _check_only_ours(cursor, name)
+
+
+def users_objects(cursor: Connection) -> list[tuple[str, str]]:
+    """The schema and name of everything in the database that is no part of a release."""
+    kinds = {
+        name: catalog.scalar(cursor, f"SELECT kind FROM {catalog.qualified(cursor, name)}.about")
+        for name in names(cursor)
+    }
+    found = cursor.execute(statement("releases/objects")).fetchall()
+    return [
+        (schema, name)
+        for schema, name, note in found
+        if schema not in kinds or not part_of(kinds[schema], "Release").owns(name, note)
+    ]
+
+
+def _check_only_ours(cursor: Connection, name: str) -> None:
+    about = f"{catalog.qualified(cursor, name)}.about"
+    check_format(catalog.scalar(cursor, f"SELECT format_version FROM {about}"), "release")
+    others = [item for schema, item in users_objects(cursor) if schema.lower() == name.lower()]
+    if others:
+        raise DpsqlError(
+            f"The release {name!r} also holds {', '.join(others)}, which dpsql did not create "
+            "and will not delete. Move or drop that first."
+        )
+
+
+def write(
+    cursor: Connection,
+    name: str,
+    about: dict[str, Any],
+    spending: "list[Spending]",
+    contents: Contents,
+    replace: bool,
+) -> None:
+    """Store a release whole or not at all. One that it replaces goes in the same transaction."""
+    schema = catalog.qualified(cursor, name)
+    with catalog.transaction(cursor):
+        check_name(cursor, name, replace)
+        cursor.execute(f"DROP SCHEMA IF EXISTS {schema} CASCADE")
+        cursor.execute(
+            statement("releases/common_tables", schema=schema, about_comment=literal(_MARK))
+        )
+        columns = ", ".join(f"${column} AS {column}" for column in about)
+        cursor.execute(f"INSERT INTO {schema}.about BY NAME SELECT {columns}", about)
+        cursor.executemany(
+            f"INSERT INTO {schema}.spending VALUES (?, ?, ?)",
+            [(step.step, float(step.epsilon), step.sensitivity) for step in spending],
+        )
+        contents.write_tables(cursor, name)
+
+
+def insert(cursor: Connection, table: str, rows: "pa.Table", select: str = "*") -> None:
+    """Append rows to a quoted table, matching columns by name."""
+    cursor.register("new rows", rows)
+    cursor.execute(f"INSERT INTO {table} BY NAME SELECT {select} FROM {identifier('new rows')}")
+    cursor.unregister("new rows")
+
+
+def drop(cursor: Connection, name: str) -> None:
+    with catalog.transaction(cursor):
+        name = find(cursor, name)
+        _check_only_ours(cursor, name)
+        cursor.execute(f"DROP SCHEMA {catalog.qualified(cursor, name)} CASCADE")

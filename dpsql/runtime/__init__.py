@@ -1,0 +1,1 @@
+"""What any part may need from the process: signals, forks, progress, kernels and files."""

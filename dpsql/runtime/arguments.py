@@ -1,0 +1,74 @@
+"""The edge of the Python API: arguments of the right type go in, and dpsql's errors come out."""
+
+import inspect
+import os
+import re
+from collections.abc import Callable
+from functools import wraps
+from pathlib import Path
+from typing import ParamSpec, TypeVar
+
+import duckdb
+
+from dpsql.errors import DpsqlError, UsageError, cause_of
+from dpsql.runtime.interrupts import interruptible
+
+Location = str | os.PathLike[str]
+
+Parameters = ParamSpec("Parameters")
+Result = TypeVar("Result")
+
+_UNUSABLE = re.compile("[\0\ud800-\udfff]")  # NUL, or what Python makes of a byte that is not UTF-8
+
+
+def check_text(what: str, value: object) -> None:
+    if not isinstance(value, str):
+        raise UsageError(f"{what} must be text, not {type(value).__name__}.")
+    if _UNUSABLE.search(value):
+        # It is not quoted, as it may be a URL with a password.
+        raise UsageError(f"{what} holds a NUL or is not UTF-8. Rename or retype it.")
+
+
+def check_location(what: str, value: object) -> None:
+    if not isinstance(value, str | os.PathLike):
+        fix = "Give a path."
+        if what == "source":
+            fix = "Give a table's name or a file's path. Data in memory goes to `load` first."
+        raise UsageError(f"{what} cannot be a {type(value).__name__}. {fix}")
+    check_text(what, os.fspath(value))
+    try:
+        Path(value).expanduser()
+    except RuntimeError:
+        raise UsageError(f"{value} starts with no user's home folder. Write ./{value}.") from None
+
+
+def _check_flag(what: str, value: object) -> None:
+    """The text "false" would count as true, and could claim that nobody has two rows."""
+    if type(value).__name__ != "bool":  # NumPy's too, without importing it
+        raise UsageError(f"{what} must be True or False, without quotes.")
+
+
+_CHECKS = {"str": check_text, "Location": check_location, "bool": _check_flag}
+
+
+def check_argument(name: str, annotation: str, value: object) -> None:
+    """Check one whose annotation, as text, is in `_CHECKS`. Parsers check the others."""
+    check = _CHECKS.get(annotation.removesuffix(" | None"))
+    if check and not (value is None and annotation.endswith(" | None")):
+        check(name, value)
+
+
+def checked(function: Callable[Parameters, Result]) -> Callable[Parameters, Result]:
+    signature = inspect.signature(function)
+
+    @wraps(function)
+    def call(*arguments: Parameters.args, **keywords: Parameters.kwargs) -> Result:
+        for name, value in signature.bind(*arguments, **keywords).arguments.items():
+            check_argument(name, str(signature.parameters[name].annotation), value)
+        try:
+            with interruptible():
+                return function(*arguments, **keywords)
+        except (duckdb.Error, OSError, MemoryError) as error:
+            raise DpsqlError(cause_of(error)) from error
+
+    return call

@@ -1,0 +1,97 @@
+"""Finding what SOURCE names: a file, a local table or view, or one in another engine."""
+
+import os
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from dpsql.db import catalog
+from dpsql.db.catalog import Connection
+from dpsql.errors import UsageError
+from dpsql.privacy import ledger
+from dpsql.runtime.arguments import Location, check_text
+from dpsql.sources.load.origins import loaded_files
+from dpsql.sources.local import find_table, locate
+from dpsql.sources.remote import connect_to
+from dpsql.sources.source import Source
+from dpsql.sources.views.walk import files_in_views
+
+# A local table's label cannot match, since a name with such characters is quoted there.
+_REMOTE_LABEL = re.compile(r"(?P<table>.+) at (?P<place>\w+://[^ \"]*)", re.DOTALL)
+
+
+@contextmanager
+def open_source(connection: Connection, source: Location, from_url: Any) -> Iterator[Path | Source]:
+    """What SOURCE names. `from_url` defaults to `DPSQL_FROM`, and "" means the local database."""
+    if (target := _target(from_url)) is None:
+        yield find_source(connection, source)
+    else:
+        with connect_to(target) as engine:
+            yield engine.find(os.fspath(source))
+
+
+@contextmanager
+def reopen_source(connection: Connection, label: str, from_url: Any) -> Iterator[Source]:
+    """The source that the ledger names, and never a table of the same name somewhere else."""
+    remote = _REMOTE_LABEL.fullmatch(label)
+    if remote is None:
+        if from_url:
+            raise UsageError(f"This release was made from the local {label}. Leave out --from.")
+        yield find_table(connection, label)
+        return
+    elsewhere = UsageError(
+        f"This release was made from {label}. Give that server as --from: "
+        "the columns that were used are then copied into memory for the comparison."
+    )
+    if (target := _target(from_url)) is None:
+        raise elsewhere
+    with connect_to(target) as engine:
+        if engine.place != remote["place"]:
+            raise elsewhere
+        yield engine.find(remote["table"])
+
+
+def _target(from_url: Any) -> Any:
+    target = os.environ.get("DPSQL_FROM", "") if from_url is None else from_url
+    if not isinstance(target, str):
+        return target
+    check_text("--from", target)
+    return target or None
+
+
+def find_source(connection: Connection, source: Location) -> Path | Source:
+    return as_file(connection, source) or find_table(connection, str(source))
+
+
+def as_file(connection: Connection, source: Location) -> Path | None:
+    """The file that SOURCE names, or None if it names a table."""
+    path = Path(source).expanduser()
+    if not isinstance(source, str):
+        return path
+    if not os.path.exists(path):  # noqa: PTH110 - Path.exists raises on an overlong name
+        return None
+    with catalog.ASKING:
+        if locate(connection, source) is None:
+            return path
+        if path.is_dir():
+            return None
+        if loaded_files(connection).get(source) == path.resolve():
+            return path
+    raise UsageError(
+        f"{source!r} names both a file and a table. "
+        f"Write ./{source} for the file, or main.{source} for the table."
+    )
+
+
+def kept_files(connection: Connection) -> list[Path]:
+    """What nothing may overwrite: files that tables, views or releases read, and the databases."""
+    with catalog.own_cursor(connection) as cursor:
+        charges = ledger.read(cursor).charges
+        return [
+            *loaded_files(cursor).values(),
+            *files_in_views(connection),
+            *(file for charge in charges for file in charge.files.values()),
+            *catalog.database_files(cursor),
+        ]

@@ -1,0 +1,48 @@
+"""The columns that a release reads, by role, and the casts for each that no value can make fail."""
+
+from collections.abc import Mapping
+from enum import Enum, auto
+from typing import NamedTuple
+
+from dpsql.db.sql_types import is_fractional, is_integer
+from dpsql.db.statements import identifier
+
+
+class Role(Enum):
+    COORDINATE = auto()  # a DOUBLE, or NULL
+    PERSON = auto()  # an id, compared as its own type has it
+    NODE = auto()  # an id, in a type that all node columns share
+    KEY = auto()  # text, to look up in a public list
+
+
+class Input(NamedTuple):
+    column: str
+    role: Role
+
+
+Inputs = Mapping[str, Input]  # by the name that SQL reads it under, which is also its option's
+
+
+def typed_rows(relation: str, inputs: Inputs, types: Mapping[str, str]) -> str:
+    """For a FROM clause in DuckDB. `types` are those of the relation's columns."""
+    node_types = {types[column] for column, role in inputs.values() if role is Role.NODE}
+    columns = (
+        f"{_value(identifier(column), role, types[column], node_types)} AS {name}"
+        for name, (column, role) in inputs.items()
+    )
+    return f"(SELECT {', '.join(columns)} FROM {relation}) AS source_rows"
+
+
+def _value(name: str, role: Role, own_type: str, node_types: set[str]) -> str:
+    if role is Role.COORDINATE:
+        return f"TRY_CAST({name} AS DOUBLE)"
+    if role is Role.PERSON:
+        return name
+    if role is Role.NODE and all(map(is_integer, node_types)):
+        return name if len(node_types) == 1 else f"TRY_CAST({name} AS HUGEINT)"
+    text = f"CAST({name} AS VARCHAR)"
+    if not is_fractional(own_type):
+        return text
+    # A DataFrame's integers become floats when one is missing. `load` spells 2.0 as 2 likewise.
+    whole = f"CASE WHEN {name} = trunc({name}) THEN TRY_CAST({name} AS HUGEINT)::VARCHAR END"
+    return f"CASE WHEN isfinite(TRY_CAST({name} AS DOUBLE)) THEN coalesce({whole}, {text}) END"

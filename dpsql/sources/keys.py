@@ -1,0 +1,187 @@
+"""Public keys: the values that a release is about, whatever the rows are, such as a node list.
+
+They are read from a table, a file or a Python list before anything is charged.
+"""
+
+import math
+import operator
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple
+from uuid import UUID
+
+import numpy as np
+import pyarrow as pa
+
+from dpsql.db import catalog
+from dpsql.db.arrow import arrow_array
+from dpsql.db.catalog import Connection
+from dpsql.db.opening import scratch_database
+from dpsql.db.sql_types import is_numeric
+from dpsql.db.statements import statement
+from dpsql.errors import DpsqlError, FileError, UsageError
+from dpsql.runtime.arguments import check_location, check_text
+from dpsql.sources.columns import find_column
+from dpsql.sources.finding import as_file
+from dpsql.sources.inputs import Input, Role
+from dpsql.sources.load import load
+from dpsql.sources.load.formats import stem_and_suffix
+from dpsql.sources.load.header import has_usual_names, looks_like_data
+from dpsql.sources.local import LocalSource, find_table
+from dpsql.sources.source import Source
+from dpsql.sources.views.walk import files_named
+
+_ID_COLUMNS = ("id", "node_id", "node")
+_SPREADSHEETS = {".csv": "csv", ".tsv": "tsv", ".xlsx": "xlsx", ".xlsm": "xlsx"}
+_SCRATCH_TABLE = "keys"
+_GIVE_A_PUBLIC_LIST = (
+    "so it could give away what occurs in the data. Give a list that is public whatever the data "
+    "is, such as a directory in a table or file of its own, or range(n) in Python. The data needs "
+    "no join with it: rows with unlisted values are left out."
+)
+
+
+@dataclass(frozen=True)
+class Keys:
+    """A row that has none of them is left out. Mechanisms know a key by its place, from 0."""
+
+    values: pa.Array | pa.ChunkedArray  # distinct
+    file: Path | None = None
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    @property
+    def places(self) -> pa.Table:
+        return pa.table([self.values, arrow_array(np.arange(len(self)))], ["id", "place"])
+
+
+class Listing(NamedTuple):
+    """Where an option says that its keys are."""
+
+    flag: str
+    given: Any  # a table, a file or a list
+    column: str | None = None
+    null: str | None = None
+
+
+def read_keys(connection: Connection, listing: Listing, source: Source) -> Keys:
+    """Ascending, as BIGINT or VARCHAR. They must owe nothing to the `source`.
+
+    Files and lists pass through a scratch database, so they replace no table.
+    """
+    flag, given, column, null = listing
+    if not isinstance(given, str | Path) and isinstance(given, Iterable):
+        if _is_networkx(given):
+            raise DpsqlError(f"{flag} comes from a networkx graph, {_GIVE_A_PUBLIC_LIST}")
+        if column is not None:
+            raise UsageError("node_id names a column, and a list of ids has none. Leave it out.")
+        with scratch_database() as scratch:
+            load(scratch, _as_column(given, flag), table=_SCRATCH_TABLE)
+            return Keys(_ids(find_table(scratch, _SCRATCH_TABLE), None))
+    check_location(flag, given)
+    file = as_file(connection, given)
+    if file is None:
+        is_local = isinstance(source, LocalSource)  # a dry run's file is in a database of its own
+        table = find_table(connection, str(given)) if is_local else source.beside(str(given))
+        _check_apart(flag, _origins(table), source)
+        return Keys(_ids(table, column))
+    with catalog.own_cursor(connection) as cursor:
+        if file.resolve() in catalog.database_files(cursor):
+            raise FileError(f"{file} is an open database. Name one of its tables as {flag}.")
+    _check_apart(flag, _with_inodes({file.resolve(), *files_named(file)}), source)
+    with scratch_database() as scratch:
+        _load_file(scratch, file, column, null)
+        return Keys(_ids(find_table(scratch, _SCRATCH_TABLE), column), file)
+
+
+def _ids(source: Source, column: str | None) -> pa.ChunkedArray:
+    column = _id_column(list(source.types), column)
+    with source.reading({"id": Input(column, Role.KEY)}, copied=True).local_snapshot() as snapshot:
+        cursor = snapshot.cursor
+        cursor.execute(statement("sources/key_list", source=snapshot.rows))
+        changed = "TRY_CAST(id AS BIGINT)::VARCHAR IS DISTINCT FROM id"
+        whole = catalog.scalar(cursor, f"SELECT count(*) = 0 FROM key_list WHERE {changed}")
+        id_type = "BIGINT" if is_numeric(source.types[column]) and whole else "VARCHAR"
+        ordered = cursor.sql(f"SELECT id::{id_type} FROM key_list ORDER BY 1")
+        return ordered.arrow().read_all().column(0)
+
+
+def _id_column(columns: list[str], named: str | None) -> str:
+    if named is not None:
+        return find_column(columns, named, "--node-id")
+    usual = [column for column in columns if column.lower() in _ID_COLUMNS or len(columns) == 1]
+    if len(usual) != 1:
+        raise UsageError(
+            f"Cannot tell which column holds the ids. Give --node-id one of: {', '.join(columns)}."
+        )
+    return usual[0]
+
+
+def _is_networkx(given: Any) -> bool:
+    """A graph or one of its views, or the keys of a view."""
+    kinds = type(getattr(given, "_mapping", given)).__mro__
+    return any(kind.__module__.startswith("networkx.") for kind in kinds)
+
+
+def _as_column(given: Any, flag: str) -> pa.Table:
+    if hasattr(given, "columns") or isinstance(given, bytes):
+        raise UsageError(f"{flag} takes one column of ids. A whole table goes to `load` first.")
+    values = given.to_pylist() if hasattr(given, "to_pylist") else given
+    ids = [id for value in values if (id := _plain_id(value, flag)) is not None]
+    if all(isinstance(id, int) and abs(id) < 2**63 for id in ids):
+        return pa.table({"id": pa.array(ids, pa.int64())})
+    return pa.table({"id": pa.array(map(str, ids), pa.string())})
+
+
+def _plain_id(value: Any, flag: str) -> int | str | None:
+    kind = type(value).__name__
+    if kind in ("NoneType", "NAType"):  # pandas' too, without importing it
+        return None
+    if isinstance(value, float):
+        if not math.isfinite(value):
+            return None
+        return int(value) if value.is_integer() else str(value)
+    if isinstance(value, str | UUID):
+        check_text(f"An id in {flag}", str(value))
+        return str(value)
+    try:
+        return operator.index(value)
+    except TypeError:
+        raise UsageError(f"{flag} holds a {kind}. Give ids as numbers or text.") from None
+
+
+def _load_file(scratch: Connection, path: Path, column: str | None, null: str | None) -> None:
+    """`load` takes a spreadsheet's first text for a name. In a lone column it may well be an id."""
+    family = _SPREADSHEETS.get(stem_and_suffix(path)[1])
+    rows: list[tuple[Any, ...]] = []
+    if family and column is None:
+        with suppress(FileError):  # it is raised again below, unless the header was its cause
+            load(scratch, path, table=_SCRATCH_TABLE, format=f"{family}-no-header", null=null)
+            rows = scratch.sql(f"FROM {_SCRATCH_TABLE} LIMIT 10").fetchall()
+    first, *others = [str(row[0]) for row in rows if len(row) == 1] or ["id"]
+    if has_usual_names([first]):
+        load(scratch, path, table=_SCRATCH_TABLE, null=null, replace=True)
+    elif others and all(looks_like_data([id]) for id in others) and not looks_like_data([first]):
+        raise UsageError(
+            f"The first line of {path.name}, {first!r}, could be a column's name or an id. If it "
+            "is a name, give it as --node-id. If it is an id, add a line above it that says id."
+        )
+
+
+def _check_apart(flag: str, origins: set[object], source: Source) -> None:
+    if origins & _origins(source):
+        raise DpsqlError(f"{flag} reads the data's own source, {_GIVE_A_PUBLIC_LIST}")
+
+
+def _origins(source: Source) -> set[object]:
+    found = source.lineage()
+    return {source.label, *found.tables, *_with_inodes(found.files)}
+
+
+def _with_inodes(files: Iterable[Path]) -> set[object]:
+    """Hard links share one."""
+    stats = (file.stat() for file in files if file.is_file())
+    return {*files, *((stat.st_dev, stat.st_ino) for stat in stats if stat.st_ino)}

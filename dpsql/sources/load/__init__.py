@@ -1,0 +1,143 @@
+"""Files and in-memory data into tables, with no row lost or changed silently."""
+
+import itertools
+import os
+from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
+
+import duckdb
+
+from dpsql.db import catalog
+from dpsql.db.catalog import Connection
+from dpsql.db.statements import identifier, plain_name, statement
+from dpsql.errors import DpsqlError, FileError, UsageError
+from dpsql.runtime.arguments import check_location, check_text
+from dpsql.sources.load.formats import check_null, is_text, reader_for, stem_and_suffix
+from dpsql.sources.load.missing import unsettled_marker
+from dpsql.sources.load.objects import read_object
+from dpsql.sources.load.origins import Origin, mark_loaded, origin_of, table_comments
+from dpsql.sources.load.rows import Rows, discard_staged
+
+
+@dataclass(frozen=True)
+class Loaded:
+    """What `load` made. The figures are exact, so they are for the custodian only."""
+
+    table: str
+    rows: int
+    columns: dict[str, str]  # name -> type
+    notes: tuple[str, ...]  # what was skipped, converted or assumed
+
+
+def load(
+    connection: Connection,
+    data: object,
+    *,
+    table: str | None = None,
+    format: str | None = None,
+    null: str | None = None,
+    replace: bool = False,
+    strict: bool = False,
+) -> Loaded:
+    """Copy a file, DataFrame, Arrow table or networkx graph into a table, whole or not at all.
+
+    `strict` is for a table whose use is not known yet: it refuses an NA among any numbers, and a
+    needless `null`. A release refuses an NA only among its ids, and may have two files for `null`.
+    """
+    path = _existing_file(data) if isinstance(data, str | PathLike) else None
+    if path is None and format is not None:
+        raise UsageError("A format applies to files only. Leave it out.")
+    # Merely opening and closing a database's file would give up this process's lock on it.
+    if path and any(path.samefile(db) for db in catalog.database_files(connection) if db.exists()):
+        raise FileError(f"{path} is an open database. Name one of its tables as the source.")
+    table = _table_name(table, path)
+    _check_name_is_free(connection, table, replace)
+    try:
+        if strict:
+            check_null(null, path, format=format)
+        # Readers make temporary objects only, so they can run before the transaction.
+        rows = _read_file(connection, path, format, null) if path else read_object(connection, data)
+        if strict and null is None and rows.spoiled:
+            raise unsettled_marker(rows.spoiled[0], rows.unsettled[rows.spoiled[0]])
+        with catalog.transaction(connection):
+            _check_name_is_free(connection, table, replace)  # It may have been taken meanwhile.
+            loaded = _store(connection, rows, table, path)
+    except (duckdb.Error, OSError) as error:
+        kind = FileError if path else DpsqlError
+        cause = str(error).partition("\n")[0]
+        raise kind(f"Cannot load {path or 'the data'}: {cause}") from error
+    finally:
+        discard_staged(connection)
+    return loaded
+
+
+def table_for(connection: Connection, path: Path) -> str:
+    """Where a release loads a file: never over another file's rows, or a table that was edited."""
+    name = stem = _table_name(None, path)
+    for number in itertools.count(2):
+        if not table_comments(connection, name):
+            break
+        origin = origin_of(connection, name)
+        if origin and origin.path == str(path.resolve()):
+            table = catalog.qualified(connection, "main", name)
+            if origin.rows in (None, catalog.scalar(connection, f"SELECT count(*) FROM {table}")):
+                break
+        name = f"{stem}_{number}"
+    return name
+
+
+def _read_file(connection: Connection, path: Path, format: str | None, null: str | None) -> Rows:
+    options = {"null": null} if is_text(path, format) else {}
+    return reader_for(path, format)(connection, path, **options)
+
+
+def _existing_file(name: str | PathLike[str]) -> Path:
+    if "://" in str(name):
+        raise FileError("dpsql reads local files only. Download the file, then load it.")
+    check_location("The file's name", name)
+    path = Path(name).expanduser().absolute()
+    check_text("The file's path", os.path.realpath(path))
+    if not path.is_file():
+        problem = "is not a regular file" if path.exists() else "does not exist"
+        raise FileError(f"{path} {problem}. Give the path of one saved file.")
+    return path
+
+
+def _table_name(table: str | None, path: Path | None) -> str:
+    if table is None and path is not None:
+        return plain_name(stem_and_suffix(path)[0])
+    if table is None or not table.strip():
+        raise UsageError("The table needs a name. Give one with --table (table= in Python).")
+    return table
+
+
+def _check_name_is_free(connection: Connection, table: str, replace: bool) -> None:
+    for name, comment in table_comments(connection, table).items():
+        if Origin.from_comment(comment) is None:
+            raise UsageError(
+                f"{name!r} is a table or view that dpsql did not load, so it is never replaced. "
+                "Load the data under another name with `dpsql load --table NAME`."
+            )
+        if not replace:
+            raise UsageError(
+                f"Table {name!r} already exists. Pass --replace, or another name with --table."
+            )
+
+
+def _store(connection: Connection, rows: Rows, table: str, path: Path | None) -> Loaded:
+    # In full, because a temporary table of the same name would be found first.
+    [(database, schema)] = connection.sql("SELECT current_database(), current_schema()").fetchall()
+    target = identifier(database, schema, table)
+    creation = statement("load/create_table", table=target, query=rows.query)
+    [(count,)] = connection.execute(creation).fetchall()
+    origin = Origin(
+        str(path.resolve()) if path else None,
+        rows.typed_text,
+        rows.unsettled,
+        rows.unreadable,
+        count,
+    )
+    mark_loaded(connection, target, origin)
+    described = connection.execute(f"DESCRIBE {target}").fetchall()
+    return Loaded(table, count, {name: kind for name, kind, *_ in described}, rows.notes)

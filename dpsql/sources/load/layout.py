@@ -1,0 +1,204 @@
+"""Where a text file's table starts, and what its columns are, from the head of the file."""
+
+import re
+from dataclasses import dataclass, replace
+from itertools import takewhile
+
+from dpsql.errors import FileError
+from dpsql.sources.load.fields import BLANKS, filled, is_number, records, split, tagged_values
+from dpsql.sources.load.header import has_known_pair, has_usual_names, is_header, looks_like_data
+from dpsql.sources.load.rows import counted
+from dpsql.sources.load.separators import find_separator
+from dpsql.sources.load.text_file import TextFile, is_comment
+
+MAX_COLUMNS = 1_000  # each costs a few queries; a wider first row is most likely a whole file
+MAX_TITLE_LINES = 10  # more than spreadsheets' titles take; longer ones can be made comments
+
+_KONECT = re.compile(r"%\s*(sym|asym|bip)\b")
+_FROM_TO = re.compile(r"from_?(node)?_?(id)? to_?(node)?_?(id)?\b", re.IGNORECASE)
+_ONLY_NUMBERS = re.compile(r"[-+0-9.,;|\s]*")
+
+
+@dataclass(frozen=True)
+class Layout:
+    separator: str
+    width: int
+    start: int = 0  # lines above the header, or above the data if there is no header
+    header: list[str] | None = None
+    comment_names: list[str] | None = None  # names given in a comment, as in `# lon lat`
+    ends_first: bool = False  # the format says that the first two columns are an edge's ends
+    notes: tuple[str, ...] = ()
+    own_family: str | None = None  # if the separator does not tell it
+
+    @property
+    def skipped(self) -> int:
+        """Rows above the data."""
+        return self.start + (self.header is not None)
+
+    @property
+    def family(self) -> str:
+        return self.own_family or {BLANKS: "edges", "\t": "tsv"}.get(self.separator, "csv")
+
+    def unclear_first_row(self, file: TextFile, reason: str) -> FileError:
+        return file.error(
+            self.start + 1,
+            f"this could be column names or data, as {reason}. "
+            f"Say which with --format {self.family}-header or --format {self.family}-no-header.",
+        )
+
+    def unclear_comment(self, file: TextFile, value: str) -> FileError:
+        below_header = self.header and not any(value in line for line in file.head[: self.start])
+        ending = "header" if below_header else "no-header"
+        return FileError(
+            f"In {file.path.name}, the line that starts {value[:40]!r} could be a comment or a "
+            "row. Put a space after a comment's # or %, and none of these marks before column "
+            f"names. To read such lines as rows, use `dpsql load --format {self.family}-{ending}`."
+        )
+
+
+def find_layout(file: TextFile, family: str | None, header: bool | None) -> Layout:
+    """`family` is a format without its ending, and `header` says if there is one, if known."""
+    own_family = family if family in ("xlsx", "bipartite") else None
+    ends_first = family in ("edges", "bipartite")
+    suffixes = {suffix.lower() for suffix in file.path.suffixes}
+    if own_family:  # A sheet comes as tab-separated text, and two sides as any text.
+        family = "tsv" if family == "xlsx" else "csv" if ".csv" in suffixes else None
+    lines = list(file.head)
+    spreadsheet = family in ("csv", "tsv") or (family is None and ".tsv" in suffixes)
+    declared = re.fullmatch(r'"?sep=(.)"?[,;\t]*', lines[0], re.IGNORECASE) if lines else None
+    if declared:
+        lines[0] = ""
+    content = [line for line in lines if line.strip(' \t,;|"') and not is_comment(line)]
+    content = content or [line for line in lines if tagged_values(line, BLANKS)]
+    separator = declared[1] if declared else {"edges": BLANKS, "tsv": "\t"}.get(family or "")
+    separator = separator or find_separator(content, spreadsheet=spreadsheet)
+    spreadsheet = spreadsheet or separator not in (BLANKS, "\t")
+
+    layout = _layout(file, lines, separator, header, spreadsheet)
+    if separator == "\t" and family != "tsv" and layout.header is None:
+        # Edge lists mix tabs with spaces.
+        layout = _layout(file, lines, BLANKS, header, spreadsheet=False)
+    ends_first = ends_first or _declares_ends(lines, layout)
+    layout = replace(layout, own_family=own_family, ends_first=ends_first)
+    layout = _with_tagged_rows(file, layout, confirmed=header is False)
+    if header is None and layout.header is None:
+        _check_first_row_is_data(file, layout)
+    if header is None and layout.header is not None:
+        _check_header_is_no_title(file, layout, layout.header)
+    if comments := sum(map(is_comment, lines[: layout.start])):
+        note = f"Skipped {counted(comments, 'comment line')} at the top."
+        layout = replace(layout, notes=(*layout.notes, note))
+    return layout
+
+
+def _layout(
+    file: TextFile, lines: list[str], separator: str, header: bool | None, spreadsheet: bool
+) -> Layout:
+    rows = {
+        index: values
+        for index, line in enumerate(lines)
+        if not _is_remark(line, separator) and filled(values := split(line, separator))
+    }
+    start = _table_start(rows) if rows else len(lines)
+    notes = tuple(f"Skipped line {index + 1} as a title." for index in rows if index < start)
+    if not rows:
+        tagged = (len(values) for line in lines if (values := tagged_values(line, separator)))
+        return Layout(separator, next(tagged, 2), start)
+    first = rows[start]
+    if separator != BLANKS:  # A quoted name may span lines.
+        record = next(records((f"{line}\n" for line in lines[start:]), separator, strict=False))
+        first = [value.strip(" ") for value in record]
+    if len(first) > MAX_COLUMNS:
+        raise file.error(
+            start + 1, f"more than {MAX_COLUMNS:,} columns. Put each row on a line of its own."
+        )
+    layout = Layout(separator, len(first), start, notes=notes)
+    if is_header(first, spreadsheet=spreadsheet) if header is None else header:
+        return replace(layout, header=first)
+    return replace(layout, comment_names=_names_in_comment(lines[:start], layout))
+
+
+def _is_remark(line: str, separator: str) -> bool:
+    """A comment, unless it is a header whose first column is called `#`."""
+    return is_comment(line) and (separator == BLANKS or not line.startswith(f"#{separator}"))
+
+
+def _table_start(rows: dict[int, list[str]]) -> int:
+    """The index of the first line that is no title."""
+    widths = {index: len(filled(values)) for index, values in rows.items()}
+    indexes = list(rows)
+    # Only text, and only so much of it, can be a title.
+    texts = takewhile(lambda index: not _ONLY_NUMBERS.fullmatch("".join(rows[index])), indexes)
+    candidates = indexes[: min(len(list(texts)), MAX_TITLE_LINES) + 1]
+    for position, index in enumerate(candidates):
+        fits = widths[index] > 1 and len(rows[index]) <= len(rows[indexes[-1]]) + 1
+        if fits and has_usual_names(rows[index]):
+            alike = sum(widths[above] == widths[index] for above in indexes[:position])
+            if alike == 0 or (alike == 1 and index - 1 not in rows):
+                return index
+    # A lone piece of text cannot be an edge or a point. In a list of nodes, it is a row.
+    wide = [index for index in indexes if widths[index] > 1]
+    if wide and wide[0] in candidates and indexes.index(wide[0]) <= 3 * len(wide):
+        return wide[0]
+    return indexes[0]
+
+
+def _with_tagged_rows(file: TextFile, layout: Layout, *, confirmed: bool) -> Layout:
+    """Start at a line such as `#rain #sun` if it is `confirmed` as a row, or else refuse it."""
+    if layout.header and has_usual_names(layout.header):
+        return layout  # No row stands above a sure header.
+    for index, line in enumerate(file.head[: layout.start]):
+        values = tagged_values(line, layout.separator)
+        if len(values) != layout.width or _KONECT.match(line):
+            continue
+        if has_usual_names([values[0].lstrip("#%"), *values[1:]]) and not layout.header:
+            continue
+        if not confirmed:
+            raise layout.unclear_comment(file, values[0])
+        return replace(layout, start=index)
+    return layout
+
+
+def _last_comment(preamble: list[str], separator: str) -> list[str]:
+    comments = [line.lstrip("#% \t") for line in preamble if is_comment(line)]
+    return split(comments[-1], separator) if comments else []
+
+
+def _names_in_comment(preamble: list[str], layout: Layout) -> list[str] | None:
+    names = _last_comment(preamble, layout.separator)
+    return names if len(names) == layout.width and has_known_pair(names) else None
+
+
+def _declares_ends(lines: list[str], layout: Layout) -> bool:
+    """Whether the file is in KONECT's, SNAP's or networkx's form, which start with the ends."""
+    if layout.start >= len(lines):
+        return False
+    names = " ".join(_last_comment(lines[: layout.start], layout.separator))
+    attributes = "".join(split(lines[layout.start], layout.separator)[2:])
+    is_networkx = layout.width == 3 and re.fullmatch(r"\{.*\}\s*", attributes)
+    return bool(_KONECT.match(lines[0]) or _FROM_TO.match(names) or is_networkx)
+
+
+def _check_first_row_is_data(file: TextFile, layout: Layout) -> None:
+    """Other rows may only refuse the first row's reading. To change it would be to leak."""
+    if _starts_with_text_over_numbers(file, layout):
+        raise layout.unclear_first_row(file, "it has text where the next rows have numbers")
+
+
+def _check_header_is_no_title(file: TextFile, layout: Layout, header: list[str]) -> None:
+    following = "".join(file.head[layout.skipped : layout.skipped + 1])
+    has_gaps = "" in header[1:] or not filled(split(following, layout.separator))
+    if has_gaps and not has_usual_names(header) and _starts_with_text_over_numbers(file, layout):
+        raise file.error(
+            layout.start + 1,
+            "this could be the column names, or a title above them. Start a title with '# ', "
+            f"or confirm the names with --format {layout.family}-header.",
+        )
+
+
+def _starts_with_text_over_numbers(file: TextFile, layout: Layout) -> bool:
+    rows = [split(line, layout.separator) for line in file.head[layout.skipped :]]
+    rows = [row for row in rows if len(row) == layout.width and filled(row)]
+    if len(rows) < 2 or looks_like_data(rows[0]):
+        return False
+    return any(top and all(map(is_number, below)) for top, *below in zip(*rows, strict=True))

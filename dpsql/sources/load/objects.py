@@ -1,0 +1,68 @@
+"""Data that is already in memory: DataFrames, Arrow tables and networkx graphs."""
+
+import sys
+from typing import Any
+
+from dpsql.db.catalog import Connection
+from dpsql.errors import UsageError
+from dpsql.sources.load.geometry import coordinate_names, wkb_coordinates
+from dpsql.sources.load.rows import REGISTERED, Rows, counted
+
+
+def read_object(connection: Connection, data: Any) -> Rows:
+    notes: tuple[str, ...] = ()
+    if _is_instance(data, "networkx", "Graph"):
+        if isolated := sum(degree == 0 for _, degree in data.degree):
+            notes = (f"Left out {counted(isolated, 'node')} with no edge.",)
+        data = _edge_table(data)
+    elif _is_instance(data, "geopandas", "GeoDataFrame") and data.active_geometry_name in data:
+        data = _mixed_columns_as_text(_points_as_columns(data))
+    elif _is_instance(data, "pandas", "DataFrame"):
+        data = _mixed_columns_as_text(data)
+    elif not hasattr(data, "__arrow_c_stream__"):
+        raise UsageError(
+            f"Cannot load a {type(data).__name__}. "
+            "Give a path, a DataFrame, an Arrow table or a networkx graph."
+        )
+    connection.register(REGISTERED, data)
+    return Rows(f"FROM {REGISTERED}", notes)
+
+
+def _is_instance(data: object, module: str, name: str) -> bool:
+    """`isinstance` that imports nothing: a library that is not imported has no instances."""
+    return module in sys.modules and isinstance(data, getattr(sys.modules[module], name))
+
+
+def _edge_table(graph: Any) -> Any:
+    import pyarrow as pa
+
+    labels: dict[object, str | int] = {node: str(node) for node in graph}
+    if len(set(labels.values())) < len(labels):
+        raise UsageError(
+            "Two nodes of the graph print alike, as 1 and '1' do. "
+            "Relabel them, for example with networkx.convert_node_labels_to_integers."
+        )
+    kind = pa.string()
+    if all(hasattr(node, "__index__") and abs(int(node)) < 2**63 for node in graph):
+        labels, kind = {node: int(node) for node in graph}, pa.int64()
+    edges = list(graph.edges())
+    sources, targets = ([labels[edge[end]] for edge in edges] for end in (0, 1))
+    return pa.table({"src": pa.array(sources, kind), "dst": pa.array(targets, kind)})
+
+
+def _points_as_columns(frame: Any) -> Any:
+    plain = frame.to_wkb()
+    geometries = plain.pop(frame.active_geometry_name).to_numpy()
+    lonlat = frame.crs is not None and frame.crs.is_geographic
+    fix = "Rename them, or use them instead: drop the geometry column."
+    names = coordinate_names(map(str, plain.columns), lonlat=lonlat, fix=fix)
+    coordinates = wkb_coordinates(geometries, "the GeoDataFrame")
+    return plain.assign(**dict(zip(names, coordinates, strict=True)))
+
+
+def _mixed_columns_as_text(frame: Any) -> Any:
+    """DuckDB types a column of Python objects from a sample, and would round the rest to fit."""
+    from pandas.api.types import infer_dtype
+
+    mixed = [name for name, column in frame.items() if infer_dtype(column).startswith("mixed-")]
+    return frame.astype(dict.fromkeys(mixed, "string")) if mixed else frame

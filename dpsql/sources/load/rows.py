@@ -1,0 +1,43 @@
+"""What every reader hands to `load`, and the little they share."""
+
+import glob
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from dpsql.db.catalog import Connection
+from dpsql.db.statements import literal
+from dpsql.errors import FileError
+
+# Temporary, so that text which is later converted or refused never reaches the database file.
+STAGED = "temp.main.dpsql_staged_text"
+REGISTERED = "dpsql_registered_object"
+
+
+@dataclass(frozen=True)
+class Rows:
+    """A query that gives the table's content."""
+
+    query: str
+    notes: tuple[str, ...] = ()
+    typed_text: bool = False
+    unsettled: dict[str, str] = field(default_factory=dict)  # column -> a marker such as NA
+    spoiled: tuple[str, ...] = ()  # those of them that would be numbers without it
+    unreadable: dict[str, str] = field(default_factory=dict)  # column -> why it is no coordinate
+
+
+def discard_staged(connection: Connection) -> None:
+    connection.execute(f"DROP TABLE IF EXISTS {STAGED}")
+    connection.unregister(REGISTERED)
+
+
+def one_file(path: Path) -> str:
+    """The path as an SQL string that DuckDB, which expands wildcards, takes for this file only."""
+    name = path.as_posix()
+    pattern = glob.escape(name)
+    if "\\" in name and pattern != name:  # In a pattern, DuckDB takes a backslash for a slash.
+        raise FileError(f"{path} has both a backslash and one of * ? [ in its name. Rename it.")
+    return literal(pattern)
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -1,0 +1,163 @@
+"""The readers of text: edge lists, CSV, TSV and Matrix Market."""
+
+import re
+from pathlib import Path
+
+from dpsql.db.catalog import Connection
+from dpsql.db.statements import identifier, literal
+from dpsql.errors import FileError
+from dpsql.sources.columns import EDGE_PAIRS, coordinate_columns, known_pairs
+from dpsql.sources.load.column_types import find_unreadable, settle_column
+from dpsql.sources.load.fields import BLANKS, split
+from dpsql.sources.load.header import column_names, default_names
+from dpsql.sources.load.layout import Layout, find_layout
+from dpsql.sources.load.missing import find_marker
+from dpsql.sources.load.repeats import confirm_header, skip_repeats
+from dpsql.sources.load.rows import STAGED, Rows
+from dpsql.sources.load.staging import count_staged, find_staged, stage, staged_columns
+from dpsql.sources.load.text_file import TextFile
+
+
+def read_text(
+    connection: Connection,
+    path: Path,
+    *,
+    family: str | None = None,
+    header: bool | None = None,
+    null: str | None = None,
+) -> Rows:
+    file = TextFile(path)
+    layout = find_layout(file, family, header)
+    notes = stage(connection, file, layout)
+    notes += skip_repeats(connection, layout, confirmed=header is not None)
+    if header is None:
+        _check_no_row_is_quoted_away(connection, file, layout)
+        notes += confirm_header(connection, file, layout)
+    if layout.separator == BLANKS and (tag := find_staged(connection, "c0", "is_marked")):
+        if header is None:
+            raise layout.unclear_comment(file, tag)
+        notes.append(f"Read lines such as the one that starts {tag!r} as rows, not comments.")
+    rows = _typed_rows(connection, layout, notes, null, bipartite=family == "bipartite")
+    if family != "bipartite" and file.head and re.match(r"%\s*bip\b", file.head[0]):  # KONECT
+        _check_sides_differ(connection, file, "bipartite")
+    return rows
+
+
+def read_matrix_market(
+    connection: Connection, path: Path, *, bipartite: bool = False, null: str | None = None
+) -> Rows:
+    file = TextFile(path)
+    rows = [(i, values) for i, line in enumerate(file.head, 1) if (values := split(line, BLANKS))]
+    size_line, size = rows[0] if rows else (1, [])
+    if len(size) != 3 or not all(map(str.isdecimal, size)):
+        raise file.error(
+            size_line,
+            "expected the rows, columns and entries of a Matrix Market coordinate file. "
+            "Save a dense matrix as a sparse one; load a plain edge list with --format edges.",
+        )
+    height, width, entries = map(int, size)
+    skipped = (f"Skipped the comments and the matrix's size, up to line {size_line}.",)
+    columns = max(2, len(rows[1][1])) if rows[1:] else 2
+    layout = Layout(BLANKS, columns, size_line, ends_first=True, notes=skipped)
+    notes = stage(connection, file, layout)
+    found = count_staged(connection)
+    if found != entries:
+        raise file.error(
+            size_line,
+            f"the number of entries is given as {entries:,}, but the file has {found:,}. "
+            "Copy the file again, or correct this line.",
+        )
+    typed = _typed_rows(connection, layout, notes, null, bipartite=bipartite)
+    if height != width and not bipartite:
+        _check_sides_differ(connection, file, "mtx-bipartite")
+    return typed
+
+
+def _check_no_row_is_quoted_away(connection: Connection, file: TextFile, layout: Layout) -> None:
+    """Two stray quotes make one valid value of the rows between them.
+
+    If those rows are whole, that value holds a line break and a full row's separators.
+    """
+    for column in staged_columns(layout) if layout.separator != BLANKS else []:
+        spans_lines = f"(contains({column}, chr(10)) OR contains({column}, chr(13)))"
+        pieces = f"len(string_split({column}, {literal(layout.separator)}))"
+        holds_a_row = f"CASE WHEN {spans_lines} THEN {pieces} >= {layout.width} END"
+        if value := find_staged(connection, f"left({column}, 40)", holds_a_row):
+            ending = "header" if layout.header else "no-header"
+            raise FileError(
+                f"In {file.path.name}, the quoted value that starts {value!r} could be several "
+                f"rows. Mend its quotes, or confirm it with --format {layout.family}-{ending}."
+            )
+
+
+def _check_sides_differ(connection: Connection, file: TextFile, format: str) -> None:
+    if find_staged(connection, "c0", f"c0 IN (SELECT c1 FROM {STAGED})") is not None:
+        raise FileError(
+            f"{file.path.name} is bipartite and its two sides share ids, so different nodes would "
+            f"be merged. Load it with --format {format}, which keeps the sides apart."
+        )
+
+
+def _columns(connection: Connection, layout: Layout) -> dict[str, str]:
+    """Each staged column's name, without the empty ones with which spreadsheets pad their rows."""
+    written = layout.header or layout.comment_names
+    defaults = default_names(layout.width, ends_first=layout.ends_first)
+    names = column_names(written) if written else defaults
+    return {
+        column: name
+        for position, (column, name) in enumerate(zip(staged_columns(layout), names, strict=True))
+        if (written[position] if written else position < 2)
+        or find_staged(connection, column, f"{column} IS NOT NULL") is not None
+    }
+
+
+def _sides(layout: Layout) -> list[str]:
+    """The staged columns of a bipartite graph's sides: a known pair, or the first two named."""
+    written = layout.header or layout.comment_names or staged_columns(layout)
+    ends = next(iter(known_pairs(written, EDGE_PAIRS)), None)
+    named = [position for position, name in enumerate(written) if name]
+    if len(named) < 2:
+        raise FileError("A bipartite graph needs two columns, but the file has one.")
+    return [f"c{position}" for position in (map(written.index, ends) if ends else named[:2])]
+
+
+def _typed_rows(
+    connection: Connection,
+    layout: Layout,
+    notes: list[str],
+    null: str | None,
+    *,
+    bipartite: bool,
+) -> Rows:
+    names = _columns(connection, layout)
+    prefixes = {}
+    if bipartite:  # Each side may be numbered from 1, so that the same id stands for two nodes.
+        left, right = _sides(layout)
+        notes.append(f"Put L before the ids in {names[left]} and R before those in {names[right]}.")
+        names |= {left: "src", right: "dst"}
+        prefixes = {left: "'L' || ", right: "'R' || "}
+    selected, unsettled, spoiled, unreadable = [], {}, [], {}
+    coordinates = coordinate_columns(list(names.values()))
+    for column, name in names.items():
+        ids = column in ("c0", "c1", *prefixes) or any(name.lower() in p for p in EDGE_PAIRS)
+        kind, changes = settle_column(
+            connection,
+            column,
+            name,
+            decimal_commas=layout.separator != ",",
+            ids=ids,
+            is_coordinate=name in coordinates,
+            null=null,
+        )
+        notes += changes
+        selected.append(f"{prefixes.get(column, '')}{column}::{kind} AS {identifier(name)}")
+        if kind == "VARCHAR" and (value := find_unreadable(connection, column)):
+            unreadable[name] = value
+        if kind == "VARCHAR" and (marker := find_marker(connection, column, null)):
+            unsettled[name] = marker.text
+            if name in coordinates:
+                continue  # There it only leaves a row out.
+            notes.append(f"Column {name} holds {marker.text}, which may mean missing: see --null.")
+            spoiled += [name] * marker.among_numbers
+    query = f"SELECT {', '.join(selected)} FROM {STAGED}"
+    return Rows(query, (*layout.notes, *notes), True, unsettled, tuple(spoiled), unreadable)

@@ -1,0 +1,58 @@
+"""The reader of Excel workbooks: the one sheet with content, read by the rules for text."""
+
+import csv
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from dpsql.db.catalog import Connection
+from dpsql.errors import FileError
+from dpsql.sources.load.rows import Rows
+from dpsql.sources.load.text import read_text
+
+
+def read_workbook(
+    connection: Connection,
+    path: Path,
+    *,
+    header: bool | None = None,
+    null: str | None = None,
+) -> Rows:
+    rows = _only_sheet(path)
+    margin = next((i for i, cells in enumerate(zip(*rows, strict=True)) if set(cells) != {""}), 0)
+    with TemporaryDirectory(prefix="dpsql-") as private_folder:
+        copy = Path(private_folder, path.name)  # Errors name the file.
+        with copy.open("w", encoding="utf-8", newline="") as stream:
+            csv.writer(stream, delimiter="\t").writerows(map(_text, row[margin:]) for row in rows)
+        return read_text(connection, copy, family="xlsx", header=header, null=null)
+
+
+def _only_sheet(path: Path) -> list[list[Any]]:
+    from python_calamine import CalamineError, CalamineWorkbook
+
+    try:
+        with path.open("rb") as stream:
+            workbook = CalamineWorkbook.from_filelike(stream)
+        sheets = [
+            workbook.get_sheet_by_name(name, load_merged_cells=False)
+            for name in workbook.sheet_names
+        ]
+    except CalamineError as error:
+        raise FileError(
+            f"{path.name} is not a readable workbook ({error}). "
+            "Save it again as .xlsx, without a password."
+        ) from error
+    filled = [sheet for sheet in sheets if sheet.height]
+    if len(filled) > 1:
+        raise FileError(
+            f"{path.name} has several sheets with content: "
+            f"{', '.join(repr(sheet.name) for sheet in filled)}. "
+            "Save the one to load as a workbook of its own, or as CSV."
+        )
+    # With the empty rows at the top, so that messages count rows as the spreadsheet does.
+    return filled[0].to_python(skip_empty_area=False) if filled else []
+
+
+def _text(cell: object) -> str:
+    """A workbook stores every number as a float, so 7 comes back as 7.0."""
+    return str(int(cell) if isinstance(cell, float) and cell.is_integer() else cell)

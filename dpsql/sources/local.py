@@ -1,0 +1,172 @@
+"""A table or view in the working database."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from itertools import chain, starmap
+from pathlib import Path
+from typing import TYPE_CHECKING, Self
+
+import duckdb
+
+from dpsql.db import catalog
+from dpsql.db.catalog import Connection
+from dpsql.db.sql_types import is_numeric
+from dpsql.db.statements import identifier, readable, statement
+from dpsql.errors import DpsqlError, UsageError
+from dpsql.sources.columns import coordinate_columns
+from dpsql.sources.inputs import Inputs, Role, typed_rows
+from dpsql.sources.load.column_types import not_a_coordinate
+from dpsql.sources.load.missing import unsettled_marker
+from dpsql.sources.load.origins import Origin, origin_of
+from dpsql.sources.source import Lineage, Source, dotted_parts
+from dpsql.sources.views.text_columns import loaded_columns
+from dpsql.sources.views.walk import Walk
+
+if TYPE_CHECKING:
+    from dpsql.privacy.snapshot import LocalSnapshot
+
+
+@dataclass(frozen=True, kw_only=True)
+class LocalSource(Source):
+    connection: Connection
+    relation: str  # quoted and qualified
+    unshared: bool = False  # temporary or uncommitted, so no other cursor sees the rows
+    origins: tuple[Origin, ...] = ()  # of the tables that `load` made: itself, or those it reads
+    loaded_as: dict[str, str | None] = field(default_factory=dict)  # a view's column -> a table's
+
+    def beside(self, name: str) -> Source:
+        return find_table(self.connection, name)
+
+    def lineage(self) -> Lineage:
+        with catalog.ASKING:
+            walk = Walk(self.connection, self.relation)
+        doubt = next(iter(walk.doubts), None)
+        return Lineage(frozenset(walk.tables), frozenset(walk.files), doubt, walk.origins)
+
+    def _with_tables_behind(self, found: Lineage, trusted: bool) -> Self:
+        typed = {table for table, origin in found.origins.items() if origin.typed_text}
+        with catalog.ASKING:
+            others = self.connection.execute(statement("views/other_databases")).fetchall()
+            for database, _, table in found.tables:
+                if (database,) in others:
+                    raise DpsqlError(
+                        f"{table} is in the database {database}, but would be charged to this "
+                        "one's ledger. Connect to that database itself, as with --db, and release "
+                        "it there."
+                    )
+            loaded = (
+                loaded_columns(self.connection, self.relation, self.name, typed) if typed else []
+            )
+            if trusted:  # the view may have settled what the tables leave open
+                return self
+            hidden = [self.connection.sql(f"FROM {identifier(*t)}").columns for t in found.tables]
+        return replace(
+            self,
+            origins=tuple(found.origins.values()),
+            hidden_columns=tuple(chain(*hidden)),
+            loaded_as=dict(zip(self.types, loaded, strict=False)),
+        )
+
+    def reading(self, inputs: Inputs, *, copied: bool = False) -> Self:
+        for origin in self.origins:
+            for column, role in inputs.values():
+                self._check_loaded(origin, column, role)
+        return super().reading(inputs)
+
+    def _check_loaded(self, origin: Origin, column: str, role: Role) -> None:
+        """Refuse a column in which one row could change how the others are read."""
+        loaded = self.loaded_as.get(column, column)
+        if role is Role.COORDINATE:
+            if loaded in origin.unreadable:
+                raise not_a_coordinate(column, origin.unreadable[loaded])
+            return
+        if loaded in origin.unsettled:
+            raise unsettled_marker(column, origin.unsettled[loaded])
+        coordinates = coordinate_columns(self.hidden_columns or list(self.types))
+        if origin.typed_text and loaded in coordinates and self.types[column] == "DOUBLE":
+            raise UsageError(
+                f"The column {column!r} was loaded as a coordinate, so 7 and 007 may have become "
+                "one value. If it holds ids, give it another name in the file."
+            )
+
+    @contextmanager
+    def local_snapshot(self) -> Iterator["LocalSnapshot"]:
+        from dpsql.privacy.snapshot import LocalSnapshot, errors_withheld
+
+        with catalog.own_cursor(self.connection) as cursor:
+            cursor.begin()  # closing the cursor discards it
+            relation = self.relation
+            if self.unshared:
+                with errors_withheld():
+                    cursor.register(
+                        "borrowed rows", self.connection.sql(f"FROM {relation}").arrow()
+                    )
+                relation = identifier("borrowed rows")
+            # A stored table holds still within one transaction. Text is slow to parse again.
+            stored = cursor.execute(statement("sources/stored_tables")).fetchall()
+            parsed = any(
+                role is Role.COORDINATE and not is_numeric(self.types[column])
+                for column, role in self.inputs.values()
+            )
+            in_place = relation in starmap(identifier, stored) and not parsed
+            yield LocalSnapshot(cursor, typed_rows(relation, self.inputs, self.types), in_place)
+
+
+def find_table(connection: Connection, name: str) -> LocalSource:
+    with catalog.ASKING:
+        return _describe(connection, name)
+
+
+def _describe(connection: Connection, name: str) -> LocalSource:
+    parts = locate(connection, name)
+    if parts is None:
+        raise DpsqlError(
+            f"There is no file, table or view named {name!r}. "
+            'Check the path and --db; `dpsql sql "SHOW TABLES"` lists the committed tables.'
+        )
+    database, schema, table = parts
+    relation = identifier(*parts)
+    try:
+        described = connection.sql(f"FROM {relation}")
+    except duckdb.Error as error:
+        raise DpsqlError(f"{name!r} cannot be read: {error}") from None
+    origin = origin_of(connection, table) if schema == "main" else None
+    return LocalSource(
+        connection=connection,
+        name=table,
+        label=".".join(map(readable, _shortest(connection, parts))),
+        relation=relation,
+        types=dict(zip(described.columns, map(str, described.types), strict=True)),
+        origins=(origin,) if origin else (),
+        file=Path(origin.path) if origin and origin.path else None,
+        unshared=database == "temp" or _in_transaction(connection),
+    )
+
+
+def locate(connection: Connection, name: str) -> tuple[str, str, str] | None:
+    """(database, schema, table) for a name as it stands, or else for its dotted parts."""
+    known = connection.execute(statement("sources/relations")).fetchall()
+    for wanted in ([name], dotted_parts(name)):
+        for database, schema, table, on_path in known:
+            spellings = [[database, schema, table], [schema, table]]
+            spellings += [[database, table]] * (schema == "main") + [[table]] * on_path
+            if _folded(wanted) in map(_folded, spellings):
+                return database, schema, table
+    return None
+
+
+def _shortest(connection: Connection, parts: tuple[str, ...]) -> tuple[str, ...]:
+    """Without the parts that go without saying, since a database's name changes with its file's."""
+    if parts[0] != catalog.scalar(connection, "SELECT current_database()"):
+        return parts
+    return parts[2:] if parts[1] == "main" else parts[1:]
+
+
+def _folded(parts: list[str]) -> list[str]:
+    return [part.lower() for part in parts]
+
+
+def _in_transaction(connection: Connection) -> bool:
+    first, second = (catalog.scalar(connection, "SELECT txid_current()") for _ in range(2))
+    return first == second

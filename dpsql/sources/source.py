@@ -1,0 +1,84 @@
+"""A table or view that can be released, wherever it is. Only its snapshot reads a row."""
+
+import csv
+import re
+from abc import ABC, abstractmethod
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Self
+
+from dpsql.db.sql_types import is_numeric
+from dpsql.errors import DpsqlError, UsageError
+from dpsql.sources.inputs import Inputs, Role
+from dpsql.sources.load.origins import Origin
+
+if TYPE_CHECKING:  # it needs NumPy, which `dpsql list` does not
+    from dpsql.privacy.snapshot import LocalSnapshot, Snapshot
+
+
+@dataclass(frozen=True)
+class Lineage:
+    tables: frozenset[tuple[str, str, str]]  # at any depth; a DataFrame counts as one
+    files: frozenset[Path]  # that views name, or that `load` read those tables from
+    doubt: str | None  # why it may not be row-wise
+    origins: dict[tuple[str, str, str], Origin] = field(default_factory=dict)  # of those loaded
+
+
+@dataclass(frozen=True, kw_only=True)
+class Source(ABC):
+    name: str  # the table's own name
+    label: str  # for the ledger; `reopen_source` finds it again
+    types: dict[str, str]  # by column
+    file: Path | None = None  # that `load` read it from
+    hidden_columns: tuple[str, ...] = ()  # of the tables behind a view
+    inputs: Inputs = field(default_factory=dict)
+    receipt: tuple[str, ...] = ()  # what the custodian should know about how it is read
+
+    @abstractmethod
+    def beside(self, name: str) -> "Source":
+        """Another table or view in the same engine."""
+
+    @abstractmethod
+    def lineage(self) -> Lineage: ...
+
+    @abstractmethod
+    def local_snapshot(self) -> "AbstractContextManager[LocalSnapshot]":
+        """The `inputs` in DuckDB, copied there if need be."""
+
+    def snapshot(self) -> "AbstractContextManager[Snapshot]":
+        return self.local_snapshot()
+
+    def vetted(self, trusted: bool = False) -> Self:
+        """Each row must come from one stored row alone, and each of those give one row at most."""
+        found = self.lineage()
+        source = self._with_tables_behind(found, trusted)
+        if found.doubt and not trusted:
+            raise DpsqlError(
+                f"One row behind {self.name} could change many of its rows, which the noise "
+                f"would not hide: {found.doubt}. Release a table, or a view that only filters "
+                "rows and computes columns from each. If you can vouch for this one, as for a join "
+                "to a public list, give --trust-view."
+            )
+        return source
+
+    def _with_tables_behind(self, found: Lineage, trusted: bool) -> Self:
+        return self
+
+    def reading(self, inputs: Inputs, *, copied: bool = False) -> Self:
+        """Ready to give these columns, after every check on them that needs no row."""
+        for name, (column, role) in inputs.items():
+            kind = self.types[column]
+            is_text = kind.startswith(("VARCHAR", "ENUM"))
+            if role is Role.COORDINATE and not (is_numeric(kind) or is_text):
+                flag = name.replace("_", "-")
+                raise UsageError(f"The column {column!r} holds no numbers. Give another --{flag}.")
+            if re.search(r"\b(VARIANT|UNION)\b", kind):  # some values cannot be compared
+                raise UsageError(
+                    f"The ids in {column!r} have mixed types. Cast them to text in a view."
+                )
+        return replace(self, inputs=inputs)
+
+
+def dotted_parts(name: str) -> list[str]:
+    return next(csv.reader([name.replace("\n", " ").replace("\r", " ")[:1000]], delimiter="."))

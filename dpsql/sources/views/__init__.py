@@ -1,0 +1,1 @@
+"""What a source reads, and whether one row can change what it makes of others. No row is read."""

@@ -1,0 +1,249 @@
+"""A walk through views, macros and CTEs. Whatever is not known to be row-wise casts doubt."""
+
+import glob
+import json
+import os
+import re
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import duckdb
+
+from dpsql.db.catalog import ASKING, Connection
+from dpsql.db.statements import identifier, statement
+from dpsql.sources.load.origins import Origin
+from dpsql.sources.views.trees import Node, arguments, children, descendants, evaluate, parse, texts
+
+Key = tuple[str, str, str]
+
+_ROW_WISE = re.compile(
+    "BETWEEN|CASE|CAST|COLLATE|COLUMN_REF|COMPARISON|CONJUNCTION|CONSTANT|FUNCTION|LAMBDA|OPERATOR"
+    "|POSITIONAL_REFERENCE|STAR|TYPE|SELECT_NODE|ORDER_MODIFIER"
+    "|BASE_TABLE|EMPTY|EXPRESSION_LIST|SUBQUERY_IN_FROM|TABLE_FUNCTION"
+)
+_WORDS = {
+    "JOIN": "a join",
+    "SUBQUERY": "a subquery in an expression",
+    "WINDOW": "a window function",
+    "SET_OPERATION_NODE": "UNION, INTERSECT or EXCEPT",
+    "LIMIT_MODIFIER": "LIMIT or OFFSET",
+    "PIVOT": "PIVOT or UNPIVOT",
+}
+_CLAUSES = {"group_sets": "GROUP BY", "having": "HAVING", "qualify": "QUALIFY", "sample": "SAMPLE"}
+_POSITIONS = {"rowid", "file_row_number", "file_index"}
+_IN_MEMORY = re.compile(r"(python_)?(arrow|pandas|numpy|polars)_scan\w*")
+_SNIFFING = re.compile(r"read_(csv|json|ndjson)(_auto)?")
+_TYPED = re.compile(r"(generate_series|range|read_parquet|parquet_scan|read_(nd)?json_objects)")
+_GUESSES = "whose rows decide its column types (`dpsql load` the file, or give read_csv `columns`)"
+
+
+class Relation(NamedTuple):
+    database: str
+    schema: str
+    name: str
+    on_path: bool
+    is_view: bool
+    comment: str | None
+    sql: str | None
+
+
+@dataclass(frozen=True)
+class Scope:
+    home: Relation  # names are looked up from here
+    macros: tuple[str, ...] = ()
+    ctes: dict[str, tuple[Node, "Scope"]] = field(default_factory=dict)
+
+
+def files_named(name: str | Path) -> set[Path]:
+    """What a path, folder or pattern stands for, with links followed."""
+    path = os.path.expanduser(str(name).removeprefix("file://"))  # noqa: PTH111
+    patterns = (path, glob.escape(path), f"{glob.escape(path)}/**") if path else ()
+    found = (file for pattern in patterns for file in glob.glob(pattern, recursive=True))  # noqa: PTH207
+    return {Path(file).resolve() for file in found if Path(file).is_file()}
+
+
+class Walk:
+    """It goes on after a doubt, since the tables and files must be complete."""
+
+    def __init__(self, connection: Connection, start: str | None = None) -> None:
+        self._connection = connection
+        self._seen: set[Relation] = set()
+        self.tables: set[Key] = set()
+        self.origins: dict[Key, Origin] = {}
+        self.files: set[Path] = set()
+        self.doubts: list[str] = []
+        self.relations = [Relation(*row) for row in self._ask(statement("views/relations"))]
+        for relation in self.relations:
+            if identifier(*relation[:3]) == start:
+                self.read(relation)
+        if start and not self._seen:
+            self.doubts.append(f"{start} is not in this connection's catalog")
+
+    def read(self, relation: Relation) -> None:
+        if relation in self._seen:
+            return
+        self._seen.add(relation)
+        if not relation.is_view:
+            self.tables.add(relation[:3])
+        if origin := Origin.from_comment(relation.comment):
+            self.files |= {Path(origin.path), *files_named(origin.path)} if origin.path else set()
+            self.origins[relation[:3]] = origin
+        if relation.sql:
+            self._sql(relation.sql, Scope(relation))
+        elif relation.is_view:
+            self._without_sql(Scope(relation))
+
+    def _sql(self, sql: str, scope: Scope) -> None:
+        if tree := parse(self._connection, sql):
+            self._visit(tree, scope)
+        else:
+            self._doubt(scope, "SQL that cannot be examined")
+
+    def _visit(self, node: Node, scope: Scope) -> None:
+        for cte in node.get("cte_map", {}).get("map", ()):  # each is visited where it is used
+            scope = replace(scope, ctes={**scope.ctes, cte["key"].lower(): (cte["value"], scope)})
+        for construct in _constructs(node):
+            self._doubt(scope, construct)
+        kind = node.get("type")
+        if kind == "BASE_TABLE":
+            parts = (node[part] for part in ("catalog_name", "schema_name", "table_name"))
+            self._name([part for part in parts if part], scope)
+        elif kind == "TABLE_FUNCTION":
+            self._table_function(node["function"], scope)
+            node = node["function"]
+        elif kind == "FUNCTION":
+            name = node["function_name"].lower()
+            if not self._call(name, False, scope) <= {"scalar", "macro"}:
+                self._doubt(scope, f"{name}()")
+        elif kind == "EXPRESSION_LIST":
+            self.tables.add(scope.home[:3])
+        for child in children({**node, "cte_map": None}):
+            self._visit(child, scope)
+
+    def _name(self, parts: list[str], scope: Scope) -> None:
+        name = ".".join(parts)
+        if len(parts) == 1 and name.lower() in scope.ctes:
+            self._visit(*scope.ctes[name.lower()])
+        elif found := _resolve(parts, scope.home, self.relations):
+            for relation in found:
+                self.read(relation)
+        else:
+            self.files |= files_named(name) if re.search(r"[./\\]", name) else set()
+            if re.search(r"\.(csv|tsv|json|jsonl|ndjson)(\.\w+)?$", name.lower()):
+                self._doubt(scope, f"{name}, {_GUESSES}")
+            elif not name.lower().endswith(".parquet"):
+                self._doubt(scope, f"{name}, which is not a table or view of yours")
+
+    def _table_function(self, call: Node, scope: Scope) -> None:
+        name, given = call["function_name"].lower(), arguments(call)
+        if self._call(name, True, scope) == {"table_macro"}:
+            self.files.update(*(files_named(text) for text in texts(call) if text.strip("./*")))
+        elif _IN_MEMORY.fullmatch(name):
+            self.tables.add(scope.home[:3])
+        else:
+            if construct := self._reader_doubt(name, dict(given)):
+                self._doubt(scope, construct)
+            for text in self._strings(given[0][1]) if given else ():
+                if name in ("query", "query_table"):
+                    self._sql(text if name == "query" else f"FROM {text}", scope)
+                elif re.search("read|scan|parquet|csv", name):
+                    self.files |= files_named(text)
+
+    def _reader_doubt(self, name: str, options: dict[str, Node]) -> str | None:
+        if _SNIFFING.fullmatch(name):
+            as_text = "all_varchar" in options and self._value(options["all_varchar"]) is True
+            return None if as_text or "columns" in options else f"{name}(), {_GUESSES}"
+        if _TYPED.fullmatch(name):
+            return min(_POSITIONS & set(options), default=None)
+        return f"{name}()"
+
+    def _call(self, name: str, gives_rows: bool, scope: Scope) -> set[str]:
+        """Visit any macros of this name, and give the kinds of function that have it."""
+        kinds, bodies = self._functions.get((name, gives_rows), (["unknown"], []))
+        if name not in scope.macros:
+            for body in filter(None, bodies):
+                self._sql(body, replace(scope, macros=(*scope.macros, name)))
+        return set(kinds)
+
+    def _without_sql(self, scope: Scope) -> None:
+        """DuckDB 1.5 keeps no SQL for a view made in Python. A plan shows if it only scans data."""
+        query = f"FROM {identifier(*scope.home[:3])}"
+        steps, names = ["?"], set()
+        with suppress(duckdb.Error):
+            plan = json.loads(self._ask(f"EXPLAIN (FORMAT json) {query}")[0][1])[0]
+            steps = [step["name"].strip().lower() for step in descendants(plan) if "name" in step]
+            names = {name.lower() for name in self._connection.get_table_names(query)}
+        if all(step in ("projection", "filter") or _IN_MEMORY.fullmatch(step) for step in steps):
+            self.tables.add(scope.home[:3])
+            return
+        self._doubt(scope, "a Python relation, whose SQL DuckDB 1.5 hides (use CREATE VIEW)")
+        for relation in self.relations:
+            if relation.name.lower() in names:
+                self.read(relation)
+
+    def _strings(self, constant: Node) -> list[str]:
+        value = self._value(constant) or texts(constant)
+        return [v for v in (value if isinstance(value, list) else [value]) if isinstance(v, str)]
+
+    def _value(self, constant: Node) -> Any:
+        """None for what names a column or a table: it could fail the caller's transaction."""
+        if not any("column_names" in n or "subquery" in n for n in descendants(constant)):
+            with suppress(duckdb.Error):
+                return evaluate(self._connection, constant)
+        return None
+
+    def _doubt(self, scope: Scope, construct: str) -> None:
+        what = "the view" if scope.home.is_view else "a generated column of"
+        through = f", through the macro {scope.macros[0]}" if scope.macros else ""
+        self.doubts.append(f"{what} {scope.home.name} uses {construct}{through}")
+
+    @cached_property
+    def _functions(self) -> dict[tuple[str, bool], tuple[list[str], list[str]]]:
+        return {row[:2]: row[2:] for row in self._ask(statement("views/functions"))}
+
+    def _ask(self, query: str) -> list[Any]:
+        return self._connection.execute(query).fetchall()
+
+
+def _constructs(node: Node) -> list[str]:
+    """What this node itself does that is not row-wise."""
+    kinds = [modifier["type"] for modifier in node.get("modifiers", ())]
+    if "class" in node:  # an expression
+        kinds.append(node["class"])
+    elif "modifiers" in node or "sample" in node:  # a query, or something in FROM
+        kinds.append(node["type"].replace("SUBQUERY", "SUBQUERY_IN_FROM"))
+    found = [
+        _WORDS.get(kind, re.sub("_NODE|_MODIFIER", "", kind).replace("_", " "))
+        for kind in kinds
+        if not _ROW_WISE.fullmatch(kind)
+    ]
+    found += [words for clause, words in _CLAUSES.items() if node.get(clause)]
+    found += ["GROUP BY"] * (node.get("aggregate_handling") == "FORCE_AGGREGATES")
+    found += ["WITH ORDINALITY"] * (node.get("with_ordinality") == "WITH_ORDINALITY")
+    return found + [name for name in node.get("column_names", ()) if name.lower() in _POSITIONS]
+
+
+def _resolve(parts: list[str], home: Relation, known: list[Relation]) -> list[Relation]:
+    """What a name in `home` means. Where the order of the search path decides, all it may mean."""
+    *prefix, name = (part.lower() for part in parts)
+    ranked: dict[int, list[Relation]] = {}
+    for other in (other for other in known if other.name.lower() == name):
+        database, schema = other.database.lower(), other.schema.lower()
+        at_home = other.database == home.database and (bool(prefix) or other.schema == home.schema)
+        is_near = other.on_path or other[:2] in (home[:2], (home.database, "main"))
+        is_default = is_near or schema == "main"
+        if prefix in [[database, schema], [schema], *[[database]] * is_default, *[[]] * is_near]:
+            ranked.setdefault(0 if database == "temp" else 1 if at_home else 2, []).append(other)
+    return ranked[min(ranked)] if ranked else []
+
+
+def files_in_views(connection: Connection) -> set[Path]:
+    with ASKING:
+        walk = Walk(connection)
+        for relation in walk.relations:
+            if relation.is_view:
+                walk.read(relation)
+    return walk.files

@@ -1,0 +1,1 @@
+"""The smallest kind of release: how many rows there are."""

@@ -1,0 +1,7 @@
+from dpsql.releases import release
+
+
+class Release(release.Release):
+    needed = ("total",)
+    objects = ("about", "spending", *needed)
+    example = "FROM {}.total"
