@@ -21,7 +21,7 @@ from benchmarks.points import EPSILONS
 from benchmarks.support import print_table, scorer
 from dpsql.db.arrow import arrow_table
 from dpsql.graph import profile as graphs
-from dpsql.graph.forecast import graph_errors
+from dpsql.graph.report import graph_errors
 from dpsql.points import ranges
 from dpsql.points.box import Box
 from dpsql.points.forecast import range_errors

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from dpsql.cli.reference import reference
+from docs.commands import reference
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]

@@ -12,7 +12,7 @@ import pytest
 import dpsql
 from dpsql.db.arrow import arrow_table
 from dpsql.graph import profile as graphs
-from dpsql.graph.forecast import graph_errors
+from dpsql.graph.report import graph_errors
 from dpsql.points import forecast as point_forecast
 from dpsql.points import ranges
 from dpsql.points.box import Box

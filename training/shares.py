@@ -106,7 +106,7 @@ def main() -> None:
     for maps, steps in STAGES:
         loss = fit(rng, network, releases(rng, network, maps), steps)
         print(f"{maps} maps, {steps} steps: loss {loss:.3f}", flush=True)
-        network.save(output)
+        np.savez(output, *network.layers)
 
 
 if __name__ == "__main__":

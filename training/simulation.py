@@ -10,9 +10,8 @@ from dpsql.points import quadtree
 from dpsql.points.box import Box
 from dpsql.points.estimate.descent import Share, descend
 from dpsql.points.estimate.features import Families, describe
-from dpsql.points.estimate.rounds import grow_tree
 from dpsql.points.estimate.shares import Children, Sharing, starting_point
-from dpsql.points.estimate.splitting import Splitting
+from dpsql.points.estimate.splitting import Splitting, grow_tree
 from dpsql.points.estimate.surroundings import CENTRE
 from dpsql.points.estimate.tree import Pooled, Tree
 from dpsql.points.quadtree import MAX_DEPTH

@@ -14,8 +14,7 @@ from dpsql.errors import DpsqlError, UsageError
 from dpsql.export.contents import Outline
 from dpsql.export.duckdb_file import DuckdbFile
 from dpsql.export.folder import Folder
-from dpsql.export.parquet import Parquet
-from dpsql.export.spreadsheet import Csv
+from dpsql.export.table_files import Csv, Parquet
 from dpsql.releases.kinds import KINDS, part_of
 from dpsql.releases.release import Release
 from dpsql.runtime.arguments import Location

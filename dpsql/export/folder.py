@@ -7,8 +7,7 @@ from dpsql.db.catalog import Connection
 from dpsql.db.statements import plain_name
 from dpsql.errors import DpsqlError, UsageError
 from dpsql.export.contents import Outline, object_names, tables
-from dpsql.export.parquet import write_parquet
-from dpsql.export.spreadsheet import write_csv
+from dpsql.export.table_files import write_csv, write_parquet
 from dpsql.releases.release import Release
 from dpsql.runtime.writing import atomically, check_file
 

@@ -9,7 +9,7 @@ from dpsql.arrays import Columns, Floats
 from dpsql.db import catalog
 from dpsql.db.catalog import Connection
 from dpsql.db.statements import statement
-from dpsql.graph.triangle_counts import triangles_by_degrees
+from dpsql.graph.triangles import triangles_by_degrees
 from dpsql.releases.metric import Metric, absolute, relative
 from dpsql.releases.release import Release
 

@@ -18,8 +18,7 @@ class Release(release.Release):
 
     @classmethod
     def formats(cls) -> dict[str, Callable[[Path], Any]]:
-        from dpsql.graph.formats.edge_list import EdgeList
-        from dpsql.graph.formats.graphml import GraphMl
+        from dpsql.graph.formats import EdgeList, GraphMl
 
         lists = dict.fromkeys((".txt", ".edges", ".edgelist", ".el"), EdgeList)
         return {".graphml": GraphMl, **lists}

@@ -1,13 +1,13 @@
-"""A graph's options with their columns and node list found."""
+"""A graph's options with their columns and node list found, and the dry run's exact checks."""
 
 from typing import Any
 
 from numpy.random import Generator
 
 from dpsql.db.catalog import Connection
-from dpsql.db.statements import readable
+from dpsql.db.statements import readable, statement
 from dpsql.errors import UsageError
-from dpsql.graph.exact import check_rows
+from dpsql.graph.measure.raw import edge_rows
 from dpsql.graph.methods import make_graph
 from dpsql.graph.options import Options
 from dpsql.privacy.sealed import Raw, Sealed
@@ -19,6 +19,19 @@ from dpsql.sources.columns import EDGE_PAIRS, choose_pair, known_pairs
 from dpsql.sources.inputs import Input, Role
 from dpsql.sources.keys import Keys, Listing, read_keys
 from dpsql.sources.source import Source
+
+_LISTED_CHECKS = {
+    "rows with a missing id": "rows with a missing or unlisted id",
+    "nodes": "listed nodes with an edge",
+}
+_TWO_NUMBERINGS = (
+    "the two columns look like two numberings, such as of users and of films, whose equal ids "
+    "would become one node. If so, keep them apart with `dpsql load --format bipartite`."
+)
+_LIST_IS_THE_ENDS = (
+    "the node list is exactly the ids that have an edge. If it was made from the edges, it gives "
+    "away who has one."
+)
 
 
 class Request(request.Request):
@@ -42,7 +55,19 @@ class Request(request.Request):
         return make_graph(rows, self._method, self._nodes, generator)
 
     def check_rows(self, snapshot: Snapshot, parameters: dict[str, Any]) -> request.Findings:
-        return check_rows(snapshot, self._nodes)
+        listed = self._nodes
+        rows = edge_rows(snapshot, listed)
+        edges = statement("graph/edges", source="pairs")
+        nodes = statement("graph/nodes", edges="edges")
+        query = statement("graph/row_checks", source=rows, edges=edges, nodes=nodes)
+        checks = snapshot.fetch_figures(query)
+        warnings = [request.NO_ROWS] * (not checks["edges"])
+        if listed is None:
+            apart = any(snapshot.fetch_figures(statement("graph/numberings", source=rows)).values())
+            return checks, warnings + [_TWO_NUMBERINGS] * apart
+        same = checks["nodes"] == len(listed) and not checks["rows with a missing id"]
+        renamed = {_LISTED_CHECKS.get(check, check): value for check, value in checks.items()}
+        return renamed | {"listed nodes": len(listed)}, warnings + [_LIST_IS_THE_ENDS] * same
 
 
 def _check_one_kind_of_node(src: str, dst: str) -> None:

@@ -1,5 +1,6 @@
-"""Writing a synthetic graph as release tables."""
+"""What a graph method returns, and how that is written as release tables."""
 
+from dataclasses import dataclass, field
 from itertools import groupby
 
 import numpy as np
@@ -12,9 +13,17 @@ from dpsql.db.arrow import arrow_array, arrow_table
 from dpsql.db.catalog import Connection
 from dpsql.db.statements import identifier, literal, statement
 from dpsql.graph.pairs import in_order, unordered
-from dpsql.graph.synthetic import SyntheticGraph
 from dpsql.privacy.noisy import NoisyCounts
 from dpsql.releases import store
+
+
+@dataclass(frozen=True)
+class SyntheticGraph:
+    edges: Ints  # shape (m, 2): a simple undirected graph on non-negative integers
+    parameters: dict[str, object] = field(default_factory=dict)  # public or noisy; go into `about`
+    notes: tuple[str, ...] = ()  # sentences for the summary
+    mostly_noise: bool = False  # for a reason of the method's own
+    communities: Ints | None = None  # by place in the public node list, if there is one
 
 
 def write_graph(

@@ -11,11 +11,37 @@ from os import cpu_count
 import numpy as np
 from numpy.typing import NDArray
 
-from dpsql.arrays import Ints
+from dpsql.arrays import Columns, Ints
+from dpsql.graph.pairs import in_order, packed
 from dpsql.runtime.kernels import kernel
 
 EDGES_PER_THREAD = 50_000  # fewer take less time than a thread does to start
 MOST_THREADS = 8  # each has a byte for every node, and they share the memory's bandwidth
+
+
+def triangles_by_degrees(low: Ints, high: Ints) -> Columns:
+    """What graph/triangles.sql gives, from arcs between nodes numbered by ascending degree.
+
+    The SQL joins up every wedge before it tests one, which is many times slower on a dense graph.
+    """
+    last = int(high.max(initial=0))
+    later, earlier = in_order(packed(last - low, last - high)).T
+    degrees = np.bincount(later, minlength=last + 1) + np.bincount(earlier, minlength=last + 1)
+    found = triangles_at_edges(later, earlier, np.arange(last + 1), last + 1)
+
+    # Distinct degrees sum to at most 2m, so a table of their pairs has O(m) cells.
+    distinct, rank = np.unique(degrees, return_inverse=True)
+    closing = np.flatnonzero(found)
+    table = np.zeros(len(distinct) ** 2, dtype=np.int64)
+    cells = rank[earlier[closing]] * len(distinct) + rank[later[closing]]
+    np.add.at(table, cells, found[closing].astype(np.int64))
+    occupied = np.flatnonzero(table)
+    middle, lowest = np.divmod(occupied, len(distinct))
+    return {
+        "degree_min": distinct[lowest],
+        "degree_mid": distinct[middle],
+        "triangles": table[occupied],
+    }
 
 
 def triangles_at_edges(later: Ints, earlier: Ints, searched: Ints, nodes: int) -> NDArray[np.int32]:

@@ -1,4 +1,6 @@
-"""Writing a hierarchy as release tables and macros."""
+"""What a point method returns, and how that is written as release tables and macros."""
+
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -8,13 +10,27 @@ from dpsql.db.arrow import arrow_table
 from dpsql.db.catalog import Connection
 from dpsql.db.statements import literal, statement
 from dpsql.points.box import Box
-from dpsql.points.hierarchy import Hierarchy
-from dpsql.points.macros import create_macros
+from dpsql.points.release import create_macros
 from dpsql.releases import store
 
 _EARTH_RADIUS_KM = 6371.0072  # of the sphere with the same area as the WGS 84 ellipsoid
 # Sums of multiples of this are exact in any order, so parents equal their children's sum.
 _COUNT_STEP = 2.0**-16
+
+
+@dataclass(frozen=True)
+class Hierarchy:
+    """Cells in leaves, in logical grids, in domains. Each level's labels run from 0 without gaps.
+
+    Only cells carry counts, so every parent is the sum of its children.
+    """
+
+    boxes: Floats  # rows (xmin, ymin, xmax, ymax) that tile the unit square; shared edges are equal
+    counts: Floats  # per cell, never negative
+    leaf_of_cell: Ints
+    grid_of_leaf: Ints
+    domain_of_grid: Ints
+    parameters: dict[str, object] = field(default_factory=dict)  # public or noisy; go into `about`
 
 
 def write_points(

@@ -16,8 +16,7 @@ from dpsql.db.statements import identifier, readable, statement
 from dpsql.errors import DpsqlError, UsageError
 from dpsql.sources.columns import coordinate_columns
 from dpsql.sources.inputs import Inputs, Role, typed_rows
-from dpsql.sources.load.column_types import not_a_coordinate
-from dpsql.sources.load.missing import unsettled_marker
+from dpsql.sources.load.column_types import not_a_coordinate, unsettled_marker
 from dpsql.sources.load.origins import Origin, origin_of
 from dpsql.sources.source import Lineage, Source, dotted_parts
 from dpsql.sources.views.text_columns import loaded_columns

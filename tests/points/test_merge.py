@@ -3,7 +3,7 @@ import pytest
 
 from dpsql.points.estimate import merge
 from dpsql.points.estimate.grids import TwoLevelGrid
-from dpsql.points.estimate.merge_neighbours import adjacent_pairs
+from dpsql.points.estimate.merge import adjacent_pairs
 
 
 def chain(length):

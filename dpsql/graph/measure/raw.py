@@ -7,7 +7,7 @@ import numpy as np
 
 from dpsql.arrays import Columns, Ints
 from dpsql.db.statements import statement
-from dpsql.graph.triangle_counts import triangles_by_degrees
+from dpsql.graph.triangles import triangles_by_degrees
 from dpsql.privacy.sealed import Raw
 from dpsql.privacy.snapshot import LocalSnapshot, Snapshot
 from dpsql.sources.keys import Keys

@@ -11,7 +11,7 @@ from dpsql.graph.estimate import node_plan
 from dpsql.graph.estimate.labels import Labelling
 from dpsql.graph.methods.smooth import graph_with_degrees, noisy_degrees
 from dpsql.graph.synthesise.groups import gathered
-from dpsql.graph.synthetic import SyntheticGraph
+from dpsql.graph.tables import SyntheticGraph
 from dpsql.graph.tuning import public_nodes as tuning
 
 NO_RANKS = "No node's degree would stand out from the noise, so degrees fall on ids at random."

@@ -9,7 +9,7 @@ from dpsql.graph import measure
 from dpsql.graph.estimate.repair import repair_series
 from dpsql.graph.estimate.series import believable_total, consistent_series
 from dpsql.graph.synthesise.exact_series import graph_with_series
-from dpsql.graph.synthetic import SyntheticGraph
+from dpsql.graph.tables import SyntheticGraph
 from dpsql.graph.tuning import dk_series as tuning
 
 

@@ -14,7 +14,7 @@ from dpsql.graph.estimate.mixing import DegreeClasses, assortativity, fit_mixing
 from dpsql.graph.synthesise.communities import build_communities
 from dpsql.graph.synthesise.plane import build_on_plane
 from dpsql.graph.synthesise.sides import build_on_two_sides
-from dpsql.graph.synthetic import SyntheticGraph
+from dpsql.graph.tables import SyntheticGraph
 from dpsql.graph.tuning import smooth_dk as tuning
 
 NOTHING_SEEN = "No edges stood out from the noise, so the graph is empty."

@@ -2,7 +2,7 @@
 
 from functools import cache
 from pathlib import Path
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
 import numpy as np
 
@@ -17,14 +17,6 @@ _BATCH = 128 * _BLOCK  # rows whose hidden layers stay in the processor's cache
 
 class Network(NamedTuple):
     layers: list[Singles]  # a row of weights per input, then a row of biases
-
-    @classmethod
-    def load(cls, file: Path) -> Self:
-        with np.load(file) as saved:
-            return cls(list(saved.values()))
-
-    def save(self, file: Path) -> None:
-        np.savez(file, *self.layers)
 
     def outputs(self, inputs: Singles) -> Singles:
         found = []
@@ -45,4 +37,5 @@ class Network(NamedTuple):
 
 @cache
 def trained_network() -> Network:
-    return Network.load(WEIGHTS_FILE)
+    with np.load(WEIGHTS_FILE) as saved:
+        return Network(list(saved.values()))

@@ -1,15 +1,20 @@
 """Which cells `refine` splits: to measure them in each round, and to publish them."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
-from dpsql.arrays import Bools, Floats
+from dpsql.arrays import Bools, Floats, Ints
 from dpsql.points import quadtree
 from dpsql.points.box import Box
-from dpsql.points.estimate.descent import Level
+from dpsql.points.estimate.descent import Level, Share, descend
+from dpsql.points.estimate.tree import Tree
 from dpsql.points.tuning import refine as tuning
+from dpsql.points.tuning.refine import ROUND_UNITS
+from dpsql.privacy.noisy import NoisyCounts
 
 
 @dataclass(frozen=True)
@@ -62,3 +67,17 @@ class Splitting:
         boxes = quadtree.boxes(level.cells)
         gaps: Floats = np.maximum(self.core[:2] - boxes[:, 2:], boxes[:, :2] - self.core[2:])
         return np.asarray(gaps.max(axis=1) < tuning.RING_CELLS / 2 ** (level.depth + 1))
+
+
+def grow_tree(
+    total: NoisyCounts, read: Callable[[str, Ints], NoisyCounts], rules: Splitting, share: Share
+) -> Tree:
+    """Each round's readings decide which cells the next one reads.
+
+    `read` takes a step's name and a cut, and returns the cut's noisy counts.
+    """
+    tree = Tree.of_total(total)
+    for index in range(len(ROUND_UNITS)):
+        plan = descend(tree, partial(rules.to_measure, index), share)
+        tree = tree.grown(plan.cells, plan.cut, read(f"cell counts, round {index + 1}", plan.cut))
+    return tree

@@ -6,12 +6,11 @@ from functools import partial
 from dpsql.points import measure, notes
 from dpsql.points.box import Box
 from dpsql.points.estimate.people import Activity, sizes_around
-from dpsql.points.hierarchy import Hierarchy
 from dpsql.points.methods.bounds import find_bounds
 from dpsql.points.methods.grids import adaptive_grid, logical_grid
 from dpsql.points.methods.refine import refine
 from dpsql.points.options import Options
-from dpsql.points.tables import box_area, write_points
+from dpsql.points.tables import Hierarchy, box_area, write_points
 from dpsql.points.tuning import shared as tuning
 from dpsql.privacy.noisy import NoisyCounts
 from dpsql.privacy.units import Person

@@ -9,8 +9,8 @@ from dpsql.points import measure
 from dpsql.points.estimate import bands, merge
 from dpsql.points.estimate.consistency import consistent_counts, spread_by_area
 from dpsql.points.estimate.grids import TwoLevelGrid, coarse_side, fine_sides
-from dpsql.points.estimate.merge_neighbours import adjacent_pairs
-from dpsql.points.hierarchy import Hierarchy
+from dpsql.points.estimate.merge import adjacent_pairs
+from dpsql.points.tables import Hierarchy
 from dpsql.privacy.noisy import NoisyCounts
 
 

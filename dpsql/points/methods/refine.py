@@ -9,11 +9,10 @@ from dpsql.points.box import Box
 from dpsql.points.estimate.descent import descend
 from dpsql.points.estimate.merge import group_cells
 from dpsql.points.estimate.network import trained_network
-from dpsql.points.estimate.rounds import grow_tree
 from dpsql.points.estimate.shares import Sharing
-from dpsql.points.estimate.splitting import Splitting
+from dpsql.points.estimate.splitting import Splitting, grow_tree
 from dpsql.points.estimate.tree import Tree
-from dpsql.points.hierarchy import Hierarchy
+from dpsql.points.tables import Hierarchy
 from dpsql.points.tuning.refine import ROUND_UNITS
 from dpsql.privacy.noisy import NoisyCounts
 

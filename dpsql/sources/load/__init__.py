@@ -1,8 +1,8 @@
 """Files and in-memory data into tables, with no row lost or changed silently."""
 
+import dataclasses
 import itertools
 import os
-from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
 
@@ -13,14 +13,14 @@ from dpsql.db.catalog import Connection
 from dpsql.db.statements import identifier, plain_name, statement
 from dpsql.errors import DpsqlError, FileError, UsageError
 from dpsql.runtime.arguments import check_location, check_text
+from dpsql.sources.load.column_types import unsettled_marker
 from dpsql.sources.load.formats import check_null, is_text, reader_for, stem_and_suffix
-from dpsql.sources.load.missing import unsettled_marker
 from dpsql.sources.load.objects import read_object
 from dpsql.sources.load.origins import Origin, mark_loaded, origin_of, table_comments
 from dpsql.sources.load.rows import Rows, discard_staged
 
 
-@dataclass(frozen=True)
+@dataclasses.dataclass(frozen=True)
 class Loaded:
     """What `load` made. The figures are exact, so they are for the custodian only."""
 
@@ -59,7 +59,7 @@ def load(
         # Readers make temporary objects only, so they can run before the transaction.
         rows = _read_file(connection, path, format, null) if path else read_object(connection, data)
         if strict and null is None and rows.spoiled:
-            raise unsettled_marker(rows.spoiled[0], rows.unsettled[rows.spoiled[0]])
+            raise unsettled_marker(rows.spoiled[0], rows.origin.unsettled[rows.spoiled[0]])
         with catalog.transaction(connection):
             _check_name_is_free(connection, table, replace)  # It may have been taken meanwhile.
             loaded = _store(connection, rows, table, path)
@@ -130,14 +130,8 @@ def _store(connection: Connection, rows: Rows, table: str, path: Path | None) ->
     [(database, schema)] = connection.sql("SELECT current_database(), current_schema()").fetchall()
     target = identifier(database, schema, table)
     creation = statement("load/create_table", table=target, query=rows.query)
-    [(count,)] = connection.execute(creation).fetchall()
-    origin = Origin(
-        str(path.resolve()) if path else None,
-        rows.typed_text,
-        rows.unsettled,
-        rows.unreadable,
-        count,
-    )
-    mark_loaded(connection, target, origin)
+    count = catalog.scalar(connection, creation)
+    file = str(path.resolve()) if path else None
+    mark_loaded(connection, target, dataclasses.replace(rows.origin, path=file, rows=count))
     described = connection.execute(f"DESCRIBE {target}").fetchall()
     return Loaded(table, count, {name: kind for name, kind, *_ in described}, rows.notes)

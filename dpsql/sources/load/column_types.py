@@ -5,10 +5,13 @@ depends on all its rows, so a type is given only if each value stays the id that
 Coordinates are the exception: releases read them as numbers whichever type they have.
 """
 
-from dpsql.db.catalog import Connection
+import shlex
+from dataclasses import dataclass
+
+from dpsql.db.catalog import Connection, scalar
 from dpsql.db.statements import literal, statement
 from dpsql.errors import FileError
-from dpsql.sources.load.missing import clear_missing
+from dpsql.sources.load.fields import NUMBER
 from dpsql.sources.load.rows import STAGED, counted
 from dpsql.sources.load.staging import find_staged, rewrite_staged
 
@@ -24,6 +27,8 @@ _FORMATTED_NUMBER = "|".join(
         r"[-－]?[０-９][０-９．]*",
     )
 )
+# Only the user can say whether one of these is a missing value.
+_MARKERS = ("na", "n/a", "nan", "null", "none", "#n/a", "<na>")
 
 
 def settle_column(
@@ -40,7 +45,8 @@ def settle_column(
     if not null and _holds_integers(connection, column):
         return "BIGINT", []
     connection.execute(statement("load/trim_values", staged=STAGED, column=column))
-    clear_missing(connection, column, null)
+    missing = ", ".join(literal(text.strip(" ")) for text in (r"\N", null) if text)
+    rewrite_staged(connection, column, "NULL", f"{column} IN ({missing})")
     if is_coordinate:
         connection.execute(statement("load/convert_minus_signs", staged=STAGED, column=column))
     notes = _convert_decimal_commas(connection, column, name) if decimal_commas else []
@@ -89,7 +95,7 @@ def _convert_decimal_commas(connection: Connection, column: str, name: str) -> l
     update = statement(
         "load/convert_decimal_commas", staged=STAGED, column=column, pattern=literal(_DECIMAL_COMMA)
     )
-    [(count,)] = connection.execute(update).fetchall()
+    count = scalar(connection, update)
     return [f"Read {counted(count, 'comma')} in {name} as a decimal point."] if count else []
 
 
@@ -108,7 +114,7 @@ def find_unreadable(connection: Connection, column: str) -> str | None:
     query = statement(
         "load/unreadable_number", staged=STAGED, column=column, pattern=literal(_FORMATTED_NUMBER)
     )
-    return connection.execute(query).fetchall()[0][0]
+    return scalar(connection, query)
 
 
 def not_a_coordinate(name: str, value: str) -> FileError:
@@ -116,4 +122,29 @@ def not_a_coordinate(name: str, value: str) -> FileError:
         f"Column {name} holds {value!r}. Write coordinates as plain numbers, such as -1234.5. "
         "A comma is read as a decimal point only if it is the number's one mark and the file "
         "is not comma-separated."
+    )
+
+
+@dataclass(frozen=True)
+class Marker:
+    text: str
+    among_numbers: bool
+
+
+def find_marker(connection: Connection, column: str, null: str | None) -> Marker | None:
+    """A value that may stand for a missing one, and that `null` does not settle."""
+    is_marker = f"(strlen({column}) <= 4 AND lower({column}) IN {_MARKERS})"
+    if null == "" or (text := find_staged(connection, column, is_marker)) is None:
+        return None
+    is_text = f"NOT {is_marker} AND NOT regexp_full_match({column}, {literal(NUMBER)})"
+    among_numbers = find_staged(connection, column, is_text) is None
+    # Once NA is known to be the file's marker, Nan beside other names is a name.
+    return Marker(text, among_numbers) if among_numbers or null is None else None
+
+
+def unsettled_marker(column: str, marker: str) -> FileError:
+    return FileError(
+        f"The column {column!r} holds {marker}, which may mean that a value is missing. If so, "
+        f"read the file with --null {shlex.quote(marker)}, and write all missing values that way. "
+        "If it is a real value, give --null ''."
     )

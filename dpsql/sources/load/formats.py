@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 
 from dpsql.errors import FileError, UsageError
-from dpsql.sources.load.features import read_geojson
+from dpsql.sources.load.geojson import read_geojson
 from dpsql.sources.load.parquet import read_geoparquet, read_parquet
 from dpsql.sources.load.rows import Rows
 from dpsql.sources.load.text import read_matrix_market, read_text

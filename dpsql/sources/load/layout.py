@@ -36,6 +36,10 @@ class Layout:
         return self.start + (self.header is not None)
 
     @property
+    def staged_columns(self) -> list[str]:
+        return [f"c{position}" for position in range(self.width)]
+
+    @property
     def family(self) -> str:
         return self.own_family or {BLANKS: "edges", "\t": "tsv"}.get(self.separator, "csv")
 

@@ -8,7 +8,7 @@ from dpsql.sources.load.fields import BLANKS
 from dpsql.sources.load.header import has_known_pair, has_usual_names
 from dpsql.sources.load.layout import Layout
 from dpsql.sources.load.rows import counted
-from dpsql.sources.load.staging import delete_staged, find_staged, staged_columns
+from dpsql.sources.load.staging import delete_staged, find_staged
 from dpsql.sources.load.text_file import TextFile
 
 
@@ -17,7 +17,7 @@ def skip_repeats(connection: Connection, layout: Layout, *, confirmed: bool) -> 
     names = layout.header or layout.comment_names
     if not names or not any(names) or not (confirmed or has_usual_names(names)):
         return []
-    same = [_spells(c, name) for c, name in zip(staged_columns(layout), names, strict=True) if name]
+    same = [_spells(c, name) for c, name in zip(layout.staged_columns, names, strict=True) if name]
     repeats = delete_staged(connection, " AND ".join(same))
     return [f"Skipped {counted(repeats, 'repeat')} of the header."] if repeats else []
 
@@ -31,7 +31,7 @@ def confirm_header(connection: Connection, file: TextFile, layout: Layout) -> li
         _check_no_other_header(connection, file, layout, [header.index(end) for end in pairs[0]])
         return []
     names = ", ".join(map(literal, header[:2]))
-    for column in staged_columns(layout)[:2]:
+    for column in layout.staged_columns[:2]:
         if name := find_staged(connection, f"trim({column})", f"ltrim({column}) IN ({names})"):
             raise layout.unclear_first_row(file, f"{name!r} is also a value further down")
     if not has_usual_names(header) and skip_repeats(connection, layout, confirmed=True):

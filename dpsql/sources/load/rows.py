@@ -7,6 +7,7 @@ from pathlib import Path
 from dpsql.db.catalog import Connection
 from dpsql.db.statements import literal
 from dpsql.errors import FileError
+from dpsql.sources.load.origins import Origin
 
 # Temporary, so that text which is later converted or refused never reaches the database file.
 STAGED = "temp.main.dpsql_staged_text"
@@ -19,10 +20,8 @@ class Rows:
 
     query: str
     notes: tuple[str, ...] = ()
-    typed_text: bool = False
-    unsettled: dict[str, str] = field(default_factory=dict)  # column -> a marker such as NA
-    spoiled: tuple[str, ...] = ()  # those of them that would be numbers without it
-    unreadable: dict[str, str] = field(default_factory=dict)  # column -> why it is no coordinate
+    origin: Origin = field(default_factory=lambda: Origin(None, False))  # `load` adds path and rows
+    spoiled: tuple[str, ...] = ()  # its unsettled columns that would be numbers without the marker
 
 
 def discard_staged(connection: Connection) -> None:

@@ -6,7 +6,7 @@ from tempfile import TemporaryDirectory
 
 import duckdb
 
-from dpsql.db.catalog import Connection
+from dpsql.db.catalog import Connection, scalar
 from dpsql.db.statements import literal, statement
 from dpsql.sources.load import fields
 from dpsql.sources.load.fields import BLANKS
@@ -16,21 +16,12 @@ from dpsql.sources.load.text_file import MAX_LINE_BYTES, TextFile
 from dpsql.sources.load.tidy import tidy_lines
 
 
-def staged_columns(layout: Layout) -> list[str]:
-    return [f"c{position}" for position in range(layout.width)]
-
-
-def count_staged(connection: Connection) -> int:
-    return connection.execute(f"SELECT count(*) FROM {STAGED}").fetchall()[0][0]
-
-
 def delete_staged(connection: Connection, condition: str) -> int:
-    [(count,)] = connection.execute(f"DELETE FROM {STAGED} WHERE {condition}").fetchall()
-    return count
+    return scalar(connection, f"DELETE FROM {STAGED} WHERE {condition}")
 
 
 def rewrite_staged(connection: Connection, column: str, value: str, condition: str) -> int:
-    [(count,)] = connection.execute(f"SELECT count(*) FROM {STAGED} WHERE {condition}").fetchall()
+    count = scalar(connection, f"SELECT count(*) FROM {STAGED} WHERE {condition}")
     if count:
         parts = {"column": column, "value": value, "condition": condition}
         connection.execute(statement("load/rewrite_values", staged=STAGED, **parts))
@@ -91,7 +82,7 @@ def _read_edge_list(connection: Connection, layout: Layout, source: dict[str, ob
         blank_field=literal(fields.BLANK_FIELD),
         quoted_field=literal(fields.QUOTED_FIELD),
         width=layout.width,
-        columns=", ".join(f"fields[{i}] AS {c}" for i, c in enumerate(staged_columns(layout), 1)),
+        columns=", ".join(f"fields[{i}] AS {c}" for i, c in enumerate(layout.staged_columns, 1)),
     )
     connection.execute(query)
     comments = delete_staged(connection, "is_comment")
@@ -101,7 +92,7 @@ def _read_edge_list(connection: Connection, layout: Layout, source: dict[str, ob
 
 def _read_delimited(connection: Connection, layout: Layout, source: dict[str, object]) -> int:
     """Stage the rows, and return the number of comments among them."""
-    columns = staged_columns(layout)
+    columns = layout.staged_columns
     query = statement(
         "load/stage_delimited",
         **source,

@@ -3,18 +3,18 @@
 import re
 from pathlib import Path
 
-from dpsql.db.catalog import Connection
+from dpsql.db.catalog import Connection, scalar
 from dpsql.db.statements import identifier, literal
 from dpsql.errors import FileError
 from dpsql.sources.columns import EDGE_PAIRS, coordinate_columns, known_pairs
-from dpsql.sources.load.column_types import find_unreadable, settle_column
+from dpsql.sources.load.column_types import find_marker, find_unreadable, settle_column
 from dpsql.sources.load.fields import BLANKS, split
 from dpsql.sources.load.header import column_names, default_names
 from dpsql.sources.load.layout import Layout, find_layout
-from dpsql.sources.load.missing import find_marker
+from dpsql.sources.load.origins import Origin
 from dpsql.sources.load.repeats import confirm_header, skip_repeats
 from dpsql.sources.load.rows import STAGED, Rows
-from dpsql.sources.load.staging import count_staged, find_staged, stage, staged_columns
+from dpsql.sources.load.staging import find_staged, stage
 from dpsql.sources.load.text_file import TextFile
 
 
@@ -60,7 +60,7 @@ def read_matrix_market(
     columns = max(2, len(rows[1][1])) if rows[1:] else 2
     layout = Layout(BLANKS, columns, size_line, ends_first=True, notes=skipped)
     notes = stage(connection, file, layout)
-    found = count_staged(connection)
+    found = scalar(connection, f"SELECT count(*) FROM {STAGED}")
     if found != entries:
         raise file.error(
             size_line,
@@ -78,7 +78,7 @@ def _check_no_row_is_quoted_away(connection: Connection, file: TextFile, layout:
 
     If those rows are whole, that value holds a line break and a full row's separators.
     """
-    for column in staged_columns(layout) if layout.separator != BLANKS else []:
+    for column in layout.staged_columns if layout.separator != BLANKS else []:
         spans_lines = f"(contains({column}, chr(10)) OR contains({column}, chr(13)))"
         pieces = f"len(string_split({column}, {literal(layout.separator)}))"
         holds_a_row = f"CASE WHEN {spans_lines} THEN {pieces} >= {layout.width} END"
@@ -105,7 +105,7 @@ def _columns(connection: Connection, layout: Layout) -> dict[str, str]:
     names = column_names(written) if written else defaults
     return {
         column: name
-        for position, (column, name) in enumerate(zip(staged_columns(layout), names, strict=True))
+        for position, (column, name) in enumerate(zip(layout.staged_columns, names, strict=True))
         if (written[position] if written else position < 2)
         or find_staged(connection, column, f"{column} IS NOT NULL") is not None
     }
@@ -113,7 +113,7 @@ def _columns(connection: Connection, layout: Layout) -> dict[str, str]:
 
 def _sides(layout: Layout) -> list[str]:
     """The staged columns of a bipartite graph's sides: a known pair, or the first two named."""
-    written = layout.header or layout.comment_names or staged_columns(layout)
+    written = layout.header or layout.comment_names or layout.staged_columns
     ends = next(iter(known_pairs(written, EDGE_PAIRS)), None)
     named = [position for position, name in enumerate(written) if name]
     if len(named) < 2:
@@ -136,7 +136,7 @@ def _typed_rows(
         notes.append(f"Put L before the ids in {names[left]} and R before those in {names[right]}.")
         names |= {left: "src", right: "dst"}
         prefixes = {left: "'L' || ", right: "'R' || "}
-    selected, unsettled, spoiled, unreadable = [], {}, [], {}
+    selected, spoiled, origin = [], [], Origin(None, typed_text=True)
     coordinates = coordinate_columns(list(names.values()))
     for column, name in names.items():
         ids = column in ("c0", "c1", *prefixes) or any(name.lower() in p for p in EDGE_PAIRS)
@@ -152,12 +152,12 @@ def _typed_rows(
         notes += changes
         selected.append(f"{prefixes.get(column, '')}{column}::{kind} AS {identifier(name)}")
         if kind == "VARCHAR" and (value := find_unreadable(connection, column)):
-            unreadable[name] = value
+            origin.unreadable[name] = value
         if kind == "VARCHAR" and (marker := find_marker(connection, column, null)):
-            unsettled[name] = marker.text
+            origin.unsettled[name] = marker.text
             if name in coordinates:
                 continue  # There it only leaves a row out.
             notes.append(f"Column {name} holds {marker.text}, which may mean missing: see --null.")
             spoiled += [name] * marker.among_numbers
     query = f"SELECT {', '.join(selected)} FROM {STAGED}"
-    return Rows(query, (*layout.notes, *notes), True, unsettled, tuple(spoiled), unreadable)
+    return Rows(query, (*layout.notes, *notes), origin, tuple(spoiled))

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 from dpsql.errors import FileError
 
@@ -57,13 +58,7 @@ class TextFile:
 
     def lines(self) -> Iterator[str]:
         """Every line; one that is too long or not UTF-8 raises."""
-        opener = gzip.open if self.gzipped else open
-        with (
-            self._reporting_damage(),
-            opener(
-                self.path, "rt", encoding="utf-8-sig", errors="surrogateescape", newline=""
-            ) as stream,
-        ):
+        with self._open("rt", encoding="utf-8-sig", errors="surrogateescape", newline="") as stream:
             for number, line in enumerate(iter(lambda: stream.readline(MAX_LINE_BYTES), ""), 1):
                 if _NOT_TEXT.search(line):
                     raise self.error(
@@ -84,10 +79,9 @@ class TextFile:
         DuckDB can silently drop a row that outgrows its buffer. This pass also refuses a cut-off
         gzip file, which DuckDB 1.5 reads as if it were whole.
         """
-        opener = gzip.open if self.gzipped else open
         stretch, quotes = MAX_LINE_BYTES // 2, 0
         before = b""
-        with self._reporting_damage(), opener(self.path, "rb") as stream:
+        with self._open("rb") as stream:
             while chunk := stream.read(stretch):
                 if (before + chunk).find(codecs.BOM_UTF8, 1) > 0:
                     return True
@@ -103,9 +97,10 @@ class TextFile:
         return False
 
     @contextmanager
-    def _reporting_damage(self) -> Iterator[None]:
+    def _open(self, mode: str, **options: Any) -> Iterator[Any]:
         try:
-            yield
+            with (gzip.open if self.gzipped else open)(self.path, mode, **options) as stream:
+                yield stream
         except (EOFError, gzip.BadGzipFile, zlib.error) as error:
             raise FileError(
                 f"{self.path.name} is a damaged or cut-off gzip file. Copy or compress it again."

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from typing import TYPE_CHECKING, Any
 
 from dpsql.errors import DpsqlError, UsageError
@@ -25,20 +25,19 @@ def connect_to(target: Any) -> Iterator[Engine]:
             "In Python it also takes a SQLAlchemy engine for PostgreSQL, or a SparkSession."
         )
     with ExitStack() as opened:
-        yield _enter(opened, target, "spark" if is_spark else "postgres")
+        try:
+            if is_spark:
+                from dpsql.sources.remote.spark import open_spark
 
+                engine = opened.enter_context(open_spark(target))
+            else:
+                from dpsql.sources.remote.postgres import Postgres
 
-def _enter(opened: ExitStack, target: Any, extra: str) -> Engine:
-    try:
-        if extra == "spark":
-            from dpsql.sources.remote.spark import open_spark
-
-            return opened.enter_context(open_spark(target))
-        from dpsql.sources.remote.postgres import open_postgres
-
-        return opened.enter_context(open_postgres(target))
-    except ImportError as error:
-        raise DpsqlError(
-            f"--from needs {error.name or 'a library'}, which is missing. "
-            f"Install dpsql with its {extra} extra: pip install '.[{extra}]'."
-        ) from None
+                engine = opened.enter_context(closing(Postgres(target)))
+        except ImportError as error:
+            extra = "spark" if is_spark else "postgres"
+            raise DpsqlError(
+                f"--from needs {error.name or 'a library'}, which is missing. "
+                f"Install dpsql with its {extra} extra: pip install '.[{extra}]'."
+            ) from None
+        yield engine

@@ -23,18 +23,10 @@ _ALWAYS_UNICODE = ("UTF8", "LATIN1")
 _COPY_BATCH = 100_000  # rows held as Python objects at a time
 
 
-@contextmanager
-def open_postgres(target: str | sa.Engine) -> Iterator[Engine]:
-    engine = create_engine(parse_url(target), shown(target)) if isinstance(target, str) else target
-    postgres = Postgres(engine)
-    try:
-        yield postgres
-    finally:
-        postgres.close()
-
-
 class Postgres(Engine):
-    def __init__(self, engine: sa.Engine) -> None:
+    def __init__(self, engine: str | sa.Engine) -> None:
+        if isinstance(engine, str):
+            engine = create_engine(parse_url(engine), shown(engine))
         self._url, self.failures = engine.url, failures_of(engine)
         self.place = _place(engine.url)
         with self._errors_shown():

@@ -1,4 +1,4 @@
-"""A graph as GraphML, with `about` as JSON in an attribute of the graph."""
+"""The file formats that only a graph fits."""
 
 import re
 from pathlib import Path
@@ -6,15 +6,33 @@ from xml.sax.saxutils import escape, quoteattr
 
 from dpsql.db.catalog import Connection
 from dpsql.db.statements import identifier, literal, statement
-from dpsql.export.contents import Column, about_json, tables
-from dpsql.export.single_file import SingleFile, append_lines
+from dpsql.export.contents import Column, about_json, main_table, tables
+from dpsql.export.single_file import SingleFile, append_lines, copy_to
 from dpsql.releases.release import Release
 
 _TYPES = {"BIGINT": "long", "INTEGER": "int", "DOUBLE": "double", "BOOLEAN": "boolean"}
 _NOT_XML = "[\\x00-\\x08\\x0B\\x0C\\x0E-\\x1F\ufffe\uffff]"  # Python and DuckDB read it alike
 
 
+class EdgeList(SingleFile):
+    """Node pairs, one a line."""
+
+    about_beside = True
+    bad_id = re.compile(r'[\s#]|^[%"]|^$')
+    bad_id_cause = "readers such as networkx would split it, or see a comment or a quotation"
+
+    def fill(self, cursor: Connection, release: Release, draft: Path) -> None:
+        edges = main_table(cursor, release)
+        if any(column.type == "VARCHAR" for column in edges.columns):
+            ends = f"SELECT DISTINCT unnest([src, dst]) FROM ({edges.query}) ORDER BY 1 ASC"
+            self.check_ids([text for (text,) in cursor.execute(ends).fetchall()])
+        options = "FORMAT csv, DELIMITER ' ', HEADER false, QUOTE '', ESCAPE ''"
+        copy_to(cursor, edges.query, draft, options)
+
+
 class GraphMl(SingleFile):
+    """With `about` as JSON in an attribute of the graph."""
+
     bad_id = re.compile(_NOT_XML)
     bad_id_cause = "XML forbids one of its characters"
 

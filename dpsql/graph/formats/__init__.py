@@ -1,1 +1,0 @@
-"""The file formats that only a graph fits."""
