@@ -24,7 +24,7 @@ from dpsql.graph import profile as graphs
 from dpsql.graph.report import graph_errors
 from dpsql.points import ranges
 from dpsql.points.box import Box
-from dpsql.points.forecast import range_errors
+from dpsql.points.report import range_errors
 from dpsql.report.forecast import NoForecastError
 
 GRAPH_EPSILON = 1.0

@@ -13,8 +13,8 @@ import dpsql
 from dpsql.db.arrow import arrow_table
 from dpsql.graph import profile as graphs
 from dpsql.graph.report import graph_errors
-from dpsql.points import forecast as point_forecast
 from dpsql.points import ranges
+from dpsql.points import report as point_report
 from dpsql.points.box import Box
 from dpsql.report import forecast as forecasting
 
@@ -100,15 +100,15 @@ def test_a_row_has_what_the_cap_left_divided_by_the_cap(db, town):
     release = db.release_points(town, 1, person="who", bounds=UNIT)
     cap = release.about["parameters"]["max_points"]
     left = 1 - release.spending[0]["epsilon"]
-    assert point_forecast._row_epsilon(release) == pytest.approx(left / cap)
+    assert point_report._row_epsilon(release) == pytest.approx(left / cap)
 
 
 @pytest.mark.parametrize("most_points", [10**6, 4000])
 def test_the_forecast_is_within_a_factor_of_two(db, town, monkeypatch, most_points):
-    monkeypatch.setattr(point_forecast, "_MOST_POINTS", most_points)
+    monkeypatch.setattr(point_report, "_MOST_POINTS", most_points)
     monkeypatch.setattr(forecasting, "_MOST_RUNS", 2)
     release = db.release_points(town, 0.5, one_row_per_person=True, bounds=UNIT)
-    predicted = point_forecast.range_errors(release, ranges.occupied_cells(release), UNIT, rerun)
+    predicted = point_report.range_errors(release, ranges.occupied_cells(release), UNIT, rerun)
     true = db.evaluate(release.name)["metrics"][1:]
     for forecast, found in zip(predicted, true, strict=True):
         assert 0.5 < forecast.error / found["error"] < 2
@@ -154,7 +154,7 @@ def test_the_forecast_allows_for_busy_people_going_elsewhere(db):
     x, y = generator.normal(np.where(who < 500, 0.45, 0.5), 0.1, (2, len(who)))
     db.load(arrow_table({"x": x, "y": y, "who": who}), "visits")
     release = db.release_points("visits", 4, person="who", max_points=2, bounds=UNIT)
-    predicted = point_forecast.range_errors(release, ranges.occupied_cells(release), UNIT, rerun)
+    predicted = point_report.range_errors(release, ranges.occupied_cells(release), UNIT, rerun)
     for forecast, found in zip(predicted, db.evaluate(release.name)["metrics"][1:], strict=True):
         assert 0.7 < forecast.error / found["error"] < 3
 

@@ -8,7 +8,7 @@ from dpsql.db.statements import statement
 from dpsql.graph import triangles
 from dpsql.graph.estimate.series import Series
 from dpsql.graph.synthesise import exact_series
-from dpsql.graph.synthesise.near_pairs import pairs_within
+from dpsql.graph.synthesise.plane import pairs_within
 from tests.graph.support import edge_table, raw_graph
 
 GRAPHS = {

@@ -15,9 +15,8 @@ def is_swamped(count: NoisyCounts) -> bool:
     Noise passes for a graph with probability (tuning.HARMLESS_SCALE / scale)³ / 2.
     """
     value, scale = count.values[0], count.scales[0]
-    return bool(
-        scale > tuning.HARMLESS_SCALE and value < 3 * scale * np.log(scale / tuning.HARMLESS_SCALE)
-    )
+    excess = scale / tuning.HARMLESS_SCALE
+    return bool(excess > 1 and value < 3 * scale * np.log(excess))
 
 
 def hook_length(count: NoisyCounts) -> int:

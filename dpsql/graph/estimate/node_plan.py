@@ -16,19 +16,14 @@ def community_share(count: NoisyCounts, nodes: int, epsilon: Fraction) -> Fracti
     signal = min(2 * sure_edges / max(nodes, 1), nodes - 1) * float(epsilon)
     if signal * tuning.MOST_COMMUNITY_SHARE < tuning.LEAST_SIGNAL:
         return Fraction(0)
-    return min(
-        tuning.MOST_COMMUNITY_SHARE,
-        _percent(max(tuning.AMPLE_SIGNAL / signal, tuning.LEAST_COMMUNITY_SHARE)),
-    )
+    ample = _percent(max(tuning.AMPLE_SIGNAL / signal, tuning.LEAST_COMMUNITY_SHARE))
+    return min(ample, tuning.MOST_COMMUNITY_SHARE)
 
 
 def label_count(degrees: Ints, nodes: int, epsilon: Fraction) -> int:
     signal = degrees.sum() / nodes * float(epsilon)
-    return int(
-        np.clip(
-            round(tuning.LABELS_PER_ROOT * signal**0.5), tuning.FEWEST_LABELS, tuning.MOST_LABELS
-        )
-    )
+    wanted = round(tuning.LABELS_PER_ROOT * signal**0.5)
+    return int(np.clip(wanted, tuning.FEWEST_LABELS, tuning.MOST_LABELS))
 
 
 def edges_inside(reading: NoisyCounts, degrees: Ints) -> float:
@@ -39,12 +34,8 @@ def edges_inside(reading: NoisyCounts, degrees: Ints) -> float:
 
 def rank_epsilon(degrees: Ints, nodes: int, left: Fraction, leads_pass: bool) -> Fraction:
     """Zero where noise alone would lift some node above the largest degree."""
-    share, margin = (
-        (tuning.MOST_LEADING_SHARE, tuning.LEADING_MARGIN)
-        if leads_pass
-        else (tuning.MOST_RANK_SHARE, 1)
-    )
-    most = left * share
+    most = left * (tuning.MOST_LEADING_SHARE if leads_pass else tuning.MOST_RANK_SHARE)
+    margin = tuning.LEADING_MARGIN if leads_pass else 1
     if len(degrees) < 2 or degrees[0] - degrees.sum() / nodes < margin * 2 / most * np.log(nodes):
         return Fraction(0)
     enough = 2 / (tuning.RANK_PRECISION * np.quantile(degrees, tuning.HUB_QUANTILE))

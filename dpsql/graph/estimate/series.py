@@ -40,11 +40,9 @@ def consistent_series(cells: NoisyCounts, total: int) -> Series:
     candidates = replace(cells, values=cells.values[positive], scales=cells.scales[positive])
     fit = partial(remove_excess, total=total)
     returns = {"edges": "DOUBLE"}
-    counts = run_udf("graph/consistent_series", fit, returns, noisy_series=candidates.table)[
-        "edges"
-    ]
+    found = run_udf("graph/consistent_series", fit, returns, noisy_series=candidates.table)
     # Rounding the running sum keeps the total, which rounding each cell would not.
-    edges = np.diff(np.floor(np.cumsum(counts) + 0.5), prepend=0).astype(np.int64)
+    edges = np.diff(np.floor(np.cumsum(found["edges"]) + 0.5), prepend=0).astype(np.int64)
     occupied = edges > 0
     degree_a, degree_b = (key[positive[occupied]].astype(np.int64) for key in cells.keys)
     return Series(degree_a, degree_b, edges[occupied])

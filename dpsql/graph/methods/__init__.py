@@ -1,5 +1,6 @@
 """Each graph method, as the list of its steps. They see noisy values only."""
 
+from collections.abc import Callable
 from functools import partial
 
 from numpy.random import Generator
@@ -8,11 +9,12 @@ from dpsql.graph import measure
 from dpsql.graph.methods.public import smooth_dk_on_public_nodes
 from dpsql.graph.methods.series import dk_grouped, dk_pa
 from dpsql.graph.methods.smooth import smooth_dk
-from dpsql.graph.tables import write_graph
+from dpsql.graph.tables import SyntheticGraph, write_graph
 from dpsql.graph.tuning import smooth_dk as tuning
 from dpsql.releases.store import Contents
 
-METHODS = {"smooth-dk": smooth_dk, "dk-grouped": dk_grouped, "dk-pa": dk_pa}
+Method = Callable[[measure.Graph, Generator], SyntheticGraph]
+METHODS: dict[str, Method] = {"smooth-dk": smooth_dk, "dk-grouped": dk_grouped, "dk-pa": dk_pa}
 
 _NOTES = (
     "This hides each relationship, not a person with all of their relationships.",

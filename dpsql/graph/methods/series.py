@@ -3,6 +3,8 @@
 Unlike the paper's, these use a noisy maximum degree and put noise on empty cells too.
 """
 
+from functools import partial
+
 import numpy as np
 
 from dpsql.graph import measure
@@ -12,18 +14,13 @@ from dpsql.graph.synthesise.exact_series import graph_with_series
 from dpsql.graph.tables import SyntheticGraph
 from dpsql.graph.tuning import dk_series as tuning
 
-
-def dk_pa(private: measure.Graph, generator: np.random.Generator) -> SyntheticGraph:
-    """The same noise on every cell of the dK-2 series."""
-    return _from_noisy_series(private, generator, grouped=False)
-
-
-def dk_grouped(private: measure.Graph, generator: np.random.Generator) -> SyntheticGraph:
-    """Less noise on the cells between lower degrees."""
-    return _from_noisy_series(private, generator, grouped=True)
+_OVER_THE_LIMIT = (
+    "The noisy maximum degree is above this method's limit of {:,}: the "
+    "edges of any node with a higher degree were left out. The smooth-dk method keeps them."
+)
 
 
-def _from_noisy_series(
+def dk_series(
     private: measure.Graph, generator: np.random.Generator, *, grouped: bool
 ) -> SyntheticGraph:
     largest = measure.largest_degree(private, private.accountant.epsilon * tuning.CAP_SHARE)
@@ -38,13 +35,9 @@ def _from_noisy_series(
     # Noise alone lifts about one cell in a hundred releases this far.
     clear = cells.values[cells.values > np.log(50 * len(cells.values)) * cells.scales].sum()
     mostly_noise = bool(clear < len(edges) / 2)
-    return SyntheticGraph(edges, {"degree_cap": cap}, _limit_notes(noisy_cap), mostly_noise)
+    notes = (_OVER_THE_LIMIT.format(cap),) * (noisy_cap > cap)
+    return SyntheticGraph(edges, {"degree_cap": cap}, notes, mostly_noise)
 
 
-def _limit_notes(noisy_cap: int) -> tuple[str, ...]:
-    if noisy_cap <= tuning.DEGREE_LIMIT:
-        return ()
-    return (
-        f"The noisy maximum degree is above this method's limit of {tuning.DEGREE_LIMIT:,}: the "
-        "edges of any node with a higher degree were left out. The smooth-dk method keeps them.",
-    )
+dk_pa = partial(dk_series, grouped=False)  # the same noise on every cell of the dK-2 series
+dk_grouped = partial(dk_series, grouped=True)  # less noise on the cells between lower degrees

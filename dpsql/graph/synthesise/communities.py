@@ -37,13 +37,8 @@ def build_communities(
     tightness = _first_tightness(classes, mixing, closure, modularity)
     aim = closure.triangles
     best, best_order, best_miss = np.zeros((0, 2), dtype=np.int64), order, np.inf
-    for _ in range(
-        int(
-            np.clip(
-                tuning.TRIAL_EDGES / (mixing.sum() + 1), tuning.FEWEST_TRIALS, tuning.MOST_TRIALS
-            )
-        )
-    ):
+    affordable = int(tuning.TRIAL_EDGES / (mixing.sum() + 1))
+    for _ in range(np.clip(affordable, tuning.FEWEST_TRIALS, tuning.MOST_TRIALS)):
         wiring = Wiring(classes, classes.degrees[order], addresses, np.random.default_rng(seed))
         local = min(most_local, _local_share(classes, mixing, tightness, modularity))
         wiring.link(mixing * (1 - local), np.zeros_like(tightness))
@@ -87,10 +82,8 @@ def _hub_strength(degrees: Ints) -> float:
 
 def _likely_modularity(hubs: float, level: float) -> float:
     believed = level**2 / (level + tuning.FAINT_LEVEL)
-    return min(
-        tuning.USUAL_MODULARITY,
-        float(believed ** (tuning.MODULARITY_POWER + tuning.HUB_POWER * hubs)),
-    )
+    power = tuning.MODULARITY_POWER + tuning.HUB_POWER * hubs
+    return min(tuning.USUAL_MODULARITY, float(believed**power))
 
 
 def _first_tightness(

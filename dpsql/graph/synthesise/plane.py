@@ -6,7 +6,6 @@ from dpsql.arrays import Floats, Ints
 from dpsql.graph.estimate.closure import Closure
 from dpsql.graph.estimate.mixing import DegreeClasses, assortativity
 from dpsql.graph.synthesise.leftovers import place_leftovers
-from dpsql.graph.synthesise.near_pairs import pairs_within
 from dpsql.graph.tuning import smooth_dk as tuning
 from dpsql.runtime.kernels import kernel
 
@@ -16,9 +15,8 @@ def build_on_plane(
 ) -> Ints:
     """Edges with about these degrees and this mixing, and at most the wanted triangles."""
     degrees, labels = classes.degrees, classes.labels
-    points = _scatter(
-        len(degrees), tuning.SHAKE * max(closure.level - tuning.GRID_LEVEL, 0), generator
-    )
+    shake = tuning.SHAKE * max(closure.level - tuning.GRID_LEVEL, 0)
+    points = _scatter(len(degrees), shake, generator)
     crowding = np.clip(tuning.CROWDING * assortativity(classes, mixing) * closure.level, 0, 1)
     points = _crowded_first(points, degrees.mean(), crowding, generator)
 
@@ -40,11 +38,9 @@ def build_on_plane(
             reach *= tuning.REACH_GROWTH
     node, slot = np.nonzero(neighbours > np.arange(len(degrees))[:, None])
     edges = np.column_stack([node, neighbours[node, slot]])
-    return (
-        edges
-        if free.sum() > 2 * tuning.MOST_SHORT_CUTS
-        else place_leftovers(edges, degrees, generator)
-    )
+    if free.sum() > 2 * tuning.MOST_SHORT_CUTS:
+        return edges
+    return place_leftovers(edges, degrees, generator)
 
 
 def _scatter(nodes: int, shake: float, generator: np.random.Generator) -> Floats:
@@ -98,3 +94,36 @@ def _link(
             neighbours[u, free[u]] = v
             neighbours[v, free[v]] = u
     return triangles
+
+
+def pairs_within(points: Floats, reach: float) -> Ints:
+    """Rows of two indices, each pair once. They are found on squares as wide as the reach."""
+    if len(points) < 2:
+        return np.zeros((0, 2), dtype=np.int64)
+    row, column = ((points - points.min(axis=0)) / reach).astype(np.int64).T
+    width = int(column.max()) + 2  # an empty square parts the end of a row from the next row
+    squares = row * width + column
+    order = np.argsort(squares)
+    starts = np.append(0, np.cumsum(np.bincount(squares, minlength=squares.max() + width + 2)))
+    grid = points[order], squares[order], starts, width, float(reach)
+    pairs = np.empty((_scan(*grid, np.empty((0, 2), dtype=np.int64)), 2), dtype=np.int64)
+    _scan(*grid, pairs)
+    return order[pairs]
+
+
+@kernel()
+def _scan(
+    points: Floats, squares: Ints, starts: Ints, width: int, reach: float, pairs: Ints
+) -> int:
+    """Count the pairs, and write as many as fit. Each point looks ahead in its row and the next."""
+    count = 0
+    for one in range(len(points)):
+        for square in (squares[one], squares[one] + width):
+            start = one + 1 if square == squares[one] else starts[square - 1]
+            for other in range(start, starts[square + 2]):
+                down, across = points[one, 0] - points[other, 0], points[one, 1] - points[other, 1]
+                near = down * down + across * across <= reach * reach
+                if count < len(pairs):
+                    pairs[count, 0], pairs[count, 1] = one, other
+                count += near
+    return count

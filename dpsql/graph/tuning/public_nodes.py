@@ -8,13 +8,13 @@ from fractions import Fraction
 import numpy as np
 
 # --- Budget
-DENSITY_SHARE = Fraction(1, 100)
+DENSITY_SHARE = Fraction(1, 100)  # for the rough edge count that plans the rest
 # The pass tells communities apart once mean degree × its epsilon nears the first figure, and beyond
 # the second gains less than the shape loses. Chosen on friendship, voting, co-authorship and
 # planted graphs.
 LEAST_SIGNAL, AMPLE_SIGNAL = 11, 60
-MOST_COMMUNITY_SHARE = Fraction(62, 100)
-LEAST_COMMUNITY_SHARE = 0.2
+MOST_COMMUNITY_SHARE = Fraction(62, 100)  # of the budget, for the pass
+LEAST_COMMUNITY_SHARE = 0.2  # if there is a pass at all
 MISLABELLED_SHARE = 0.25  # of the edges between labels, taken to lie within a true community
 INSIDE_SHARE = Fraction(2, 100)  # of that, to count the edges within the communities found
 # More labels find smaller communities, but give the noise more chances to win and form more slowly.
@@ -25,7 +25,7 @@ FEWEST_LABELS, MOST_LABELS = 6, 16
 RANK_PRECISION = 0.02
 MOST_RANK_SHARE = Fraction(30, 100)
 LEAST_RANK_SHARE = 0.1
-HUB_QUANTILE = 0.99
+HUB_QUANTILE = 0.99  # of the degrees: what counts as a hub there
 # Labels form much sooner if hubs go first, so before that pass even rough ranks are worth more.
 # Chosen on friendship graphs and on planted ones with uneven degrees.
 MOST_LEADING_SHARE, LEADING_MARGIN = Fraction(40, 100), 0.5
@@ -42,7 +42,7 @@ RESOLUTION = 1.6  # of the modularity that merging raises; above 1, as noisy lab
 NEAR, FINAL_NEAR = 6, 20  # neighbours on each side in the list, during the pass and after it
 ROUNDS = 3  # of sharing beliefs between those neighbours
 SMOOTHING = 0.01  # added to the neighbours' beliefs, so that no label is impossible
-TRUSTS = np.array([0, 0.2, 0.4, 0.6, 0.8, 0.9, 0.97])
+TRUSTS = np.array([0, 0.2, 0.4, 0.6, 0.8, 0.9, 0.97])  # weights to try for those beliefs
 
 # --- Synthesis
 GATHERING_ROUNDS = 10  # each finds a partner for about half of the edges that could have one

@@ -10,7 +10,7 @@ import numpy as np
 
 # --- Budget, knots and layout
 MOSTLY_NOISE = 200  # edges × epsilon: under it, degrees are off by about as much as they are
-COUNT_SHARE = Fraction(3, 100)
+COUNT_SHARE = Fraction(3, 100)  # for the edge count
 # The degrees' share at each of these values of edges × epsilon, and in between.
 SIGNALS, DEGREE_PERCENTS = (150, 1500, 8000, 12_000), (80, 45, 45, 30)
 SERIES_SHARE = Fraction(48, 100)  # of what the degrees leave; triangles get the rest
@@ -18,13 +18,13 @@ SERIES_SHARE = Fraction(48, 100)  # of what the degrees leave; triangles get the
 # would hold this many edges × epsilon.
 FINE_CELL = 280
 MOST_SERIES_KNOTS = 22  # the fit's time grows with the fourth power of their number
-TRIANGLE_KNOT_RATIO = 4.0
+TRIANGLE_KNOT_RATIO = 4.0  # between the degrees of the triangle profile's knots
 # Where degrees are this even, something physical limits them. Among random graphs, the variance
 # of the degrees is about their mean.
 PLANE_LARGEST_DEGREE = 40
 PLANE_FEWEST_NODES = 100
-ROAD_MEAN_DEGREE, ROAD_DISPERSION = 4.5, 0.7
-MESH_LEVEL, MESH_DISPERSION = 0.25, 1.3
+ROAD_MEAN_DEGREE, ROAD_DISPERSION = 4.5, 0.7  # a road map is under both
+MESH_LEVEL, MESH_DISPERSION = 0.25, 1.3  # a mesh is over this clustering, under this dispersion
 # No planar graph has a mean degree over 6. A denser one that lies in space shows it by neighbours
 # of like degree; one that does not is taken for a small world.
 PLANAR_MEAN_DEGREE, MESH_ASSORTATIVITY = 6.2, 0.2
@@ -52,7 +52,7 @@ MODEL_ERROR = 0.01
 # --- Triangles
 # The prior on the share of wedges closed beyond chance, as a function of two degrees.
 RELATIVE_SPREAD = 0.7  # around the trend
-LEAST_SPREAD = 0.003
+LEAST_SPREAD = 0.003  # added to that, so that a share near 0 can still move
 CORRELATION = 0.7  # between neighbouring knots
 OVERALL_SHARES = np.geomspace(1e-4, 1, 250)  # each as likely as the others
 # Real networks close more wedges at low degrees, where the profile sees least. The share at the
@@ -77,8 +77,8 @@ NEARLY_COMPLETE = 0.8
 # --- Communities
 FEWEST_TRIALS, MOST_TRIALS = 3, 6
 TRIAL_EDGES = 3_000_000  # edges built over all trials, within those bounds
-CLOSE_ENOUGH = 0.01
-LEAST_TIGHTNESS = 1e-3
+CLOSE_ENOUGH = 0.01  # a trial that misses the triangles by less is the last
+LEAST_TIGHTNESS = 1e-3  # above 0, since trials adjust it by factors
 # Nothing measures modularity. Networks have about a power of the clustering level, less where hubs
 # tie all parts together, and seldom more than the usual. Random long edges keep it there unless the
 # triangles need every edge. Chosen on real networks and on planted communities.
@@ -95,8 +95,8 @@ TOTAL_WEIGHT = 3.0  # of the total's relative error, against the classes' errors
 # Lengths are in steps of a grid with one node to a square. The constants were chosen on a road map
 # and on generated roads, grids and geometric graphs.
 FIRST_OFFERS = 3.5  # the first round offers a node this many partners for each it needs
-REACH_GROWTH = 1.4
-BUDGETED_REACH = 6
+REACH_GROWTH = 1.4  # from each round to the next
+BUDGETED_REACH = 6  # up to here, links must fit the mixing
 REACH = 11  # longer links are short cuts that such graphs do not have
 MOST_SHORT_CUTS = 4  # so few do no harm, and make the degrees exact
 # A grid closes few wedges and scattered points close many, so clustering shakes nodes off the grid.

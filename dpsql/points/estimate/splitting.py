@@ -13,7 +13,6 @@ from dpsql.points.box import Box
 from dpsql.points.estimate.descent import Level, Share, descend
 from dpsql.points.estimate.tree import Tree
 from dpsql.points.tuning import refine as tuning
-from dpsql.points.tuning.refine import ROUND_UNITS
 from dpsql.privacy.noisy import NoisyCounts
 
 
@@ -33,11 +32,9 @@ class Splitting:
 
     def to_measure(self, round_index: int, level: Level) -> Bools:
         depth = level.depth - self.core_depth
-        growth = tuning.THRESHOLD_GROWTH ** (
-            max(depth, tuning.FEWEST_LEVELS) - tuning.THRESHOLD_DEPTH
-        )
+        deeper = max(depth, tuning.FEWEST_LEVELS) - tuning.THRESHOLD_DEPTH
         threshold = max(
-            tuning.ROUND_THRESHOLDS[round_index] * growth / self.epsilon,
+            tuning.ROUND_THRESHOLDS[round_index] * tuning.THRESHOLD_GROWTH**deeper / self.epsilon,
             tuning.LEAST_SHARE * self.total,
             tuning.LEAST_COUNT,
         )
@@ -51,9 +48,8 @@ class Splitting:
         return ((worth > threshold) | (level.depth < tuning.FEWEST_LEVELS)) & self._has_room(level)
 
     def to_publish(self, level: Level) -> Bools:
-        share = tuning.LEAST_SMOOTHED_SHARE * 2 ** (
-            level.depth - self.core_depth - tuning.SMOOTHED_DEPTH
-        )
+        depth = level.depth - self.core_depth
+        share = tuning.LEAST_SMOOTHED_SHARE * 2 ** (depth - tuning.SMOOTHED_DEPTH)
         threshold = max(
             tuning.SMOOTH_THRESHOLD / self.epsilon, share * self.total, tuning.LEAST_COUNT
         )
@@ -77,7 +73,7 @@ def grow_tree(
     `read` takes a step's name and a cut, and returns the cut's noisy counts.
     """
     tree = Tree.of_total(total)
-    for index in range(len(ROUND_UNITS)):
+    for index in range(len(tuning.ROUND_UNITS)):
         plan = descend(tree, partial(rules.to_measure, index), share)
         tree = tree.grown(plan.cells, plan.cut, read(f"cell counts, round {index + 1}", plan.cut))
     return tree

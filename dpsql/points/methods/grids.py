@@ -4,12 +4,11 @@ from fractions import Fraction
 
 import numpy as np
 
-from dpsql.arrays import Floats, Ints
+from dpsql.arrays import Ints
 from dpsql.points import measure
 from dpsql.points.estimate import bands, merge
 from dpsql.points.estimate.consistency import consistent_counts, spread_by_area
 from dpsql.points.estimate.grids import TwoLevelGrid, coarse_side, fine_sides
-from dpsql.points.estimate.merge import adjacent_pairs
 from dpsql.points.tables import Hierarchy
 from dpsql.privacy.noisy import NoisyCounts
 
@@ -37,9 +36,15 @@ def logical_grid(
     grid_of_cell, domain_of_grid = _merge_logically(grid, cells, sse_threshold, density_threshold)
     rates = bands.contribution_rates(grid.boxes, grid.lattice_side)
     leaf_of_cell, grid_of_leaf = bands.split_into_leaves(grid_of_cell, rates)
-    leaf_counts = _measure_hierarchy(
-        private, total, grid, leaf_of_cell, grid_of_leaf, domain_of_grid
-    )
+    # S4: fresh noise on the true counts of all three levels, then consistent leaf counts.
+    levels = {
+        "domains": domain_of_grid[grid_of_cell],
+        "logical grids": grid_of_cell,
+        "leaves": leaf_of_cell,
+    }
+    epsilon_each = private.accountant.remaining / len(levels)
+    readings = measure.level_counts(private, grid, levels, epsilon_each)
+    leaf_counts = consistent_counts(total, readings, [domain_of_grid, grid_of_leaf])
     counts = spread_by_area(leaf_counts, leaf_of_cell, cells.areas)
     parameters = _describe(grid) | {"sse_threshold": sse_threshold}
     return Hierarchy(grid.boxes, counts, leaf_of_cell, grid_of_leaf, domain_of_grid, parameters)
@@ -61,34 +66,13 @@ def _merge_logically(
     grid: TwoLevelGrid, cells: merge.Regions, sse_threshold: float, density_threshold: float | None
 ) -> tuple[Ints, Ints]:
     """S2: by squared error within coarse cells, by density across them, then into domains."""
-    pairs = adjacent_pairs(grid.boxes)
+    pairs = merge.adjacent_pairs(grid.boxes)
     within = np.equal(*grid.coarse_of_cell[pairs].T)
     region_of_cell = merge.merge_by_squared_error(cells.counts, pairs[within], sse_threshold)
     regions, across = cells.merged(region_of_cell), region_of_cell[pairs[~within]]
     grid_of_region = merge.merge_by_density(regions, across, density_threshold)
     domain_of_grid = merge.group_into_domains(regions.merged(grid_of_region), density_threshold)
     return grid_of_region[region_of_cell], domain_of_grid
-
-
-def _measure_hierarchy(
-    private: measure.Points,
-    total: NoisyCounts,
-    grid: TwoLevelGrid,
-    leaf_of_cell: Ints,
-    grid_of_leaf: Ints,
-    domain_of_grid: Ints,
-) -> Floats:
-    """S4: fresh noise on the true counts of all three levels, then consistent leaf counts."""
-    grid_of_cell = grid_of_leaf[leaf_of_cell]
-    levels = {
-        "domains": domain_of_grid[grid_of_cell],
-        "logical grids": grid_of_cell,
-        "leaves": leaf_of_cell,
-    }
-    readings = measure.level_counts(
-        private, grid, levels, private.accountant.remaining / len(levels)
-    )
-    return consistent_counts(total, readings, [domain_of_grid, grid_of_leaf])
 
 
 def _describe(grid: TwoLevelGrid) -> dict[str, object]:

@@ -15,7 +15,7 @@ SMOOTH_THRESHOLD = 0.5  # ...where a cell holds this many times 1/epsilon
 # Finer cells than these cost time and space, and hardly change an answer.
 LEAST_SHARE = 4e-6
 LEAST_SMOOTHED_SHARE, SMOOTHED_DEPTH = 1.2e-5, 9  # the share doubles with each further level
-LEAST_COUNT = 0.5
+LEAST_COUNT = 0.5  # no emptier cell is split, whatever the epsilon
 FEWEST_LEVELS, MOST_LEVELS = 2, 20  # below the core
 RING_CELLS = 2  # around the core, the first round's cells double in size after this many
 

@@ -8,7 +8,7 @@ from fractions import Fraction
 # --- Budget
 SIZES_SHARE = Fraction(1, 5)  # at epsilon 1, some 40 people of one size stand out from the noise
 MOSTLY_NOISE = 300  # rows × epsilon: under it, a typical range count is off by most of itself
-TOTAL_SHARE = Fraction(1, 50)
+TOTAL_SHARE = Fraction(1, 50)  # of what is left, for the total count
 # How much wider than their core private bounds are. Empty space costs `refine` little, and even
 # grids much.
 WIDE_MARGIN, GRID_MARGIN = 32, 3
@@ -17,7 +17,7 @@ WIDE_MARGIN, GRID_MARGIN = 32, 3
 # A histogram's epsilon times the number of points. The first keeps a bin's noise near 1% of all
 # points; under the second, noise can pass for a cluster.
 WANTED_SIGNAL, LEAST_SIGNAL = 120, 40
-LARGEST_SHARE = Fraction(1, 24)
+LARGEST_SHARE = Fraction(1, 24)  # of what is left, for one histogram
 MOST_ZOOMS = 7  # each narrows the view up to 32 times; with the shares above, ε/3 always remains
 FILLED = 1 / 8  # of the view
 
