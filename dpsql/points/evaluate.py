@@ -16,10 +16,9 @@ def evaluate(release: Release, source: Source, columns: dict[str, str]) -> list[
     around = Box(*parameters["bounds"]) if parameters["coordinates"] == "lonlat" else None
     cells = ranges.occupied_cells(release)
     view = ranges.view_of(release, cells)
+    counted = " WHERE person IS NOT NULL" if "person" in inputs else ""
     with source.reading(inputs, copied=True).local_snapshot() as snapshot:
-        rows = point_rows(snapshot.rows, around) + " WHERE person IS NOT NULL" * (
-            "person" in inputs
-        )
+        rows = point_rows(snapshot.rows, around) + counted
         true, total = ranges.counted_lattice(snapshot.cursor, f"({rows})", view)
     return [
         relative("total", total, float(cells["count"].sum())),

@@ -69,7 +69,7 @@ def report(release: Release, rerun: Rerun) -> dict[str, Any]:
         **forecast(lambda: range_errors(release, cells, view, rerun)),
         "share_in_view": counts.sum() / total,
         "heat_map": heat_map(density, view, lonlat, unit),
-        "hierarchy_map": hierarchy_map(pixels, ranges.SIDE, view, lonlat),
+        "hierarchy_map": hierarchy_map(pixels, view, lonlat),
     }
 
 
@@ -83,9 +83,9 @@ def heat_map(density: Floats, view: Box, lonlat: bool, unit: str) -> str:
     return data_url(figure)
 
 
-def hierarchy_map(pixels: Columns, side: int, view: Box, lonlat: bool) -> str:
+def hierarchy_map(pixels: Columns, view: Box, lonlat: bool) -> str:
     """Domains in shades by density, with the borders of logical grids over them."""
-    grid, shade = np.zeros((2, side, side))
+    grid, shade = np.zeros((2, ranges.SIDE, ranges.SIDE))
     squares = pixels["iy"], pixels["ix"]
     grid[squares] = pixels["grid"]
     densities, rank = np.unique(pixels["domain_density"], return_inverse=True)

@@ -79,10 +79,7 @@ class Request(request.Request):
         used = checks["rows within the bounds"]
         swapped = checks["rows within the bounds if x and y were swapped"] > 2 * used
         warnings = [_SWAPPED] if swapped else [request.NO_ROWS] * (not used)
-        if (
-            checks.get("rows with no person", 0) + checks.get("rows per person, most", 0)
-            > used / 10
-            > 10
-        ):
+        nobodys = checks.get("rows with no person", 0) + checks.get("rows per person, most", 0)
+        if nobodys > used / 10 > 10:
             warnings.append(_NOBODYS)
         return checks, warnings + [_COPIED] * bool(checks.pop("bound_on_a_row"))

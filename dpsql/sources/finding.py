@@ -26,7 +26,7 @@ _REMOTE_LABEL = re.compile(r"(?P<table>.+) at (?P<place>\w+://[^ \"]*)", re.DOTA
 def open_source(connection: Connection, source: Location, from_url: Any) -> Iterator[Path | Source]:
     """What SOURCE names. `from_url` defaults to `DPSQL_FROM`, and "" means the local database."""
     if (target := _target(from_url)) is None:
-        yield find_source(connection, source)
+        yield as_file(connection, source) or find_table(connection, str(source))
     else:
         with connect_to(target) as engine:
             yield engine.find(os.fspath(source))
@@ -59,10 +59,6 @@ def _target(from_url: Any) -> Any:
         return target
     check_text("--from", target)
     return target or None
-
-
-def find_source(connection: Connection, source: Location) -> Path | Source:
-    return as_file(connection, source) or find_table(connection, str(source))
 
 
 def as_file(connection: Connection, source: Location) -> Path | None:

@@ -20,9 +20,8 @@ MAGNITUDES = (0.0, BINS * math.log(4))
 def whole_view(magnitudes: NoisyCounts) -> Interval:
     """From zero, either way, out to the farthest magnitude that surely holds points."""
     counts = magnitudes.values
-    farthest = np.flatnonzero(counts >= min(counts.max(), tuning.CERTAIN * magnitudes.scales[0]))[
-        -1
-    ]
+    sure = counts >= min(counts.max(), tuning.CERTAIN * magnitudes.scales[0])
+    farthest = np.flatnonzero(sure)[-1]
     reach = SMALLEST_MAGNITUDE * math.expm1(width(MAGNITUDES) * (farthest + 1) / BINS)
     return -reach, reach
 
