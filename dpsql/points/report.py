@@ -16,7 +16,7 @@ from dpsql.db import catalog
 from dpsql.db.arrow import arrow_table
 from dpsql.db.statements import statement
 from dpsql.points import ranges
-from dpsql.points.box import Box
+from dpsql.points.box import Box, rounded_out
 from dpsql.points.estimate.people import SIZES_STEP
 from dpsql.points.tables import box_area
 from dpsql.releases.metric import Metric, averaged
@@ -28,7 +28,6 @@ _COLOUR_RANGE = 1e4  # densities further below the highest are mostly noise
 _FLATTEST_MAP = 3  # a longer view is stretched to this shape
 _MOST_POINTS = 1_000_000
 _LARGEST_EPSILON = 4.0  # beyond it, whole-number noise shrinks faster than 1/epsilon
-_BOUNDS_DECIMALS = 7  # a release accepts this many, however wide its bounds are
 _POINTS_IN_ALL_RUNS = 200_000  # a few seconds
 _POINTS_PER_START = 40_000  # roughly what a run costs before its first point
 # Real points clump inside a cell, where the release is flat. A stand-in's cells are quartered this
@@ -170,7 +169,9 @@ def _row_epsilon(release: Release) -> float:
 def _release_points(workspace: Any, release: Release, epsilon: float) -> Release:
     parameters = release.about["parameters"]
 
-    bounds = _rounded(Box(*parameters["bounds"])) if parameters["bounds_given"] else None
+    # Version 0.1.0 stored bounds with more digits than a release accepts.
+    axes = (rounded_out(axis, 4) for axis in Box(*parameters["bounds"]).axes)
+    bounds = Box.from_axes(*axes) if parameters["bounds_given"] else None
     return workspace.release_points(
         "stand_in",
         f"{max(epsilon, 1e-6):.4g}",  # the smallest that a release accepts
@@ -181,16 +182,6 @@ def _release_points(workspace: Any, release: Release, epsilon: float) -> Release
         method=release.about["method"],
         replace=True,
     )
-
-
-def _rounded(bounds: Box) -> Box:
-    """Version 0.1.0 stored bounds with more digits than a release accepts."""
-
-    def axis(low: float, high: float) -> tuple[float, float]:
-        decimals = max(_BOUNDS_DECIMALS, 4 - math.floor(math.log10(high - low)))
-        return round(low, decimals), round(high, decimals)
-
-    return Box.from_axes(*(axis(*limits) for limits in bounds.axes))
 
 
 def _clumped_points(cells: Columns, points: int) -> Columns:

@@ -33,6 +33,9 @@ class Release:
         self.receipt: tuple[str, ...] = ()  # for the custodian, and not part of the release
         self.name, self.schema = name, catalog.qualified(cursor, name)
         self.about = about | {"parameters": json.loads(about["parameters"])}
+        self.kind: str = about["kind"]
+        notes = about["notes"].splitlines()
+        self.warnings = [note for note in notes if note.startswith(store.WARNING)]
         self.spending = catalog.records(cursor, f"FROM {self.schema}.spending")
         self.tables = catalog.table_names(cursor, name)
 
@@ -59,20 +62,12 @@ class Release:
             raise UsageError(f"{self.name} does not hold its options. Give them yourself.")
         return dict(self.about["parameters"]["options"])
 
-    @property
-    def kind(self) -> str:
-        return self.about["kind"]
-
     def table(self, name: str) -> duckdb.DuckDBPyRelation:
         """One of the release's tables, as a relation: call `fetchall()`, `df()` or `arrow()`."""
         return self.connection.sql(f"FROM {self.schema}.{identifier(name)}")
 
     def as_dict(self) -> dict[str, Any]:
         return {"name": self.name, **self.about, "spending": self.spending, "tables": self.tables}
-
-    @property
-    def warnings(self) -> list[str]:
-        return [note for note in self.about["notes"].splitlines() if note.startswith(store.WARNING)]
 
     @property
     def summary(self) -> str:

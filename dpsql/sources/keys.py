@@ -29,7 +29,8 @@ from dpsql.sources.inputs import Input, Role
 from dpsql.sources.load import load
 from dpsql.sources.load.formats import stem_and_suffix
 from dpsql.sources.load.header import has_usual_names, looks_like_data
-from dpsql.sources.local import LocalSource, find_table
+from dpsql.sources.local import find_table
+from dpsql.sources.remote.table import RemoteTable
 from dpsql.sources.source import Source
 from dpsql.sources.views.walk import files_named
 
@@ -84,8 +85,8 @@ def read_keys(connection: Connection, listing: Listing, source: Source) -> Keys:
     check_location(flag, given)
     file = as_file(connection, given)
     if file is None:
-        is_local = isinstance(source, LocalSource)  # a dry run's file is in a database of its own
-        table = find_table(connection, str(given)) if is_local else source.beside(str(given))
+        engine = source.engine if isinstance(source, RemoteTable) else None
+        table = engine.find(str(given)) if engine else find_table(connection, str(given))
         _check_apart(flag, _origins(table), source)
         return Keys(_ids(table, column))
     with catalog.own_cursor(connection) as cursor:

@@ -34,9 +34,6 @@ class LocalSource(Source):
     origins: tuple[Origin, ...] = ()  # of the tables that `load` made: itself, or those it reads
     loaded_as: dict[str, str | None] = field(default_factory=dict)  # a view's column -> a table's
 
-    def beside(self, name: str) -> Source:
-        return find_table(self.connection, name)
-
     def lineage(self) -> Lineage:
         with catalog.ASKING:
             walk = Walk(self.connection, self.relation)

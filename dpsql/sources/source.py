@@ -36,10 +36,6 @@ class Source(ABC):
     receipt: tuple[str, ...] = ()  # what the custodian should know about how it is read
 
     @abstractmethod
-    def beside(self, name: str) -> "Source":
-        """Another table or view in the same engine."""
-
-    @abstractmethod
     def lineage(self) -> Lineage: ...
 
     @abstractmethod

@@ -14,7 +14,7 @@ from dpsql.points import measure as point_measure
 from dpsql.points.box import Box
 from dpsql.points.estimate.people import Activity
 from dpsql.points.measure import people
-from dpsql.points.measure.quadtree import GRID_LEVELS
+from dpsql.points.measure.counts import GRID_LEVELS
 from dpsql.points.measure.squares import SquareCounter
 from dpsql.points.request import Request as PointsRequest
 from dpsql.privacy import noise

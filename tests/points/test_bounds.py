@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 import dpsql
 from dpsql.points.box import PLANE
 from dpsql.points.estimate.extent import MAGNITUDES
-from dpsql.points.measure.axes import axis_histogram
+from dpsql.points.measure.counts import axis_histogram
 from dpsql.points.methods.bounds import find_bounds
 from dpsql.privacy.noisy import NoisyCounts
 from dpsql.privacy.sealed import Sealed

@@ -5,8 +5,7 @@ import pytest
 
 from dpsql.points.estimate import grids
 from dpsql.points.estimate.merge import box_areas
-from dpsql.points.measure.grids import cell_counts, level_counts
-from dpsql.points.measure.totals import total
+from dpsql.points.measure.counts import cell_counts, level_counts, total
 from dpsql.points.methods.grids import adaptive_grid, logical_grid
 from dpsql.points.tuning import grids as tuning
 from dpsql.privacy.sealed import Sealed

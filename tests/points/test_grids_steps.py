@@ -3,7 +3,7 @@ from itertools import combinations
 import numpy as np
 import pytest
 
-from dpsql.points.estimate import bands, consistency, grids
+from dpsql.points.estimate import consistency, grids
 from dpsql.points.estimate.grids import TwoLevelGrid
 from dpsql.points.tuning import grids as tuning
 
@@ -22,13 +22,13 @@ def test_cells_are_bounded(epsilon):
 def test_contribution_rates_agree_with_counting_queries():
     intervals = list(combinations(range(7), 2))
     shares = [np.mean([start <= unit < stop for start, stop in intervals]) for unit in range(6)]
-    rates = bands.contribution_rates(TwoLevelGrid.uniform(6).boxes, 6)
+    rates = grids.contribution_rates(TwoLevelGrid.uniform(6).boxes, 6)
     assert rates == pytest.approx(np.outer(shares, shares).ravel())
 
 
 def test_a_leaf_is_one_band_of_one_grid():
     rates = np.array([0.1, 0.2, 1.0, 0.1, 0.9])
-    leaf_of_cell, grid_of_leaf = bands.split_into_leaves(np.array([0, 0, 0, 1, 1]), rates)
+    leaf_of_cell, grid_of_leaf = grids.split_into_leaves(np.array([0, 0, 0, 1, 1]), rates)
     assert leaf_of_cell.tolist() == [0, 0, 1, 2, 3]
     assert grid_of_leaf.tolist() == [0, 0, 1, 1]
 

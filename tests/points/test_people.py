@@ -7,7 +7,8 @@ from hypothesis import strategies as st
 
 import dpsql
 from dpsql.points.estimate.people import Activity, sizes_around
-from dpsql.points.measure import people, totals
+from dpsql.points.measure import counts as counted
+from dpsql.points.measure import people
 from dpsql.points.measure.people import UNIT
 from dpsql.privacy.noisy import NoisyCounts
 from tests.points.support import point_table, raw_points, raw_table
@@ -20,7 +21,7 @@ def exact_readings(table, cap):
     with raw_points([point for _, point in table], 1e12, people=[who for who, _ in table]) as raw:
         histogram = people.people_by_rows(raw, sizes_around(cap), Fraction(10**10)).values
         raw = people.capped(raw, cap)
-        counts = [totals.total(raw, Fraction(10**10)).values, totals.left_out(raw).values]
+        counts = [counted.total(raw, Fraction(10**10)).values, counted.left_out(raw).values]
         return histogram, np.concatenate(counts)
 
 

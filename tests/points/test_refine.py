@@ -4,8 +4,8 @@ import pytest
 from dpsql.points import quadtree
 from dpsql.points.box import Box
 from dpsql.points.estimate import descent
+from dpsql.points.measure.counts import total
 from dpsql.points.measure.squares import SquareCounter
-from dpsql.points.measure.totals import total
 from dpsql.points.methods.refine import refine
 from dpsql.points.tuning.refine import ROUND_UNITS
 from dpsql.privacy.sealed import Sealed

@@ -9,7 +9,8 @@ import pyarrow as pa
 from dpsql.graph.measure.raw import read_graph
 from dpsql.points.box import PLANE, Box
 from dpsql.points.estimate.grids import TwoLevelGrid
-from dpsql.points.measure import axes, grids, people, squares
+from dpsql.points.measure import counts as counted
+from dpsql.points.measure import people, squares
 from dpsql.points.measure.raw import read_points
 from dpsql.privacy.accountant import Accountant
 from dpsql.privacy.sealed import Raw
@@ -100,8 +101,8 @@ def point_statistics(db, from_url, *columns):
         return [
             rows_of(raw.fetch("totals")),
             rows_of(raw.fetch("people_by_rows")),
-            axes.axis_histogram(raw, "x", (0.0, 1e-50), 1).tolist(),
-            axes.axis_histogram(raw, "x", (0.0, 300.0), 1, magnitudes=True).tolist(),
-            grids.cell_counts(raw, "", TwoLevelGrid(5, np.arange(25) % 6 + 1), 1).tolist(),
+            counted.axis_histogram(raw, "x", (0.0, 1e-50), 1).tolist(),
+            counted.axis_histogram(raw, "x", (0.0, 300.0), 1, magnitudes=True).tolist(),
+            counted.cell_counts(raw, "", TwoLevelGrid(5, np.arange(25) % 6 + 1), 1).tolist(),
             squares.SquareCounter(raw, 3).exact_counts(_spiral_cut()).tolist(),
         ]

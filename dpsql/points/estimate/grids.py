@@ -1,4 +1,4 @@
-"""S1: the shape of a two-level adaptive grid, chosen from noisy counts."""
+"""S1 and S3: a two-level grid chosen from noisy counts, and its bands of like use to queries."""
 
 import math
 from dataclasses import dataclass
@@ -81,3 +81,20 @@ def fine_sides(noisy_counts: Floats, epsilon: float) -> Ints:
         if excess <= 1:
             return np.asarray(sides, np.int64)
         wanted /= max(excess, 1.05)  # rounding up can swallow a smaller step
+
+
+def contribution_rates(boxes: Floats, lattice_side: int) -> Floats:
+    """S3.1: the share of the lattice's range queries that cover the unit at each box's centre.
+
+    Of the M(M+1)/2 intervals on one axis, i(M-i+1) cover unit i.
+    """
+    units = np.floor((boxes[:, :2] + boxes[:, 2:]) / 2 * lattice_side) + 1
+    shares = units * (lattice_side - units + 1) / (lattice_side * (lattice_side + 1) / 2)
+    return np.asarray(shares[:, 0] * shares[:, 1])
+
+
+def split_into_leaves(grid_of_cell: Ints, rates: Floats) -> tuple[Ints, Ints]:
+    """S3.2: the leaf of each cell and the grid of each leaf. A leaf is one band of one grid."""
+    bands = np.minimum((rates / rates.max() * tuning.BANDS).astype(np.int64), tuning.BANDS - 1)
+    leaves, leaf_of_cell = np.unique(grid_of_cell * tuning.BANDS + bands, return_inverse=True)
+    return leaf_of_cell, leaves // tuning.BANDS

@@ -6,7 +6,7 @@ import numpy as np
 
 from dpsql.arrays import Ints
 from dpsql.points import measure
-from dpsql.points.estimate import bands, merge
+from dpsql.points.estimate import grids, merge
 from dpsql.points.estimate.consistency import consistent_counts, spread_by_area
 from dpsql.points.estimate.grids import TwoLevelGrid, coarse_side, fine_sides
 from dpsql.points.tables import Hierarchy
@@ -34,8 +34,8 @@ def logical_grid(
         # Two cells reach this when they differ by one standard deviation of their difference.
         sse_threshold = float(cells.variances.mean())
     grid_of_cell, domain_of_grid = _merge_logically(grid, cells, sse_threshold, density_threshold)
-    rates = bands.contribution_rates(grid.boxes, grid.lattice_side)
-    leaf_of_cell, grid_of_leaf = bands.split_into_leaves(grid_of_cell, rates)
+    rates = grids.contribution_rates(grid.boxes, grid.lattice_side)
+    leaf_of_cell, grid_of_leaf = grids.split_into_leaves(grid_of_cell, rates)
     # S4: fresh noise on the true counts of all three levels, then consistent leaf counts.
     levels = {
         "domains": domain_of_grid[grid_of_cell],

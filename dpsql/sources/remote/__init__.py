@@ -1,7 +1,5 @@
 """`--from`: a source that stays in PostgreSQL or Spark. Their libraries load only when used."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
 from typing import TYPE_CHECKING, Any
@@ -13,7 +11,7 @@ if TYPE_CHECKING:
 
 
 @contextmanager
-def connect_to(target: Any) -> Iterator[Engine]:
+def connect_to(target: Any) -> Iterator["Engine"]:
     if isinstance(target, str):
         is_spark, is_postgres = target.startswith("sc://"), target.startswith("postgres")
     else:

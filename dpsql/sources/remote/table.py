@@ -40,9 +40,6 @@ class RemoteTable(Source):
     columns: dict[str, Column]
     copied: bool = False
 
-    def beside(self, name: str) -> Source:
-        return self.engine.find(name)
-
     def lineage(self) -> Lineage:
         return self.engine.lineage(self)
 
