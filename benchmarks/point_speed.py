@@ -17,7 +17,7 @@ import dpsql
 from benchmarks.support import Cost, print_table, run_dpsql, run_python
 from dpsql.arrays import Columns
 from dpsql.db.arrow import arrow_table
-from dpsql.points.box import Box
+from dpsql.places.box import Box
 from dpsql.points.options import Options
 
 BOUNDS = Box(0, 0, 1, 1)

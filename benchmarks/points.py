@@ -16,7 +16,7 @@ import dpsql
 from benchmarks.comparison import Errors, leads, parse_options, plot_errors, print_peer_wins
 from benchmarks.support import print_table, run_dpsql, run_python, scorer
 from dpsql.db.arrow import arrow_table
-from dpsql.points.box import Box
+from dpsql.places.box import Box
 from dpsql.points.options import Options
 
 EPSILONS = (0.1, 1.0)

@@ -22,8 +22,8 @@ from benchmarks.support import print_table, scorer
 from dpsql.db.arrow import arrow_table
 from dpsql.graph import profile as graphs
 from dpsql.graph.report import graph_errors
+from dpsql.places.box import Box
 from dpsql.points import ranges
-from dpsql.points.box import Box
 from dpsql.points.report import range_errors
 from dpsql.report.forecast import NoForecastError
 

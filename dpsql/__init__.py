@@ -1,4 +1,4 @@
-"""Differentially private graphs and maps from DuckDB tables.
+"""Differentially private counts, maps and graphs from DuckDB tables.
 
 Names load on first use, so that the command can answer Ctrl-C before it imports DuckDB.
 """

@@ -3,7 +3,7 @@
 import numpy as np
 
 from dpsql.arrays import Columns, Ints
-from dpsql.points.box import Box
+from dpsql.places.box import Box
 
 CITY = Box(-74.3, 40.5, -73.7, 40.9)
 
@@ -22,7 +22,7 @@ def friendships(people: int = 3000, seed: int = 0) -> Ints:
 
 
 def trips(riders: int = 60_000, seed: int = 0) -> Columns:
-    """Where riders set off, in a city of districts joined by busy roads. Most ride a few times."""
+    """Where and when riders set off, in a city of districts and busy roads. Most ride seldom."""
     generator = np.random.default_rng(seed)
     rider = np.repeat(np.arange(riders), generator.geometric(0.4, riders))
     districts = generator.normal((-73.99, 40.72), (0.08, 0.055), (40, 2))
@@ -32,4 +32,6 @@ def trips(riders: int = 60_000, seed: int = 0) -> Columns:
     along = on_road * generator.random((len(rider), 1))
     spread = np.where(on_road, 0.001, 0.006 + 0.0003 * home[:, None])
     place = generator.normal(districts[home] * (1 - along) + districts[away % 4] * along, spread)
-    return {"rider": rider, "lon": place[:, 0], "lat": place[:, 1]}
+    season = generator.beta(2.5, 2, len(rider)) * 366 * 86_400
+    started = np.datetime64("2024-01-01T00:00:00") + season.astype(np.int64)
+    return {"rider": rider, "lon": place[:, 0], "lat": place[:, 1], "started": started}

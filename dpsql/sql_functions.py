@@ -145,10 +145,11 @@ def _confined(
         return keywords
     find_table(cursor, source)
     for option in fields(part_of(kind, "Options")):
-        if option.metadata["metavar"] == "SOURCE" and isinstance(keywords.get(option.name), str):
-            find_table(cursor, keywords[option.name])
-    if keywords.keys() & {"out", "from_url"}:
-        raise DpsqlError("External access is turned off in this database.")
+        value, takes = keywords.get(option.name), option.metadata["metavar"] or ""
+        if takes == "SOURCE" and isinstance(value, str):
+            find_table(cursor, value)
+        if value and (takes in ("FILE", "PATH", "URL") or ("@FILE" in takes and "@" in str(value))):
+            raise DpsqlError("External access is turned off in this database.")
     return keywords | {"from_url": ""}  # whatever DPSQL_FROM says
 
 

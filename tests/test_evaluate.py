@@ -7,8 +7,8 @@ import pytest
 import dpsql
 from dpsql.errors import DpsqlError
 from dpsql.graph import profile as graphs
+from dpsql.places.box import Box
 from dpsql.points import ranges
-from dpsql.points.box import Box
 
 UNIT = (0, 0, 1, 1)
 

@@ -13,9 +13,9 @@ import dpsql
 from dpsql.db.arrow import arrow_table
 from dpsql.graph import profile as graphs
 from dpsql.graph.report import graph_errors
+from dpsql.places.box import Box
 from dpsql.points import ranges
 from dpsql.points import report as point_report
-from dpsql.points.box import Box
 from dpsql.report import forecast as forecasting
 
 MARKER = "zq7marker"

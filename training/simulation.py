@@ -6,8 +6,8 @@ import numpy as np
 from numpy.random import Generator
 
 from dpsql.arrays import Floats, Ints, Singles
+from dpsql.places.box import Box
 from dpsql.points import quadtree
-from dpsql.points.box import Box
 from dpsql.points.estimate.descent import Share, descend
 from dpsql.points.estimate.features import Families, describe
 from dpsql.points.estimate.shares import Children, Sharing, starting_point

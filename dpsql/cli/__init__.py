@@ -36,7 +36,7 @@ class _Commands(click.Group):
 )
 @click.version_option(__version__, message="dpsql %(version)s")
 def app() -> None:
-    """Release differentially private graphs and maps from DuckDB tables."""
+    """Release differentially private counts, maps and graphs from DuckDB tables."""
 
 
 def main(arguments: list[str] | None = None) -> None:

@@ -1,6 +1,7 @@
 """`dpsql demo`: the whole job on invented data."""
 
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -21,6 +22,7 @@ def run_demo(folder: Path, db: str | None) -> None:
         _check_names_are_the_demos(database, folder)
         _graph_story(database, folder)
         _points_story(database, folder)
+        _counts_story(database)
     print(f"\nEverything is in {folder}. Next: dpsql list --db {db or folder / 'demo.duckdb'}")
 
 
@@ -38,7 +40,9 @@ def _check_names_are_the_demos(database: Database, folder: Path) -> None:
     taken = {*table_comments(database.connection), *store.names(database.connection)}
     for table in ("friends", "trips"):
         ours = table in files and files[table].parent == folder.resolve()
-        if not ours and {table, f"{table}_dp"} & {name.lower() for name in taken}:
+        if not ours and {table, f"{table}_dp", f"{table}_by_month"} & {
+            name.lower() for name in taken
+        }:
             raise DpsqlError(f"The demo would replace your {table}. Give it another --db.")
 
 
@@ -53,8 +57,8 @@ def _graph_story(database: Database, folder: Path) -> None:
 
 def _points_story(database: Database, folder: Path) -> None:
     source = folder / "trips.csv"
-    rows = np.column_stack(list(trips().values()))
-    np.savetxt(source, rows, fmt="%d,%.6f,%.6f", header="rider,lon,lat", comments="")
+    rows = np.rec.fromarrays(list(trips().values()))
+    np.savetxt(source, rows, fmt="%d,%.6f,%.6f,%s", header="rider,lon,lat,started", comments="")
     print(f"\n$ dpsql release points {source} --epsilon 1 --person rider {CITY.flag()}")
     print(
         database.release(
@@ -64,6 +68,16 @@ def _points_story(database: Database, folder: Path) -> None:
     _query(database, "SELECT round(trips_dp.range_count(-74.02, 40.70, -73.97, 40.76)) AS downtown")
     _query(database, "SELECT ix, iy, round(count) AS trips FROM trips_dp.grid(2, 2)")
     _query(database, "SELECT * FROM trips_dp.sample_points(3)")
+
+
+def _counts_story(database: Database) -> None:
+    keys = {"h3": 6, "time": "started", "every": "month", "period": "2024-01-01,2025-01-01"}
+    options: dict[str, Any] = {"person": "rider", **keys, "name": "trips_by_month"}
+    flags = " ".join(f"--{flag} {value}" for flag, value in options.items())
+    print(f"\n$ dpsql release counts trips --epsilon 1 {CITY.flag()} {flags}")
+    print(database.release("counts", "trips", 1, bounds=CITY, replace=True, from_url="", **options))
+    figures = "period::DATE AS month, round(count) AS trips, low, high"
+    _query(database, f"SELECT {figures} FROM trips_by_month.totals WHERE period >= '2024-10-01'")
 
 
 def _query(database: Database, query: str) -> None:

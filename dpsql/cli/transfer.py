@@ -51,6 +51,7 @@ def aggregate(name: str, regions: str, key: str, db: str) -> None:
         largest = database.aggregate(name, regions, key).order("2 DESC").limit(10)
         print(f"Wrote {readable(name)}.regions. Its largest counts:")
         print_table(largest.columns, [(key, round(count)) for key, count in largest.fetchall()])
+    print("When polygons are known beforehand, `dpsql release counts` has far less error.")
 
 
 @command()

@@ -1,7 +1,6 @@
 """What a graph method returns, and how that is written as release tables."""
 
 from dataclasses import dataclass, field
-from itertools import groupby
 
 import numpy as np
 import pyarrow as pa
@@ -9,12 +8,13 @@ from numpy.typing import NDArray
 
 from dpsql.arrays import Ints
 from dpsql.db import catalog
-from dpsql.db.arrow import arrow_array, arrow_table
+from dpsql.db.arrow import arrow_table
 from dpsql.db.catalog import Connection
-from dpsql.db.statements import identifier, literal, statement
+from dpsql.db.statements import identifier, statement
 from dpsql.graph.pairs import in_order, unordered
 from dpsql.privacy.noisy import NoisyCounts
 from dpsql.releases import store
+from dpsql.releases.measurements import write_measurements
 
 
 @dataclass(frozen=True)
@@ -45,10 +45,7 @@ def write_graph(
     store.insert(cursor, f"{schema}.edges", edges)
     store.insert(cursor, f"{schema}.nodes", nodes)
     _count_by_degree(cursor, schema, degrees.astype(np.int32)[graph.edges.T])
-    for step, parts in groupby(readings, lambda reading: reading.step):
-        cells = pa.concat_tables(map(_cells, parts))
-        cells = cells.append_column("cell", arrow_array(np.arange(len(cells))))
-        store.insert(cursor, f"{schema}.measurements", cells, f"{literal(step)} AS statistic, *")
+    write_measurements(cursor, schema, readings)
 
 
 def _count_by_degree(cursor: Connection, schema: str, end_degrees: NDArray[np.int32]) -> None:
@@ -58,11 +55,6 @@ def _count_by_degree(cursor: Connection, schema: str, end_degrees: NDArray[np.in
         query = statement(f"graph/{table}", nodes=f"{schema}.nodes", arcs=identifier("new arcs"))
         cursor.execute(f"INSERT INTO {schema}.{table} {query}")
     cursor.unregister("new arcs")
-
-
-def _cells(reading: NoisyCounts) -> pa.Table:
-    keys = dict(zip(("key_a", "key_b"), reading.keys, strict=False))
-    return arrow_table({"value": reading.values, "noise_scale": reading.scales, **keys})
 
 
 def _on_fresh_ids(edges: Ints, degrees: Ints) -> tuple[pa.Table, pa.Table]:

@@ -1,7 +1,7 @@
 """A map against all the points that it was made from. Nothing here is private."""
 
+from dpsql.places.box import Box
 from dpsql.points import ranges
-from dpsql.points.box import Box
 from dpsql.points.measure.raw import point_rows
 from dpsql.releases.metric import Metric, relative
 from dpsql.releases.release import Release

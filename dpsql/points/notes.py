@@ -1,16 +1,12 @@
 """What a point release tells its users, from public and noisy values."""
 
-from dpsql.points.box import Box
-from dpsql.points.estimate.people import Scaling
+from dpsql.places.box import Box
+from dpsql.privacy.activity import Scaling
 from dpsql.releases.store import WARNING
 
 NO_BOUNDS = (
     f"{WARNING}there were too few points to find bounds privately, so this covers the whole globe "
     "or plane, in little detail. Next time, give --bounds from public knowledge."
-)
-ONE_ROW_EACH = (
-    f"{WARNING}nearly every person seems to have one row. If --person names a row's own id, this "
-    "hides rows and not people."
 )
 _BELIEVED = 5  # noise scales
 
@@ -36,17 +32,12 @@ def left_out_notes(
 
 
 def setting_notes(box: Box, max_points: int | None, scaling: Scaling | None) -> tuple[str, ...]:
-    if scaling is None:
+    if scaling is None or max_points is None:
         return (
             "A person with several rows is not hidden as a whole.",
             f"To compare a later release with this one, pass: {box.flag()}",
         )
     return (
-        f"Counts estimate all rows that have a person. Each person counted for {max_points:,} at "
-        f"most, and counts were then scaled by {scaling.scale:.3g} (probably "
-        f"{scaling.scale_low:.3g} to {scaling.scale_high:.3g}). Places where the busiest people "
-        "go may read low.",
-        "Rows with no person are dropped, and those that share a placeholder, such as 0, count as "
-        "one person. --dry-run warns of both.",
+        *scaling.notes(max_points),
         f"To compare a later release with this one, pass: --max-points {max_points} {box.flag()}",
     )

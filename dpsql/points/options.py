@@ -8,7 +8,7 @@ from numbers import Real
 from typing import Any, ClassVar
 
 from dpsql.errors import UsageError
-from dpsql.points.box import LONGITUDES, PLANE, Box, check_bounds, parse_bounds
+from dpsql.places.box import LONGITUDES, PLANE, Box, check_bounds, parse_bounds
 from dpsql.privacy.units import Person, Row
 from dpsql.publish.options import option
 from dpsql.publish.people import PeopleOptions

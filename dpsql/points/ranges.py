@@ -10,7 +10,7 @@ from dpsql.arrays import Columns, Floats, Ints
 from dpsql.db import catalog
 from dpsql.db.catalog import Connection
 from dpsql.db.statements import statement
-from dpsql.points.box import Box
+from dpsql.places.box import Box
 from dpsql.releases.metric import Metric
 from dpsql.releases.release import Release
 

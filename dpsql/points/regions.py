@@ -1,6 +1,5 @@
 """Counts per polygon. They come from a release's cells alone, so they cost no budget."""
 
-from collections import defaultdict
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -16,8 +15,7 @@ from dpsql.db.statements import identifier, literal, statement
 from dpsql.errors import DpsqlError, FileError, UsageError
 from dpsql.points.release import REGIONS_MARK, Release
 from dpsql.releases import store
-from dpsql.sources.columns import find_column
-from dpsql.sources.load.geojson import Feature, as_text, read_features
+from dpsql.sources.polygons import read_polygons
 
 Shapes = NDArray[np.object_]
 
@@ -32,19 +30,13 @@ def aggregate(cursor: Connection, release: Any, regions: Path, key: str) -> None
         raise UsageError(
             f"aggregate needs a points release; {release.name!r} holds {release.kind}."
         )
-    features, crs = read_features(regions)
+    found = read_polygons(regions, key)
+    polygons, key, crs = found.shapes, found.key, found.crs
     if crs and release.about["area_unit"] == "km²":
         raise FileError(
             f"{regions.name} has its coordinates in {crs}, but the release has longitude and "
             "latitude. Convert the file to EPSG:4326."
         )
-    key, labels = _keys(regions, features, key)
-    shapes: dict[str | int, list[Any]] = defaultdict(list)
-    for number, (label, feature) in enumerate(zip(labels, features, strict=True), 1):
-        shapes[label].append(_polygon(regions, number, feature))
-    polygons = np.array(
-        [parts[0] if len(parts) == 1 else shapely.union_all(parts) for parts in shapes.values()]
-    )
     if release.about["area_unit"] == "km²":
         polygons = _on_every_turn(polygons, release.about["parameters"]["bounds"])
     _check_some_meet_the_bounds(cursor, release, regions, polygons)
@@ -56,46 +48,10 @@ def aggregate(cursor: Connection, release: Any, regions: Path, key: str) -> None
     inside = _counts_within(np.append(polygons, shapely.union_all(polygons)), tree, counts)
     outside = max(0.0, counts.sum() - inside[-1])
     column = f"{key}_key" if key.lower() == "count" else key
-    rows = pa.table({column: [*shapes, None], "count": np.append(inside[:-1], outside)})
+    rows = pa.table(
+        {column: [*found.values.to_pylist(), None], "count": np.append(inside[:-1], outside)}
+    )
     _write(cursor, release, rows)
-
-
-def _keys(path: Path, features: list[Feature], key: str) -> tuple[str, list[Any]]:
-    """The property's name as the file spells it, and each feature's value of it."""
-    names = list(dict.fromkeys(name for each in features for name in each.properties if name))
-    if not names:
-        raise FileError(f"{path.name} has no features with properties. Give each polygon a name.")
-    key = find_column(names, key, "--key")
-    values: list[Any] = [feature.properties.get(key) for feature in features]
-    if None in values:
-        raise FileError(
-            f"{path.name}, feature {values.index(None) + 1}: it has no value for {key!r}. "
-            f"Fill it in, or give --key another of: {', '.join(names)}."
-        )
-    if all(type(value) is int and abs(value) < 2**63 for value in values):
-        return key, values
-    return key, [as_text(value) for value in values]
-
-
-def _polygon(path: Path, number: int, feature: Feature) -> Any:
-    """The feature's area as a valid shape; empty if it has no geometry."""
-    if feature.geometry is None:
-        return shapely.Polygon()
-    try:
-        shape = shapely.geometry.shape(feature.geometry)
-    except (shapely.errors.ShapelyError, AttributeError, LookupError, TypeError, ValueError) as bad:
-        raise FileError(
-            f"{path.name}, feature {number}: its geometry is malformed ({bad}). Mend or remove it."
-        ) from bad
-    if shapely.get_dimensions(shape) < 2 and not shape.is_empty:
-        raise FileError(
-            f"{path.name}, feature {number}: a {shape.geom_type} has no area. "
-            "Keep only polygons in the file."
-        )
-    if not shape.is_valid:
-        shape = shapely.make_valid(shape, method="structure", keep_collapsed=False)
-    # A collection's polygons may overlap, and its lines and points hold nothing.
-    return shape.buffer(0) if shape.geom_type == "GeometryCollection" else shape
 
 
 def _on_every_turn(polygons: Shapes, bounds: list[float]) -> Shapes:

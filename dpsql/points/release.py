@@ -8,7 +8,7 @@ from typing import Any
 from dpsql.db import catalog
 from dpsql.db.catalog import Connection
 from dpsql.db.statements import identifier, literal, statement
-from dpsql.points.box import Box
+from dpsql.places.box import Box
 from dpsql.releases import release
 
 REGIONS_MARK = (

@@ -15,10 +15,10 @@ from dpsql.arrays import Columns, Floats
 from dpsql.db import catalog
 from dpsql.db.arrow import arrow_table
 from dpsql.db.statements import statement
+from dpsql.places.box import Box, rounded_out
 from dpsql.points import ranges
-from dpsql.points.box import Box, rounded_out
-from dpsql.points.estimate.people import SIZES_STEP
 from dpsql.points.tables import box_area
+from dpsql.privacy.activity import SIZES_STEP
 from dpsql.releases.metric import Metric, averaged
 from dpsql.releases.release import Release
 from dpsql.report.forecast import Rerun, check_signal, forecast, runs_within

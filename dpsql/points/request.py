@@ -9,7 +9,7 @@ from numpy.random import Generator
 from dpsql.db.catalog import Connection
 from dpsql.db.statements import double, statement
 from dpsql.errors import UsageError
-from dpsql.points.box import Box, check_bounds
+from dpsql.places.box import Box, check_bounds
 from dpsql.points.measure.raw import point_rows
 from dpsql.points.methods import make_map
 from dpsql.points.options import Options
@@ -18,15 +18,11 @@ from dpsql.privacy.snapshot import Snapshot
 from dpsql.publish import request
 from dpsql.publish.people import LARGEST_CAP
 from dpsql.releases.store import Contents
-from dpsql.sources.columns import axes_by_name, choose_pair, lonlat_twins, point_pairs
+from dpsql.sources.columns import choose_axes
 from dpsql.sources.inputs import Input, Role
 from dpsql.sources.source import Source
 
 _SWAPPED = "x and y look swapped, in the columns or in --bounds. Longitude comes first."
-_NOBODYS = (
-    "over a tenth of the rows have no person, or share one id, which may be a placeholder. The "
-    "counts would leave them out."
-)
 _COPIED = (
     "a bound equals a row's coordinate. Bounds copied from the data give away its outermost "
     "points: take them from public knowledge."
@@ -39,18 +35,10 @@ class Request(request.Request):
         taken = [each.column for each in person.values()]
         if options.x in taken or options.y in taken:
             raise UsageError(f"--person names the coordinate {taken[0]!r}. Name an id column.")
-        others = [column for column in source.types if column not in taken]
-        x, y = choose_pair(others, options.x, options.y, point_pairs(others), ("--x", "--y"))
+        columns = [column for column in source.types if column not in taken]
+        planar = options.coordinates == "planar"
+        x, y, named = choose_axes(columns, options.x, options.y, ("--x", "--y"), planar)
         self.inputs = {"x": Input(x, Role.COORDINATE), "y": Input(y, Role.COORDINATE), **person}
-        axes = axes_by_name(others)
-        if options.coordinates != "planar" and (axes.get(x) == "lat" or axes.get(y) == "lon"):
-            raise UsageError(f"x is longitude and y is latitude. Write --x {y} --y {x}.")
-        twins = dict(lonlat_twins(others))
-        if twins.get(x, y) != y and y in twins.values():
-            raise UsageError(
-                f"{x!r} and {y!r} are of two places. With {x!r}, give --y {twins[x]!r}."
-            )
-        named = axes.get(x) == "lon" or axes.get(y) == "lat"
         coordinates = options.coordinates or ("lonlat" if named else "planar")
         bounds = options.bounds and check_bounds(options.bounds, coordinates == "lonlat")
         self._options = replace(options, coordinates=coordinates, bounds=bounds)
@@ -79,7 +67,5 @@ class Request(request.Request):
         used = checks["rows within the bounds"]
         swapped = checks["rows within the bounds if x and y were swapped"] > 2 * used
         warnings = [_SWAPPED] if swapped else [request.NO_ROWS] * (not used)
-        nobodys = checks.get("rows with no person", 0) + checks.get("rows per person, most", 0)
-        if nobodys > used / 10 > 10:
-            warnings.append(_NOBODYS)
+        warnings += request.about_people(checks, used)
         return checks, warnings + [_COPIED] * bool(checks.pop("bound_on_a_row"))

@@ -9,11 +9,10 @@ from dpsql.db import catalog
 from dpsql.db.arrow import arrow_table
 from dpsql.db.catalog import Connection
 from dpsql.db.statements import literal, statement
-from dpsql.points.box import Box
+from dpsql.places.box import EARTH_RADIUS_KM, Box
 from dpsql.points.release import create_macros
 from dpsql.releases import store
 
-_EARTH_RADIUS_KM = 6371.0072  # of the sphere with the same area as the WGS 84 ellipsoid
 # Sums of multiples of this are exact in any order, so parents equal their children's sum.
 _COUNT_STEP = 2.0**-16
 
@@ -69,7 +68,7 @@ def _areas(cells: Columns, lonlat: bool) -> Floats:
         return width * height
     # sin(north) − sin(south), in a form that keeps its precision in small cells.
     band = 2 * np.cos(np.radians(cells["ymin"] + height / 2)) * np.sin(np.radians(height / 2))
-    return _EARTH_RADIUS_KM**2 * np.radians(width) * band
+    return EARTH_RADIUS_KM**2 * np.radians(width) * band
 
 
 def _write_levels(

@@ -46,7 +46,7 @@ class GradualNoise:
     def __init__(
         self, accountant: Accountant, epsilon: Fraction, units: Sequence[int], one_row: int = 1
     ) -> None:
-        self._accountant, self._rounds_left, self._one_row = accountant, list(units), one_row
+        self._accountant, self.rounds_left, self._one_row = accountant, list(units), one_row
         self._top = top = sum(units)
         self._unit = epsilon / top
         # Capped at the top level, so that every level is a whole multiple of one rate.
@@ -63,9 +63,9 @@ class GradualNoise:
         adds 1 to at most one count in a round. A reading replaces the cell's earlier ones.
         """
         unread = np.argsort(cells)
-        if not self._rounds_left or not np.diff(cells[unread]).all():
+        if not self.rounds_left or not np.diff(cells[unread]).all():
             raise AssertionError(f"{step!r} would take a cell past its top level")
-        units = self._rounds_left.pop(0)
+        units = self.rounds_left.pop(0)
         self._accountant.spend(step, self._unit * units, 1)
         heights, values = np.empty(len(cells), np.int64), np.empty(len(cells))
 
@@ -80,7 +80,7 @@ class GradualNoise:
             take(batch, rows[known], unread[known])
             unread = unread[~known]
         if len(unread):
-            levels = self._draw(exact[unread], _reachable(units, self._rounds_left))
+            levels = self._draw(exact[unread], _reachable(units, self.rounds_left))
             self._batches.append(_Batch(cells[unread], np.zeros_like(unread), levels))
             take(self._batches[-1], np.arange(len(unread)), unread)
         gap = 1 / self._one_row

@@ -1,12 +1,15 @@
 """The one door to raw rows: every step of a release reads the same ones."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from typing import Any
+from uuid import uuid4
 
 import duckdb
 import numpy as np
 import pyarrow as pa
+from duckdb.func import ARROW
 
 from dpsql.arrays import Columns
 from dpsql.db import catalog
@@ -89,6 +92,17 @@ class LocalSnapshot(Snapshot):
     def offer(self, name: str, public: pa.Table) -> str:
         self.cursor.register(name, public)
         return identifier(name)
+
+    @contextmanager
+    def function(self, udf: Callable[..., pa.Array], parameters: list[Any]) -> Iterator[str]:
+        """Let SQL call a public function of Arrow arrays, which gives BIGINTs. Yields its name."""
+        name = f"dpsql_{udf.__name__}_{uuid4().hex}"
+        self.cursor.create_function(name, udf, parameters, "BIGINT", type=ARROW)
+        try:
+            yield name
+        finally:
+            with suppress(duckdb.Error):  # a failed transaction has lost it already
+                self.cursor.remove_function(name)
 
     def keep(self, name: str, query: str) -> None:
         with errors_withheld():

@@ -54,5 +54,5 @@ def dry_run(request: Request, source: Source, epsilon: Fraction, notes: tuple[st
             warned = [f"The release would probably fail. {error}"]
     with source.snapshot() as snapshot:
         checks, warnings = request.check_rows(snapshot, parameters)
-    columns = {name: column for name, (column, _) in request.inputs.items()}
+    columns = {name: column for name, (column, _, _) in request.inputs.items()}
     return DryRun(columns, checks, (*warnings, *warned, *notes), accountant.spending)

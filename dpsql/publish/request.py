@@ -14,6 +14,15 @@ from dpsql.sources.keys import Keys
 
 Findings = tuple[dict[str, int], list[str]]  # exact figures, and warnings
 NO_ROWS = "No row would be used. Check the columns and options."
+_NOBODYS = (
+    "over a tenth of the rows have no person, or share one id, which may be a placeholder. The "
+    "counts would leave them out."
+)
+
+
+def about_people(checks: dict[str, int], used: int) -> list[str]:
+    nobodys = checks.get("rows with no person", 0) + checks.get("rows per person, most", 0)
+    return [_NOBODYS] * (nobodys > used / 10 > 10)
 
 
 class Request(ABC):

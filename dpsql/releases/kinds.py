@@ -5,7 +5,7 @@ from typing import Any
 
 from dpsql.errors import DpsqlError
 
-KINDS = {"graph": "dpsql.graph", "points": "dpsql.points"}
+KINDS = {"counts": "dpsql.counts", "graph": "dpsql.graph", "points": "dpsql.points"}
 
 
 def part_of(kind: str, part: str) -> Any:

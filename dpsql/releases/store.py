@@ -23,6 +23,10 @@ _RESERVED = {"main", "information_schema", "pg_catalog", LEDGER_SCHEMA}
 _LONGEST_NAME = 200
 
 WARNING = "Warning: "  # a note that starts so is shown before all else
+ONE_ROW_EACH = (
+    f"{WARNING}nearly every person seems to have one row. If --person names a row's own id, this "
+    "hides rows and not people."
+)
 LARGEST_MEANINGFUL_EPSILON = 10  # e¹⁰ is over 22,000: odds like that reassure nobody
 
 

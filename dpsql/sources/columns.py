@@ -68,6 +68,19 @@ def choose_pair(
     return fitting[0]
 
 
+def choose_axes(
+    columns: list[str], x: str | None, y: str | None, flags: Pair, planar: bool = False
+) -> tuple[str, str, bool]:
+    """A place's two columns, and whether their names say that they are longitude and latitude."""
+    x, y = choose_pair(columns, x, y, point_pairs(columns), flags)
+    axes, twins = axes_by_name(columns), dict(lonlat_twins(columns))
+    if not planar and (axes.get(x) == "lat" or axes.get(y) == "lon"):
+        raise UsageError(f"x is longitude and y is latitude. Write {flags[0]} {y} {flags[1]} {x}.")
+    if twins.get(x, y) != y and y in twins.values():
+        raise UsageError(f"{x!r} and {y!r} are of two places. Give {flags[1]} {twins[x]!r}.")
+    return x, y, axes.get(x) == "lon" or axes.get(y) == "lat"
+
+
 def known_pairs(columns: Sequence[str], known: Sequence[Pair]) -> list[Pair]:
     """Each known pair that is among the columns, spelled as they spell it."""
     spelling = {column.lower(): column for column in columns}
@@ -122,3 +135,9 @@ def lonlat_twins(columns: Sequence[str]) -> list[Pair]:
         for (before, axis, after), column in around.items()
         if axis == "lon" and (before, "lat", after) in around
     ]
+
+
+def as_numbers(values: list[str]) -> list[str] | list[int]:
+    """Listed values as integers, if all are written as such."""
+    is_whole = all(re.fullmatch("0|-?[1-9][0-9]{0,17}", value) for value in values)
+    return list(map(int, values)) if is_whole else values

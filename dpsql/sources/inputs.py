@@ -5,7 +5,7 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 from dpsql.db.sql_types import is_fractional, is_integer
-from dpsql.db.statements import identifier
+from dpsql.db.statements import identifier, literal, statement
 
 
 class Role(Enum):
@@ -13,11 +13,13 @@ class Role(Enum):
     PERSON = auto()  # an id, compared as its own type has it
     NODE = auto()  # an id, in a type that all node columns share
     KEY = auto()  # text, to look up in a public list
+    TIME = auto()  # a TIMESTAMP on the clock that it was written in, or NULL
 
 
 class Input(NamedTuple):
     column: str
     role: Role
+    format: str | None = None  # of a time, for strptime
 
 
 Inputs = Mapping[str, Input]  # by the name that SQL reads it under, which is also its option's
@@ -25,15 +27,17 @@ Inputs = Mapping[str, Input]  # by the name that SQL reads it under, which is al
 
 def typed_rows(relation: str, inputs: Inputs, types: Mapping[str, str]) -> str:
     """For a FROM clause in DuckDB. `types` are those of the relation's columns."""
-    node_types = {types[column] for column, role in inputs.values() if role is Role.NODE}
+    node_types = {types[each.column] for each in inputs.values() if each.role is Role.NODE}
     columns = (
-        f"{_value(identifier(column), role, types[column], node_types)} AS {name}"
-        for name, (column, role) in inputs.items()
+        f"{_value(each, types[each.column], node_types)} AS {name}" for name, each in inputs.items()
     )
     return f"(SELECT {', '.join(columns)} FROM {relation}) AS source_rows"
 
 
-def _value(name: str, role: Role, own_type: str, node_types: set[str]) -> str:
+def _value(given: Input, own_type: str, node_types: set[str]) -> str:
+    name, role = identifier(given.column), given.role
+    if role is Role.TIME:
+        return _time(name, own_type, given.format)
     if role is Role.COORDINATE:
         return f"TRY_CAST({name} AS DOUBLE)"
     if role is Role.PERSON:
@@ -46,3 +50,15 @@ def _value(name: str, role: Role, own_type: str, node_types: set[str]) -> str:
     # A DataFrame's integers become floats when one is missing. `load` spells 2.0 as 2 likewise.
     whole = f"CASE WHEN {name} = trunc({name}) THEN TRY_CAST({name} AS HUGEINT)::VARCHAR END"
     return f"CASE WHEN isfinite(TRY_CAST({name} AS DOUBLE)) THEN coalesce({whole}, {text}) END"
+
+
+def _time(name: str, own_type: str, format: str | None) -> str:
+    """Never by the connection's time zone: an instant is read in UTC."""
+    if own_type == "TIMESTAMP WITH TIME ZONE":
+        return f"make_timestamp(epoch_us({name}))"
+    if own_type.startswith(("TIMESTAMP", "DATE")):
+        return f"TRY_CAST({name} AS TIMESTAMP)"
+    text = f"trim(CAST({name} AS VARCHAR))"
+    if format is not None:
+        return f"TRY(try_strptime({text}, {literal(format)}))"
+    return f"({statement('sources/iso_time', text=text)})"

@@ -5,6 +5,7 @@ They are read from a table, a file or a Python list before anything is charged.
 
 import math
 import operator
+import re
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
@@ -23,12 +24,13 @@ from dpsql.db.sql_types import is_numeric
 from dpsql.db.statements import statement
 from dpsql.errors import DpsqlError, FileError, UsageError
 from dpsql.runtime.arguments import check_location, check_text
-from dpsql.sources.columns import find_column
+from dpsql.sources.columns import as_numbers, find_column
 from dpsql.sources.finding import as_file
 from dpsql.sources.inputs import Input, Role
 from dpsql.sources.load import load
-from dpsql.sources.load.formats import stem_and_suffix
+from dpsql.sources.load.formats import is_text, stem_and_suffix
 from dpsql.sources.load.header import has_usual_names, looks_like_data
+from dpsql.sources.load.text_file import TextFile
 from dpsql.sources.local import find_table
 from dpsql.sources.remote.table import RemoteTable
 from dpsql.sources.source import Source
@@ -66,6 +68,7 @@ class Listing(NamedTuple):
     given: Any  # a table, a file or a list
     column: str | None = None
     null: str | None = None
+    heading: str | None = None  # a name that the column may have, besides the usual ones
 
 
 def read_keys(connection: Connection, listing: Listing, source: Source) -> Keys:
@@ -73,7 +76,7 @@ def read_keys(connection: Connection, listing: Listing, source: Source) -> Keys:
 
     Files and lists pass through a scratch database, so they replace no table.
     """
-    flag, given, column, null = listing
+    flag, given, column, null, heading = listing
     if not isinstance(given, str | Path) and isinstance(given, Iterable):
         if _is_networkx(given):
             raise DpsqlError(f"{flag} comes from a networkx graph, {_GIVE_A_PUBLIC_LIST}")
@@ -94,6 +97,8 @@ def read_keys(connection: Connection, listing: Listing, source: Source) -> Keys:
             raise FileError(f"{file} is an open database. Name one of its tables as {flag}.")
     _check_apart(flag, _with_inodes({file.resolve(), *files_named(file)}), source)
     with scratch_database() as scratch:
+        if heading is not None:
+            return Keys(_values_in(scratch, file, heading, flag), file)
         _load_file(scratch, file, column, null)
         return Keys(_ids(find_table(scratch, _SCRATCH_TABLE), column), file)
 
@@ -108,6 +113,25 @@ def _ids(source: Source, column: str | None) -> pa.ChunkedArray:
         id_type = "BIGINT" if is_numeric(source.types[column]) and whole else "VARCHAR"
         ordered = cursor.sql(f"SELECT id::{id_type} FROM key_list ORDER BY 1")
         return ordered.arrow().read_all().column(0)
+
+
+def _values_in(scratch: Connection, path: Path, heading: str, flag: str) -> pa.ChunkedArray:
+    """A table's column of that name, or else a text file's lines, spaces and all."""
+    with suppress(FileError):
+        load(scratch, path, table=_SCRATCH_TABLE, null="")
+        table = find_table(scratch, _SCRATCH_TABLE)
+        if heading.lower() in map(str.lower, table.types) and len(table.types) > 1:
+            return _ids(table, heading)
+        if not is_text(path, None) or stem_and_suffix(path)[1].startswith(".xls"):
+            return _ids(table, heading if len(table.types) > 1 else None)
+    lines = [line.strip() for line in TextFile(path).lines()]
+    values = [re.sub('^"(.*)"$', r"\1", line).replace('""', '"') for line in lines if line]
+    if values and values[0].lower() == heading.lower():
+        del values[0]
+    elif path.suffix.lower() in _SPREADSHEETS and any(re.search("[,;\t]", v) for v in lines[:1]):
+        raise FileError(f"{path.name} has several columns, and none is called {heading!r}.")
+    load(scratch, _as_column(as_numbers(values), flag), table=_SCRATCH_TABLE, replace=True)
+    return _ids(find_table(scratch, _SCRATCH_TABLE), None)
 
 
 def _id_column(columns: list[str], named: str | None) -> str:

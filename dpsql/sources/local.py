@@ -66,13 +66,15 @@ class LocalSource(Source):
 
     def reading(self, inputs: Inputs, *, copied: bool = False) -> Self:
         for origin in self.origins:
-            for column, role in inputs.values():
+            for column, role, _ in inputs.values():
                 self._check_loaded(origin, column, role)
         return super().reading(inputs)
 
     def _check_loaded(self, origin: Origin, column: str, role: Role) -> None:
         """Refuse a column in which one row could change how the others are read."""
         loaded = self.loaded_as.get(column, column)
+        if role is Role.TIME:
+            return
         if role is Role.COORDINATE:
             if loaded in origin.unreadable:
                 raise not_a_coordinate(column, origin.unreadable[loaded])
@@ -87,7 +89,7 @@ class LocalSource(Source):
             )
 
     @contextmanager
-    def local_snapshot(self) -> Iterator["LocalSnapshot"]:
+    def local_snapshot(self, first: int | None = None) -> Iterator["LocalSnapshot"]:
         from dpsql.privacy.snapshot import LocalSnapshot, errors_withheld
 
         with catalog.own_cursor(self.connection) as cursor:
@@ -99,11 +101,13 @@ class LocalSource(Source):
                         "borrowed rows", self.connection.sql(f"FROM {relation}").arrow()
                     )
                 relation = identifier("borrowed rows")
+            if first:
+                relation = f"(FROM {relation} LIMIT {first})"
             # A stored table holds still within one transaction. Text is slow to parse again.
             stored = cursor.execute(statement("sources/stored_tables")).fetchall()
             parsed = any(
                 role is Role.COORDINATE and not is_numeric(self.types[column])
-                for column, role in self.inputs.values()
+                for column, role, _ in self.inputs.values()
             )
             in_place = relation in starmap(identifier, stored) and not parsed
             yield LocalSnapshot(cursor, typed_rows(relation, self.inputs, self.types), in_place)

@@ -39,8 +39,8 @@ class Source(ABC):
     def lineage(self) -> Lineage: ...
 
     @abstractmethod
-    def local_snapshot(self) -> "AbstractContextManager[LocalSnapshot]":
-        """The `inputs` in DuckDB, copied there if need be."""
+    def local_snapshot(self, first: int | None = None) -> "AbstractContextManager[LocalSnapshot]":
+        """The `inputs` in DuckDB, copied there if need be: all rows, or just the `first` ones."""
 
     def snapshot(self) -> "AbstractContextManager[Snapshot]":
         return self.local_snapshot()
@@ -63,7 +63,7 @@ class Source(ABC):
 
     def reading(self, inputs: Inputs, *, copied: bool = False) -> Self:
         """Ready to give these columns, after every check on them that needs no row."""
-        for name, (column, role) in inputs.items():
+        for name, (column, role, _) in inputs.items():
             kind = self.types[column]
             is_text = kind.startswith(("VARCHAR", "ENUM"))
             if role is Role.COORDINATE and not (is_numeric(kind) or is_text):

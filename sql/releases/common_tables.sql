@@ -16,7 +16,7 @@ CREATE TABLE {schema}.about (
     release_id VARCHAR
 );
 COMMENT ON TABLE {schema}.about IS {about_comment};
-COMMENT ON COLUMN {schema}.about.kind IS 'graph or points.';
+COMMENT ON COLUMN {schema}.about.kind IS 'counts, points or graph.';
 COMMENT ON COLUMN {schema}.about.method IS 'The method that made this release.';
 COMMENT ON COLUMN {schema}.about.epsilon IS
     'The whole release is pure differentially private with this epsilon.';
@@ -24,7 +24,7 @@ COMMENT ON COLUMN {schema}.about.epsilon_exact IS 'The same epsilon, as an exact
 COMMENT ON COLUMN {schema}.about.protected_unit IS 'What the guarantee hides.';
 COMMENT ON COLUMN {schema}.about.parameters IS
     'JSON: settings that were given, or chosen from noisy values.';
-COMMENT ON COLUMN {schema}.about.area_unit IS 'The unit of areas; NULL for a graph.';
+COMMENT ON COLUMN {schema}.about.area_unit IS 'The unit of areas; NULL if there are none.';
 COMMENT ON COLUMN {schema}.about.count_unit IS 'What the counts count.';
 COMMENT ON COLUMN {schema}.about.notes IS 'What to know before using this release, one note a line.';
 COMMENT ON COLUMN {schema}.about.format_version IS 'The version of these tables'' layout.';

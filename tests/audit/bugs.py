@@ -10,15 +10,15 @@ import dpsql
 from dpsql.graph import measure as graph_measure
 from dpsql.graph.knots import Knots
 from dpsql.graph.request import Request as GraphRequest
+from dpsql.places.box import Box
 from dpsql.points import measure as point_measure
-from dpsql.points.box import Box
-from dpsql.points.estimate.people import Activity
 from dpsql.points.measure import people
 from dpsql.points.measure.counts import GRID_LEVELS
 from dpsql.points.measure.squares import SquareCounter
 from dpsql.points.request import Request as PointsRequest
 from dpsql.privacy import noise
 from dpsql.privacy.accountant import Accountant
+from dpsql.privacy.activity import Activity
 from dpsql.privacy.gradual import GradualNoise
 from dpsql.privacy.sealed import Sealed
 from dpsql.privacy.snapshot import LocalSnapshot

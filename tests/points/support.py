@@ -5,7 +5,7 @@ import duckdb
 import numpy as np
 
 from dpsql.db.arrow import arrow_table
-from dpsql.points.box import Box
+from dpsql.places.box import Box
 from dpsql.points.measure.raw import read_points
 from dpsql.privacy.accountant import Accountant
 from dpsql.privacy.sealed import Raw

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import dpsql
-from dpsql.points.box import PLANE
+from dpsql.places.box import PLANE
 from dpsql.points.estimate.extent import MAGNITUDES
 from dpsql.points.measure.counts import axis_histogram
 from dpsql.points.methods.bounds import find_bounds

@@ -6,10 +6,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import dpsql
-from dpsql.points.estimate.people import Activity, sizes_around
+from dpsql.points.estimate.cap import best_cap
 from dpsql.points.measure import counts as counted
 from dpsql.points.measure import people
 from dpsql.points.measure.people import UNIT
+from dpsql.privacy.activity import Activity, sizes_around
 from dpsql.privacy.noisy import NoisyCounts
 from tests.points.support import point_table, raw_points, raw_table
 
@@ -65,7 +66,7 @@ def test_the_chosen_cap_follows_the_crowd(sizes, least, most):
     who = np.repeat(np.arange(len(sizes)), np.array(sizes, int))
     with raw_points(np.full((len(who), 2), 0.5), people=who) as raw:
         histogram = people.people_by_rows(raw, sizes_around(1), Fraction(1, 5))
-    assert least <= Activity.of(histogram).best_cap(0.8) <= most
+    assert least <= best_cap(Activity.of(histogram), 0.8) <= most
 
 
 def test_noise_in_empty_bins_invents_neither_a_cap_nor_rows():
@@ -74,7 +75,7 @@ def test_noise_in_empty_bins_invents_neither_a_cap_nor_rows():
     for _ in range(500):
         noisy = exact + random.laplace(0, 5, len(sizes))
         crowd = Activity.of(NoisyCounts("", noisy, np.full(len(sizes), 5.0), keys=(sizes,)))
-        assert crowd.best_cap(0.8) <= 8 and crowd.people @ sizes < 3000
+        assert best_cap(crowd, 0.8) <= 8 and crowd.people @ sizes < 3000
 
 
 @pytest.mark.parametrize("cap", [None, 5])

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
+from dpsql.places.box import Box
 from dpsql.points import quadtree
-from dpsql.points.box import Box
 from dpsql.points.estimate import descent
 from dpsql.points.measure.counts import total
 from dpsql.points.measure.squares import SquareCounter

@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 from dpsql.graph.measure.raw import read_graph
-from dpsql.points.box import PLANE, Box
+from dpsql.places.box import PLANE, Box
 from dpsql.points.estimate.grids import TwoLevelGrid
 from dpsql.points.measure import counts as counted
 from dpsql.points.measure import people, squares

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from dpsql.points.box import smallest_side
+from dpsql.places.box import smallest_side
 from dpsql.points.tuning import shared as tuning
 from dpsql.privacy.noisy import NoisyCounts
 

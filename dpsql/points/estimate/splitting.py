@@ -8,8 +8,8 @@ from functools import partial
 import numpy as np
 
 from dpsql.arrays import Bools, Floats, Ints
+from dpsql.places.box import Box
 from dpsql.points import quadtree
-from dpsql.points.box import Box
 from dpsql.points.estimate.descent import Level, Share, descend
 from dpsql.points.estimate.tree import Tree
 from dpsql.points.tuning import refine as tuning

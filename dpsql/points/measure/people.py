@@ -3,32 +3,15 @@
 from dataclasses import replace
 from fractions import Fraction
 
-import numpy as np
-
 from dpsql.arrays import Ints
 from dpsql.db.statements import double
-from dpsql.points.estimate.people import SIZES_STEP
 from dpsql.points.measure.raw import RawPoints
 from dpsql.privacy.noisy import NoisyCounts
-
-UNIT = 2**16  # weights are integers in 1/UNIT
+from dpsql.privacy.people import UNIT, size_histogram
 
 
 def people_by_rows(raw: RawPoints, sizes: Ints, epsilon: Fraction) -> NoisyCounts:
-    """People by their usable rows, each shared between the two public `sizes` around theirs.
-
-    The shares keep a person's mean size, so Σ size · people is the number of rows.
-    Sensitivity 1: a person's two shares add up to exactly 1, however many rows they have.
-    """
-    found = raw.fetch("people_by_rows")
-    rows, people = np.minimum(found["usable_rows"], sizes[-1]), found["people"]
-    edges = np.append(0, sizes)  # what falls on 0 is not released
-    above = np.maximum(np.searchsorted(edges, rows), 1)
-    share = (rows - edges[above - 1]) * UNIT // (edges[above] - edges[above - 1])
-    exact = np.zeros(len(edges), np.int64)
-    np.add.at(exact, above, people * share)
-    np.add.at(exact, above - 1, people * (UNIT - share))
-    return raw.accountant.laplace(SIZES_STEP, exact[1:], epsilon, UNIT, unit=UNIT, keys=(sizes,))
+    return size_histogram(raw.accountant, raw.fetch("people_by_rows"), sizes, epsilon)
 
 
 def capped(raw: RawPoints, max_points: int) -> RawPoints:

@@ -8,7 +8,7 @@ from typing import Self
 
 from dpsql.arrays import Columns, Ints
 from dpsql.db.statements import double, statement
-from dpsql.points.box import LONGITUDES, Box
+from dpsql.places.box import LONGITUDES, Box
 from dpsql.privacy.noisy import NoisyCounts
 from dpsql.privacy.sealed import Raw
 

@@ -3,18 +3,19 @@
 from dataclasses import replace
 from functools import partial
 
+from dpsql.places.box import Box
 from dpsql.points import measure, notes
-from dpsql.points.box import Box
-from dpsql.points.estimate.people import Activity, sizes_around
+from dpsql.points.estimate.cap import best_cap
 from dpsql.points.methods.bounds import find_bounds
 from dpsql.points.methods.grids import adaptive_grid, logical_grid
 from dpsql.points.methods.refine import refine
 from dpsql.points.options import Options
 from dpsql.points.tables import Hierarchy, box_area, write_points
 from dpsql.points.tuning import shared as tuning
+from dpsql.privacy.activity import Activity, sizes_around
 from dpsql.privacy.noisy import NoisyCounts
 from dpsql.privacy.units import Person
-from dpsql.releases.store import Contents
+from dpsql.releases.store import ONE_ROW_EACH, Contents
 
 
 def make_map(rows: measure.Rows, options: Options) -> Contents:
@@ -23,12 +24,10 @@ def make_map(rows: measure.Rows, options: Options) -> Contents:
     points = measure.read_points(rows, box, lonlat, isinstance(unit, Person))
     activity = cap = core = None
     if isinstance(unit, Person):
-        sizes, epsilon = (
-            sizes_around(unit.max_points or 1),
-            rows.accountant.epsilon * tuning.SIZES_SHARE,
-        )
+        sizes = sizes_around(unit.max_points or 1)
+        epsilon = rows.accountant.epsilon * tuning.SIZES_SHARE
         activity = Activity.of(measure.people_by_rows(points, sizes, epsilon))
-        cap = int(unit.max_points or activity.best_cap(float(rows.accountant.remaining)))
+        cap = int(unit.max_points or best_cap(activity, float(rows.accountant.remaining)))
         points = measure.capped(points, cap)
     total = measure.total(points, points.accountant.remaining * tuning.TOTAL_SHARE)
     if options.bounds is None:
@@ -59,7 +58,7 @@ def make_map(rows: measure.Rows, options: Options) -> Contents:
         parameters=parameters | hierarchy.parameters,
         notes=(
             *[notes.NO_BOUNDS] * (options.bounds is None and core is None),
-            *[notes.ONE_ROW_EACH] * (activity is not None and activity.one_row_each),
+            *[ONE_ROW_EACH] * (activity is not None and activity.one_row_each),
             *notes.left_out_notes(
                 rows_left_out, float(left_out.scales[0]), kept, box, lonlat, bool(cap)
             ),

@@ -2,8 +2,8 @@
 
 from fractions import Fraction
 
+from dpsql.places.box import LONGITUDES, PLANE, Box, rounded_out
 from dpsql.points import measure
-from dpsql.points.box import LONGITUDES, PLANE, Box, rounded_out
 from dpsql.points.estimate import extent
 from dpsql.points.estimate.extent import Interval
 from dpsql.points.tuning import shared as tuning

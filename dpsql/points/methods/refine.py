@@ -4,8 +4,8 @@ import numpy as np
 
 from dpsql.arrays import Floats, Ints
 from dpsql.db.udf import run_udf
+from dpsql.places.box import Box
 from dpsql.points import measure, quadtree
-from dpsql.points.box import Box
 from dpsql.points.estimate.descent import descend
 from dpsql.points.estimate.merge import group_cells
 from dpsql.points.estimate.network import trained_network

@@ -28,3 +28,10 @@ MOST_STRETCH = 8  # sides that differ by more may be in different units
 # Where the map is cut open, with a head start for the usual cut.
 WESTERN_EDGES = {-180.0: 1.2, 0.0: 1.0, -360.0: 1.0}
 CERTAIN = 12  # noise scales, which an empty bin passes once in 300,000
+
+# --- The cap
+# A range count's relative error is about this times (rows·ε)^-this from noise: a fit to `refine`.
+NOISE_ERROR, NOISE_POWER = 25.0, 0.63
+# And about this times the share of rows over the cap, since busy people go elsewhere: chosen
+# on bike trips and check-ins.
+SHIFT_ERROR = 0.3

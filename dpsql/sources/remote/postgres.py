@@ -54,13 +54,14 @@ class Postgres(Engine):
             self._connection.execute(
                 sa.text(f"SELECT FROM ({source_rows(table)}) AS checked LIMIT 0")
             )
-        if table.copied and table.id_type != "BIGINT" and self._encoding not in _ALWAYS_UNICODE:
+        texts = table.ids(Role.TIME) or table.id_type(Role.KEY) == "VARCHAR"
+        if table.copied and texts and self._encoding not in _ALWAYS_UNICODE:
             raise DpsqlError(
                 f"Text in a {self._encoding} database may have no Unicode form, so one id could "
                 "stop the copy. Use integer ids, or a UTF8 database. Nothing was spent."
             )
         # Statistics about nodes come from one query.
-        at_once = any(role is Role.NODE for _, role in table.inputs.values())
+        at_once = any(role is Role.NODE for _, role, _ in table.inputs.values())
         reads_again = not (at_once or table.copied or self._stores_rows)
         if reads_again and any(row.volatile for row in self._behind(table)):
             raise DpsqlError(
@@ -86,10 +87,16 @@ class Postgres(Engine):
             with suppress(*self.failures):
                 savepoint.rollback()  # and the temporary tables with it
 
-    def copy(self, table: RemoteTable) -> pa.Table:
-        kinds = {"BIGINT": pa.int64(), "DOUBLE": pa.float64(), "VARCHAR": pa.string()}
-        schema = pa.schema({name: kinds[kind] for name, kind in table.given_types.items()})
-        query = sa.text(source_rows(table)).execution_options(stream_results=True)
+    def copy(self, table: RemoteTable, first: int | None) -> pa.Table:
+        def kind(role: Role) -> pa.DataType:
+            if role is Role.COORDINATE:
+                return pa.float64()
+            is_whole = role is not Role.TIME and table.id_type(role) == "BIGINT"
+            return pa.int64() if is_whole or role is Role.PERSON else pa.string()
+
+        schema = pa.schema({name: kind(each.role) for name, each in table.inputs.items()})
+        query = sa.text(f"{source_rows(table)} LIMIT {first or 'ALL'}")
+        query = query.execution_options(stream_results=True)
         batches = [
             pa.record_batch(list(map(list, zip(*rows, strict=True))), schema=schema)
             for rows in self._connection.execute(query).partitions(_COPY_BATCH)

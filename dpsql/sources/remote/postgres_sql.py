@@ -82,11 +82,17 @@ def _translated(query: exp.Expr) -> str:
 
 
 def source_rows(table: RemoteTable) -> str:
-    columns = (
-        f"{_coordinate(column) if role is Role.COORDINATE else _id(table, column, role)}\nAS {name}"
-        for name, (column, role) in table.chosen.items()
-    )
+    columns = (f"{_value(table, *chosen)}\nAS {name}" for name, chosen in table.chosen.items())
     return f"SELECT {', '.join(columns)} FROM {quoted(*table.parts)}"
+
+
+def _value(table: RemoteTable, column: Column, role: Role) -> str:
+    if role is Role.COORDINATE:
+        return _coordinate(column)
+    if role is Role.TIME:  # JSON has ISO 8601, whatever the DateStyle
+        zone = " AT TIME ZONE 'UTC'" * (column.type == "TIMESTAMP WITH TIME ZONE")
+        return f"to_jsonb({quoted(column.name)}{zone}) #>> '{{}}'"
+    return table.numbered(_id(table, column, role), role)
 
 
 def _coordinate(column: Column) -> str:
@@ -100,8 +106,8 @@ def _coordinate(column: Column) -> str:
 
 
 def _id(table: RemoteTable, column: Column, role: Role) -> str:
-    name, collation = quoted(column.name), table.id_collation
-    if table.id_type == "BIGINT":
+    name, collation = quoted(column.name), table.id_collation(role)
+    if table.id_type(role) == "BIGINT":
         return f"CAST({name} AS bigint)"
     text = f"CAST({name} AS text)"
     if is_fractional(column.type):

@@ -30,11 +30,12 @@ from dpsql.sources.source import Lineage, Source, dotted_parts
 
 _URL = re.compile(r"(?P<place>sc://([\w.-]+|\[[0-9a-fA-F:]+\])(:\d{1,5})?)(/(;.*)?)?")
 _RETRIES = 4  # the client's own default keeps trying an absent server for ten minutes
-_TYPES = {
+_TYPES: dict[type, str] = {
     types.IntegralType: "BIGINT",
     types.DecimalType: "DECIMAL()",
     types.FractionalType: "DOUBLE",
     types.StringType: "VARCHAR",
+    **dict.fromkeys((types.TimestampType, types.TimestampNTZType, types.DateType), "TIMESTAMP"),
 }
 _FIELDS_SHOWN = "spark.sql.debug.maxToStringFields"
 _ERROR_LOGS = ("SQLQueryContextLogger", "DataFrameQueryContextLogger")
@@ -115,8 +116,9 @@ class Spark(Engine):
             with suppress(*self.failures):  # a lost session has lost its views too
                 snapshot.close()
 
-    def copy(self, table: RemoteTable) -> pa.Table:
-        return self._rows(table).toArrow()
+    def copy(self, table: RemoteTable, first: int | None) -> pa.Table:
+        rows = self._rows(table)
+        return (rows.limit(first) if first else rows).toArrow()
 
     @contextmanager
     def errors_withheld(self) -> Iterator[None]:
@@ -195,16 +197,18 @@ def _column(field: types.StructField) -> Column:
 
 def _value(table: RemoteTable, kind: str, role: Role, name: str) -> str:
     text = f"CAST({name} AS STRING)"
+    if role is Role.TIME:
+        return name if kind == "TIMESTAMP" else f"({text}) COLLATE UTF8_BINARY"
     if role is Role.COORDINATE:
         number = f"try_cast({name} AS DOUBLE)"  # which alone would take '1d' for a number
         is_number = f"({text} COLLATE UTF8_BINARY) RLIKE r'{NUMBER_PATTERN}'"
         return f"CASE WHEN {is_number} THEN {number} END" if kind == "VARCHAR" else number
-    if table.id_type == "BIGINT":
+    if table.id_type(role) == "BIGINT":
         return f"CAST({name} AS BIGINT)"
     if is_fractional(kind):
         not_finite = text if role is Role.PERSON else "NULL"
         text = statement("remote/spark/fraction_as_id", column=name, not_finite=not_finite)
-    return f"({text}) COLLATE {table.id_collation or 'UTF8_BINARY'}"
+    return table.numbered(f"({text}) COLLATE {table.id_collation(role) or 'UTF8_BINARY'}", role)
 
 
 @contextmanager

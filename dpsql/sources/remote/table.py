@@ -15,7 +15,7 @@ from dpsql.db.sql_types import is_integer
 from dpsql.db.statements import readable
 from dpsql.errors import DpsqlError
 from dpsql.privacy.snapshot import LocalSnapshot, Snapshot
-from dpsql.sources.inputs import Input, Inputs, Role, typed_rows
+from dpsql.sources.inputs import Inputs, Role, typed_rows
 from dpsql.sources.source import Lineage, Source
 
 _COUNTED = "Counted at {}: no row was copied."
@@ -27,7 +27,7 @@ NUMBER_PATTERN = r"^[ \t\r\n]*[+-]?([0-9]+[.]?[0-9]*|[.][0-9]+)([eE][+-]?[0-9]{1
 @dataclass(frozen=True)
 class Column:
     name: str
-    type: str  # the nearest of DuckDB's: BIGINT, DOUBLE, DECIMAL(), VARCHAR, or else OTHER
+    type: str  # the nearest of DuckDB's: BIGINT, DOUBLE, DECIMAL(), VARCHAR, a time, or OTHER
     collation: str | None = None  # the engine's name for it, if different texts can be equal
 
 
@@ -51,40 +51,39 @@ class RemoteTable(Source):
 
     @property
     def chosen(self) -> dict[str, tuple[Column, Role]]:
-        return {name: (self.columns[column], role) for name, (column, role) in self.inputs.items()}
-
-    @property
-    def ids(self) -> list[Column]:
-        return [column for column, role in self.chosen.values() if role is not Role.COORDINATE]
-
-    @property
-    def id_type(self) -> str:
-        return "BIGINT" if all(is_integer(column.type) for column in self.ids) else "VARCHAR"
-
-    @property
-    def id_collation(self) -> str | None:
-        """Ids that the source holds equal are one node or person. Copies are compared as bytes."""
-        collations = [column.collation for column in self.ids if column.collation]
-        return collations[0] if collations and not self.copied else None
-
-    @property
-    def given_types(self) -> dict[str, str]:
-        """Of the inputs, as the engine gives them."""
         return {
-            name: "DOUBLE" if role is Role.COORDINATE else self.id_type
-            for name, (_, role) in self.inputs.items()
+            name: (self.columns[column], role) for name, (column, role, _) in self.inputs.items()
         }
+
+    def ids(self, role: Role) -> list[Column]:
+        return [column for column, its_role in self.chosen.values() if its_role is role]
+
+    def id_type(self, role: Role) -> str:
+        return "BIGINT" if all(is_integer(column.type) for column in self.ids(role)) else "VARCHAR"
+
+    def id_collation(self, role: Role) -> str | None:
+        """Ids that the source holds equal are one node or person. Keys are compared as bytes."""
+        collations = [column.collation for column in self.ids(role) if column.collation]
+        return collations[0] if collations and role is not Role.KEY else None
+
+    def numbered(self, id: str, role: Role) -> str:
+        """SQL for an id. People who are copied become numbers, since a copy has no collation."""
+        if not (self.copied and role is Role.PERSON and self.id_type(role) == "VARCHAR"):
+            return id
+        return f"CASE WHEN ({id}) IS NOT NULL THEN dense_rank() OVER (ORDER BY {id}) END"
 
     def snapshot(self) -> AbstractContextManager[Snapshot]:
         return self.local_snapshot() if self.copied else self.engine.snapshot(self)
 
     @contextmanager
-    def local_snapshot(self) -> Iterator[LocalSnapshot]:
+    def local_snapshot(self, first: int | None = None) -> Iterator[LocalSnapshot]:
         with scratch_database() as scratch:
             with self.engine.errors_withheld():
-                scratch.register("copied_rows", self.engine.copy(self))
-            inputs = {name: Input(name, role) for name, (_, role) in self.inputs.items()}
-            yield LocalSnapshot(scratch, typed_rows("copied_rows", inputs, self.given_types))
+                scratch.register("copied_rows", self.engine.copy(self, first))
+            copy = scratch.table("copied_rows")
+            types = dict(zip(copy.columns, map(str, copy.types), strict=True))
+            inputs = {name: each._replace(column=name) for name, each in self.inputs.items()}
+            yield LocalSnapshot(scratch, typed_rows("copied_rows", inputs, types))
 
 
 class Engine(ABC):
@@ -117,7 +116,7 @@ class Engine(ABC):
     def snapshot(self, table: RemoteTable) -> AbstractContextManager[Snapshot]: ...
 
     @abstractmethod
-    def copy(self, table: RemoteTable) -> pa.Table: ...
+    def copy(self, table: RemoteTable, first: int | None) -> pa.Table: ...
 
     @contextmanager
     def errors_withheld(self) -> Iterator[None]:

@@ -13,6 +13,8 @@ SELECT
     CASE
         WHEN typname IN ('int2', 'int4', 'int8') THEN 'BIGINT'
         WHEN typname IN ('float4', 'float8') THEN 'DOUBLE'
+        WHEN typname = 'timestamptz' THEN 'TIMESTAMP WITH TIME ZONE'
+        WHEN typname IN ('timestamp', 'date') THEN 'TIMESTAMP'
         WHEN typname = 'numeric' THEN 'DECIMAL()'
         WHEN typcategory IN ('S', 'E') THEN 'VARCHAR'
         ELSE 'OTHER'

@@ -9,6 +9,7 @@ from dpsql.errors import UsageError
 
 Bounds = str | Sequence[float]
 
+EARTH_RADIUS_KM = 6371.0072  # of the sphere with the same area as the WGS 84 ellipsoid
 # Within these, areas and densities are finite, and the finest cells have distinct edges.
 LARGEST_COORDINATE = 1e100
 SMALLEST_SIDE = 1e-100

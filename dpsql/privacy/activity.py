@@ -18,11 +18,6 @@ _CERTAIN = 4.0
 # Past the certain sizes, each doubling is expected to have at most this share of the people.
 _THINNING = 0.35
 _PRIOR_QUANTILES = -np.log1p(-(np.arange(400) + 0.5) / 400)  # of an exponential with mean 1
-# A range count's relative error is about this times (rows·ε)^-this from noise: a fit to `refine`.
-_NOISE_ERROR, _NOISE_POWER = 25.0, 0.63
-# And about this times the share of rows over the cap, since busy people go elsewhere: chosen
-# on bike trips and check-ins.
-_SHIFT_ERROR = 0.3
 
 
 def sizes_around(cap: int) -> Ints:
@@ -37,6 +32,16 @@ class Scaling(NamedTuple):
     scale: float
     scale_low: float
     scale_high: float
+
+    def notes(self, cap: int, counted: str = "rows") -> tuple[str, ...]:
+        return (
+            f"Counts estimate all {counted}. Each person counted for {cap:,} "
+            f"at most, and counts were then scaled by {self.scale:.3g} (probably "
+            f"{self.scale_low:.3g} to {self.scale_high:.3g}). Places where the busiest "
+            "people go may read low.",
+            "Rows with no person are dropped, and those that share a placeholder, such as 0, "
+            "count as one person. --dry-run warns of both.",
+        )
 
 
 @dataclass(frozen=True)
@@ -76,12 +81,9 @@ class Activity:
         scale = 1 + float(excess @ self.people)
         return Scaling(scale, max(scale - 1.25 * deviation, 1), scale + 2 * deviation)
 
-    def best_cap(self, epsilon: float) -> int:
-        """The size with the least error from noise and from rows over the cap."""
-        caps = self.sizes[self.sizes <= max(min(_LARGEST_SIZE / 2, epsilon * 1e6), 1)]
-        kept = np.array([max(self.kept(cap), 1) for cap in caps])
-        noise = _NOISE_ERROR * (kept * epsilon / caps) ** -_NOISE_POWER
-        return int(caps[np.argmin(np.hypot(noise, _SHIFT_ERROR * (1 - kept / kept[-1])))])
+    def possible_caps(self, epsilon: float) -> Ints:
+        """The sizes that leave each row enough epsilon for the noise's fixed point."""
+        return self.sizes[self.sizes <= max(min(_LARGEST_SIZE / 2, epsilon * 1e6), 1)]
 
 
 def _posterior(value: float, scale: float, expected: float) -> tuple[float, float]:

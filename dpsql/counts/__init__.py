@@ -1,0 +1,1 @@
+"""Counts by public keys, with margins. docs/architecture.md says what each module does."""

@@ -1,0 +1,1 @@
+"""From noisy counts to a consistent table with margins."""

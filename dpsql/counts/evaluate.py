@@ -1,0 +1,66 @@
+"""A table against all the rows that it was made from. Nothing here is private."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from dpsql.counts.measure.raw import placed_rows
+from dpsql.counts.options import Options
+from dpsql.counts.request import Request
+from dpsql.db import catalog
+from dpsql.releases.metric import Metric, relative
+from dpsql.releases.release import Release
+from dpsql.sources.source import Source
+
+
+def evaluate(release: Release, source: Source, columns: dict[str, str]) -> list[Metric]:
+    places = {name: columns[name] for name in ("x", "y") if name in columns}
+    options = replace(Options(**release.options), **places)  # type: ignore[arg-type]
+    request = Request(release.connection, options, source)
+    layout, people = request.layout, options.person is not None
+    amount = "count(DISTINCT person)" if people and options.count == "people" else "count(*)"
+    with source.reading(request.inputs, copied=True).local_snapshot() as snapshot:
+        with placed_rows(snapshot, layout, people) as rows:
+            snapshot.keep("placed", f"FROM ({rows}) WHERE cell >= 0 AND person IS NOT NULL")
+
+        def truth(place: str, size: int) -> np.ndarray:
+            found = snapshot.fetch(f"SELECT {place} AS place, {amount} AS n FROM placed GROUP BY 1")
+            return np.bincount(found["place"], found["n"], size)
+
+        true = {"cells": truth("cell", layout.size), "total": truth("0 * cell", 1)}
+        totals = [truth(f"place_{index}", len(key)) for index, key in enumerate(layout.keys)]
+    with catalog.own_cursor(release.connection) as cursor:
+        cells, rolled = (
+            cursor.execute(f"SELECT count, low, high FROM {release.schema}.{table}").fetchnumpy()
+            for table in ("counts", "totals")
+        )
+    total = float(true["total"][0])
+    grand, *by_key = np.split(rolled["count"], np.cumsum([1, *layout.shape[:-1]]))
+    pairs = {"cells": (true["cells"], cells["count"])}
+    pairs |= {
+        f"totals by {key.name}": pair
+        for key, pair in zip(layout.keys, zip(totals, by_key, strict=True), strict=True)
+    }
+    held = (cells["low"] <= true["cells"]) & (true["cells"] <= cells["high"])
+    share = float(held[true["cells"] > 0].mean()) if total else 1.0
+    wanted = options.confidence
+    return [
+        relative("total", total, float(grand[0])),
+        *(
+            Metric(
+                name,
+                None,
+                None,
+                float(np.abs(ours - exact).sum() / max(exact.sum(), 1)),
+                "relative",
+            )
+            for name, (exact, ours) in pairs.items()
+        ),
+        Metric(
+            "occupied cells within their margins",
+            wanted,
+            share,
+            max(wanted - share, 0),
+            "shortfall",
+        ),
+    ]

@@ -1,0 +1,91 @@
+"""Rows placed in the cells of a table, and the people behind them."""
+
+import math
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, replace
+from fractions import Fraction
+
+import pyarrow as pa
+
+from dpsql.arrays import Columns, Ints
+from dpsql.counts.layout import Layout
+from dpsql.db.arrow import arrow_array, numpy_array
+from dpsql.db.statements import statement
+from dpsql.privacy.noisy import NoisyCounts
+from dpsql.privacy.people import size_histogram
+from dpsql.privacy.sealed import Raw
+from dpsql.privacy.snapshot import LocalSnapshot, Snapshot
+from dpsql.sources.keys import Keys
+
+
+@dataclass(frozen=True)
+class RawPlaced(Raw):
+    shape: tuple[int, ...]
+    counted: Columns | None  # by cell, if rows are what is protected
+    visits: str = ""  # or else the table of what each person adds
+
+
+@contextmanager
+def placed_rows(snapshot: Snapshot, layout: Layout, people: bool) -> Iterator[str]:
+    """A query for each row's person and cell. Its cell depends on that row alone."""
+    assert isinstance(snapshot, LocalSnapshot)
+    zones, joins = layout.zones, []
+    for index, key in enumerate(key for key in layout.keys if key.name in layout.listed):
+        slot = f"by_{index}"
+        listed = snapshot.offer(f"{slot} values", Keys(key.values).places)
+        joins.append(
+            f"LEFT JOIN {listed} AS {slot}_list ON encode({slot}_list.id::VARCHAR) = encode({slot})"
+        )
+
+    def region_of(x: pa.ChunkedArray, y: pa.ChunkedArray) -> pa.Array:
+        assert zones is not None
+        return arrow_array(zones.places(numpy_array(x), numpy_array(y)))
+
+    with ExitStack() as held:
+        region = zones and held.enter_context(snapshot.function(region_of, ["DOUBLE", "DOUBLE"]))
+        places, cell = [], "0"
+        for index, key in enumerate(layout.keys):
+            place = key.place.format(region=region)
+            if "time" in place:  # outside the period, a position could overflow
+                place = f"CASE WHEN {layout.condition} THEN {place} END"
+            places.append(f"{place} AS place_{index}")
+            cell = f"({cell}) * {len(key)} + place_{index}"
+        yield statement(
+            "counts/placed",
+            source=snapshot.rows,
+            person="person" if people else "0",
+            condition=layout.condition,
+            places=", ".join(places),
+            joins="\n".join(joins),
+            cell=cell,
+        )
+
+
+def place_rows(raw: Raw, layout: Layout, people: bool) -> RawPlaced:
+    """The source is read once, so every step sees the same rows."""
+    snapshot, counted = raw.snapshot, None
+    with placed_rows(snapshot, layout, people) as rows:
+        if people:
+            snapshot.keep("raw_visits", statement("counts/visits", rows=rows))
+        else:
+            counted = snapshot.fetch(statement("counts/cell_counts", rows=rows))
+    return RawPlaced(snapshot, raw.accountant, layout.shape, counted)
+
+
+def choose_table(raw: RawPlaced, keys: range, distinct: bool, epsilon: Fraction) -> RawPlaced:
+    """People's table by some of the `keys`, on a part of the budget.
+
+    If `distinct`, a person adds 1 to each cell that they have a row in.
+    """
+    shape = raw.shape[keys.start : keys.stop]
+    cell = f"cell // {math.prod(raw.shape[keys.stop :])} % {math.prod(shape)}"
+    visits = f"raw_table_{len(raw.accountant.spending)}"
+    amount = "1" if distinct else "sum(times)"
+    raw.snapshot.keep(visits, statement("counts/table_visits", cell=cell, amount=amount))
+    return replace(raw, accountant=raw.accountant.part(epsilon), shape=shape or (1,), visits=visits)
+
+
+def people_by_rows(raw: RawPlaced, sizes: Ints, epsilon: Fraction) -> NoisyCounts:
+    found = raw.snapshot.fetch(statement("counts/people_by_rows", visits=raw.visits))
+    return size_histogram(raw.accountant, found, sizes, epsilon)

@@ -1,0 +1,166 @@
+"""The options of a release of counts, and every check on them that needs no source."""
+
+from __future__ import annotations
+
+import csv
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from datetime import datetime
+from numbers import Integral, Real
+from typing import Any, ClassVar
+
+from dpsql.errors import UsageError
+from dpsql.places.box import check_bounds, parse_bounds
+from dpsql.privacy.units import Person, Row
+from dpsql.publish.options import option
+from dpsql.publish.people import PeopleOptions
+from dpsql.runtime.arguments import check_text
+from dpsql.sources.columns import as_numbers
+
+CALENDAR_UNITS = ("year", "quarter", "month", "week", "day", "hour")
+CYCLES = ("weekday", "hour-of-day")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Options(PeopleOptions):
+    """Release counts by zone, time, category and flow, with margins."""
+
+    methods: ClassVar = {"pooled": (Row, Person)}
+
+    x: str | None = option("The longitude or x coordinate.", "COL")
+    y: str | None = option("The latitude or y coordinate.", "COL")
+    regions: Any = option("Count in these public polygons, as GeoJSON.", "FILE", stored=False)
+    key: str | None = option("The property that names each polygon.", "COL", stored=False)
+    h3: int | None = option("Count in H3 hexagons of this resolution.", "RES", type=int)
+    bounds: Any = option("For --h3, from public knowledge.", "WEST,SOUTH,EAST,NORTH")
+    to_x: str | None = option("Count flows: the destination's longitude or x.", "COL")
+    to_y: str | None = option("Its latitude or y.", "COL")
+    time: str | None = option("The column of times.", "COL")
+    every: Any = option(
+        f"{', '.join(CALENDAR_UNITS + CYCLES)}. May be repeated.", "UNIT", multiple=True
+    )
+    period: Any = option("Count rows from FROM up to, but not at, TO.", "FROM,TO")
+    time_format: str | None = option("How times are spelled, such as %m/%d/%Y.", "FORMAT")
+    by: Any = option(
+        "Count by these public values. May be repeated.",
+        "COL=A,B,...|COL=@FILE",
+        stored=False,
+        multiple=True,
+    )
+    count: str = option("What to count. Default: rows.", "rows|people", default="rows")
+    confidence: float = option("How often a margin holds. Default: 0.9.", default=0.9, type=float)
+    method: str = option("pooled, the only one.", default="pooled")
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        for name, parse in _PARSERS.items():
+            if getattr(self, name) is not None:
+                object.__setattr__(self, name, parse(getattr(self, name)) or None)
+        self._check_places()
+        self._check_times()
+        if not (self.has_places or self.every or self.by):
+            raise UsageError("Say what to count by: --regions, --h3, --time with --every, or --by.")
+        if self.count not in ("rows", "people"):
+            raise UsageError(f"--count must be rows or people, not {self.count!r}.")
+        if self.count == "people" and self.protect:
+            raise UsageError("--count people needs to know who they are. Give --person COL.")
+        if not isinstance(self.confidence, Real) or not 0.5 <= self.confidence <= 0.999:
+            raise UsageError("--confidence must be from 0.5 to 0.999, such as 0.9.")
+
+    @property
+    def has_places(self) -> bool:
+        return self.regions is not None or self.h3 is not None
+
+    def _check_places(self) -> None:
+        if self.regions is not None and self.h3 is not None:
+            raise UsageError("Give either --regions or --h3.")
+        if self.h3 is not None and not (isinstance(self.h3, Integral) and 0 <= self.h3 <= 15):
+            raise UsageError("--h3 takes a resolution from 0 to 15. At 8, a cell is about 0.7 km².")
+        if (self.h3 is None) != (self.bounds is None):
+            raise UsageError("--h3 and --bounds=WEST,SOUTH,EAST,NORTH go together.")
+        if (self.to_x is None) != (self.to_y is None):
+            raise UsageError("--to-x and --to-y go together.")
+        if (self.x or self.y or self.to_x or self.key) and not self.has_places:
+            raise UsageError("Coordinates need zones to count in: --regions FILE, or --h3 RES.")
+
+    def _check_times(self) -> None:
+        if (self.time is None) != (not (self.every or self.period or self.time_format)):
+            raise UsageError("--time COL goes with --every UNIT or --period FROM,TO.")
+        units = [unit for unit in self.every or () if unit in CALENDAR_UNITS]
+        if len(units) > 1:
+            raise UsageError(f"Give --every just one of {' and '.join(units)}: the finer one sums.")
+        if units and not self.period:
+            raise UsageError(
+                f"--every {units[0]} needs --period FROM,TO, such as 2024-01-01,2025-01-01. "
+                "Periods taken from the data would give away its first and last row."
+            )
+        if self.time_format and ("%z" in self.time_format.lower() or "%" not in self.time_format):
+            raise UsageError("--time-format is a pattern such as %m/%d/%Y %H:%M, without a zone.")
+
+
+def _items(flag: str, given: Any) -> list[Any]:
+    if isinstance(given, str):
+        return given.split(",")
+    if not isinstance(given, Iterable):
+        raise UsageError(f"{flag} takes text or a list, not {type(given).__name__}.")
+    return list(given)
+
+
+def _parse_every(given: Any) -> list[str]:
+    asked = [
+        unit.strip().lower() for item in _items("--every", given) for unit in str(item).split(",")
+    ]
+    known = CALENDAR_UNITS + CYCLES
+    if unknown := [unit for unit in asked if unit.replace("_", "-") not in known]:
+        raise UsageError(f"--every takes {', '.join(known)}; not {unknown[0]!r}.")
+    return [unit for unit in known if unit in asked or unit.replace("-", "_") in asked]
+
+
+def _parse_period(given: Any) -> list[str]:
+    try:
+        start, stop = (
+            datetime.fromisoformat(str(end).strip()) for end in _items("--period", given)
+        )
+        if start < stop and not (start.tzinfo or stop.tzinfo):
+            return [str(start), str(stop)]
+    except (ValueError, TypeError):
+        pass
+    raise UsageError(
+        "--period takes a start and a later end, which is not included, without a time zone: "
+        "2024-01-01,2025-01-01 is all of 2024."
+    )
+
+
+def _parse_by(given: Any) -> dict[str, Any]:
+    """For each column, a list of values, or text: either @FILE or values between commas."""
+    if not isinstance(given, Mapping):
+        texts = [given] if isinstance(given, str) else _items("--by", given)
+        given = dict(str(text).partition("=")[::2] for text in texts)
+        if len(given) < len(texts):
+            raise UsageError("--by names a column twice. List all its values at once.")
+    lists = {}
+    for column, values in given.items():
+        check_text("A column in --by", column)
+        if values is None or (isinstance(values, str) and not values.strip("@ ")):
+            raise UsageError(
+                f"--by {column} needs its values, from public knowledge: --by {column}=A,B,C, or "
+                f"--by {column}=@FILE with one a line. Values taken from the data would give away "
+                "a rare one, and with it the row that has it."
+            )
+        is_inline = isinstance(values, str) and not values.startswith("@")
+        lists[column] = _inline(values) if is_inline else values
+    return lists
+
+
+def _inline(text: str) -> list[str] | list[int]:
+    check_text("--by", text)
+    row = next(csv.reader([" ".join(text.splitlines())], skipinitialspace=True))
+    return as_numbers([value.strip() for value in row if value.strip()])
+
+
+_PARSERS: dict[str, Any] = {
+    "bounds": lambda given: check_bounds(parse_bounds(given), lonlat=True),
+    "every": _parse_every,
+    "period": _parse_period,
+    "by": _parse_by,
+}

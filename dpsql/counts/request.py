@@ -1,0 +1,158 @@
+"""A table's options with their columns and public keys found, and the dry run's exact checks."""
+
+import math
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import duckdb
+from numpy.random import Generator
+
+from dpsql.counts import times, zones
+from dpsql.counts.layout import Key, Layout, Zones
+from dpsql.counts.measure.raw import placed_rows
+from dpsql.counts.methods import make_counts
+from dpsql.counts.options import CALENDAR_UNITS, Options
+from dpsql.db.catalog import Connection
+from dpsql.db.statements import statement
+from dpsql.errors import FileError, UsageError
+from dpsql.privacy.sealed import Raw, Sealed
+from dpsql.privacy.snapshot import Snapshot
+from dpsql.publish import request
+from dpsql.releases.store import Contents
+from dpsql.sources.columns import choose_axes, find_column
+from dpsql.sources.inputs import Input, Role
+from dpsql.sources.keys import Listing, read_keys
+from dpsql.sources.source import Source
+
+MOST_COMBINATIONS = 5_000_000
+_OWN_COLUMNS = ("count", "low", "high", "reliable")
+_TIMES_SAMPLED = 2000
+
+
+class Request(request.Request):
+    needs_rows = True
+
+    def __init__(self, connection: Connection, options: Options, source: Source) -> None:
+        self._options, self._source = options, source
+        self.inputs: dict[str, Input] = options.person_input(source)
+        taken = [each.column for each in self.inputs.values()]
+        self._columns = [column for column in source.types if column not in taken]
+        found = self._zones() if options.has_places else None
+        listed = [self._listed(connection, *item) for item in (options.by or {}).items()]
+        timed = [times.time_key(unit, options.period) for unit in options.every or ()]
+        regions = [len(found.names)] * (1 + bool(options.to_x)) if found else []
+        _check_size([*regions, *map(len, listed + timed)])
+        keys = [*(zones.zone_keys(found, bool(options.to_x)) if found else ()), *listed, *timed]
+        _check_names([key.name for key in keys])
+        if not found and len(listed) > 1 and listed[0].values.equals(listed[1].values):
+            keys[1] = replace(keys[1], returns=True)
+        condition = "true" if options.time is None else times.in_period(options.period)
+        self.layout = Layout(tuple(keys), found, condition, tuple(key.name for key in listed))
+        if options.time is not None:
+            self._find_times(options.time)
+
+    def _zones(self) -> Zones:
+        options, columns = self._options, self._columns
+        if options.to_x is not None:
+            *ends, _ = choose_axes(columns, options.to_x, options.to_y, ("--to-x", "--to-y"))
+            self.inputs |= {
+                n: Input(c, Role.COORDINATE) for n, c in zip(("to_x", "to_y"), ends, strict=True)
+            }
+            columns = [column for column in columns if column not in ends]
+        x, y, named = choose_axes(columns, options.x, options.y, ("--x", "--y"))
+        self.inputs = {"x": Input(x, Role.COORDINATE), "y": Input(y, Role.COORDINATE)} | self.inputs
+        if options.h3 is not None:
+            return zones.hexagon_zones(options.bounds, int(options.h3))
+        polygons = zones.find_polygons(options)
+        self.keys += (polygons,)
+        return zones.polygon_zones(polygons, named)
+
+    def _listed(self, connection: Connection, name: str, given: Any) -> Key:
+        slot = f"by_{sum(each.role is Role.KEY for each in self.inputs.values())}"
+        self.inputs[slot] = Input(find_column(self._columns, name, "--by"), Role.KEY)
+        given = Path(given[1:]) if isinstance(given, str) else given
+        listing = Listing("--by", given, None, self._options.null, name)
+        keys = read_keys(connection, listing, self._source)
+        if not len(keys):
+            raise UsageError(f"--by {name} has no values. List at least one.")
+        self.keys += (keys,)
+        return Key(name, keys.values, f"{slot}_list.place")
+
+    def _find_times(self, name: str) -> None:
+        """A spelling that is not understood would leave every row out, after the charge."""
+        column, spelling = find_column(self._columns, name, "--time"), self._options.time_format
+        self.inputs["time"] = time = Input(column, Role.TIME, spelling)
+        if self._source.types[column].startswith(("TIMESTAMP", "DATE")):
+            return
+        sample = self._source.reading({"time": time, "text": Input(column, Role.KEY)}, copied=True)
+        with sample.local_snapshot(_TIMES_SAMPLED) as snapshot:
+            try:
+                snapshot.cursor.execute(f"DESCRIBE FROM {snapshot.rows}")
+            except duckdb.Error as error:
+                raise UsageError(
+                    f"--time-format cannot be used: {str(error).splitlines()[0]}"
+                ) from None
+            found = snapshot.fetch(statement("counts/time_sample", rows=snapshot.rows))
+        if 2 * found["readable"][0] < found["written"][0]:
+            fix = "Correct --time-format" if spelling else "Say how with --time-format"
+            raise FileError(
+                f"The times in {column!r} are spelled like {found['shape'][0]!r}, which cannot be "
+                f"read. {fix}: for 3/14/2020 5:06 PM, give '%m/%d/%Y %I:%M %p'."
+            )
+
+    def outline(self) -> tuple[dict[str, Any], list[str]]:
+        found = self.layout.zones
+        return {}, super().outline()[1] + ([found.area_unit] if found else [])
+
+    def make(self, rows: Sealed[Raw], generator: Generator) -> Contents:
+        options = self._options
+        notes = tuple(
+            f"The period starts or ends within a {unit}, whose count covers only that part."
+            for unit in options.every or ()
+            if unit in CALENDAR_UNITS and times.is_partial(unit, options.period)
+        )
+        return make_counts(rows, self.layout, options, notes)
+
+    def check_rows(self, snapshot: Snapshot, parameters: dict[str, Any]) -> request.Findings:
+        people = "person" in self.inputs
+        with placed_rows(snapshot, self.layout, people) as rows:
+            missing = (
+                f'count(*) FILTER (place_{index} IS NULL) AS "rows with no {_words(key.name)}"'
+                for index, key in enumerate(self.layout.keys)
+            )
+            query = statement(
+                "counts/row_checks",
+                rows=rows,
+                missing=", ".join(missing),
+                has_people=people,
+                has_period=self._options.period is not None,
+            )
+            checks = {"combinations": self.layout.size} | snapshot.fetch_figures(query)
+        if cap := parameters.get("max_points"):
+            checks["cap on rows per person"] = cap
+        used = checks["rows counted"]
+        warnings = [_MOST_LEFT_OUT if used else request.NO_ROWS] * (2 * used <= checks["rows"])
+        return checks, warnings + request.about_people(checks, used)
+
+
+_MOST_LEFT_OUT = "most rows are outside the keys. The checks above say which."
+
+
+def _words(name: str) -> str:
+    return name.replace('"', '""')
+
+
+def _check_size(sizes: list[int]) -> None:
+    if math.prod(sizes) > MOST_COMBINATIONS:
+        raise UsageError(
+            f"These keys have {' × '.join(f'{size:,}' for size in sizes)} combinations, and the "
+            f"limit is {MOST_COMBINATIONS:,}. Use larger regions or periods, or fewer keys."
+        )
+
+
+def _check_names(names: list[str]) -> None:
+    folded = [name.lower() for name in (*_OWN_COLUMNS, *names)]
+    for name in names:
+        if folded.count(name.lower()) > 1:
+            raise UsageError(f"The release has a column {name!r} already. Rename yours in a view.")

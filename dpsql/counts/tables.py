@@ -1,0 +1,102 @@
+"""Writing counts, totals and regions as release tables."""
+
+import numpy as np
+import pyarrow as pa
+import shapely
+
+from dpsql.arrays import Columns, Floats
+from dpsql.counts.layout import Layout, Zones
+from dpsql.db import catalog
+from dpsql.db.arrow import arrow_array, arrow_table
+from dpsql.db.catalog import Connection
+from dpsql.db.statements import identifier, literal, statement
+from dpsql.places.box import EARTH_RADIUS_KM
+from dpsql.privacy.noisy import NoisyCounts
+from dpsql.releases import store
+from dpsql.releases.measurements import write_measurements
+
+_MEANINGS = {
+    "region": "The zone: a region in regions.",
+    "to_region": "The zone where a flow ends: a region in regions.",
+    "period": "The start of the period.",
+    "weekday": "1 is Monday, and 7 is Sunday.",
+    "hour_of_day": "From 0 to 23.",
+}
+_TYPES = {pa.int64(): "BIGINT", pa.timestamp("us"): "TIMESTAMP"}
+_ROWS_AT_ONCE = 2**19  # bounds memory
+
+
+def write_counts(
+    layout: Layout,
+    counts: Columns,
+    totals: list[Columns],
+    readings: list[NoisyCounts],
+    distinct: bool,
+    cursor: Connection,
+    name: str,
+) -> None:
+    """`totals` has each key's roll-up, and then the grand total."""
+    schema = catalog.qualified(cursor, name)
+    _create(cursor, schema, layout, distinct)
+    for start in range(0, layout.size, _ROWS_AT_ONCE):
+        cells = np.arange(start, min(start + _ROWS_AT_ONCE, layout.size))
+        rows = _figures({column: values[cells] for column, values in counts.items()})
+        for key, places in zip(layout.keys, np.unravel_index(cells, layout.shape), strict=True):
+            rows = rows.append_column(key.name, key.values.take(arrow_array(places)))
+        store.insert(cursor, f"{schema}.counts", rows)
+    store.insert(cursor, f"{schema}.totals", _figures(totals[-1]))
+    for key, figures in zip(layout.keys, totals[:-1], strict=True):
+        rows = _figures(figures).append_column(key.name, key.values)
+        store.insert(cursor, f"{schema}.totals", rows)
+    if layout.zones:
+        _write_regions(cursor, schema, layout.zones)
+    write_measurements(cursor, schema, readings)
+
+
+def _figures(figures: Columns) -> pa.Table:
+    return arrow_table(figures | {"reliable": figures["reliable"].view(np.uint8)})
+
+
+def _create(cursor: Connection, schema: str, layout: Layout, distinct: bool) -> None:
+    usual = [*_MEANINGS, *layout.listed]
+    keys = sorted(layout.keys, key=lambda key: (key.name in layout.listed, usual.index(key.name)))
+    adding = (
+        "A person counts once in each, so counts do not sum to totals."
+        if distinct
+        else "Counts sum to totals."
+    )
+    comments = {
+        "counts": f"One row for every combination of the keys. {adding}",
+        "totals": f"Roll-ups by each key, where the others are NULL, and the grand total. {adding}",
+    }
+    columns = ", ".join(f"{identifier(key.name)} {_type(key.values)}" for key in keys)
+    for table, comment in comments.items():
+        target = f"{schema}.{table}"
+        cursor.execute(
+            statement("counts/table", table=target, keys=columns, comment=literal(comment))
+        )
+        for key in keys:
+            meaning = "A listed value." if key.name in layout.listed else _MEANINGS[key.name]
+            column = f"{target}.{identifier(key.name)}"
+            cursor.execute(f"COMMENT ON COLUMN {column} IS {literal(meaning)}")
+
+
+def _type(values: pa.Array | pa.ChunkedArray) -> str:
+    return _TYPES.get(values.type, "VARCHAR")
+
+
+def _write_regions(cursor: Connection, schema: str, zones: Zones) -> None:
+    cursor.execute(statement("counts/regions", schema=schema, key_type=_type(zones.names)))
+    flat = shapely.transform(zones.shapes, _equal_area) if zones.lonlat else zones.shapes
+    outlines = pa.array(
+        shapely.to_wkt(zones.shapes, rounding_precision=-1, output_dimension=2).tolist()
+    )
+    rows = pa.table(
+        [zones.names, arrow_array(shapely.area(flat)), outlines], ["region", "area", "geometry"]
+    )
+    store.insert(cursor, f"{schema}.regions", rows)
+
+
+def _equal_area(degrees: Floats) -> Floats:
+    longitude, latitude = np.radians(degrees.T)
+    return EARTH_RADIUS_KM * np.column_stack([longitude, np.sin(latitude)])

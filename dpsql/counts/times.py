@@ -1,0 +1,71 @@
+"""Times as keys: calendar periods, weekdays and hours."""
+
+import numpy as np
+import pyarrow as pa
+
+from dpsql.arrays import Ints
+from dpsql.counts.layout import Key
+from dpsql.db.arrow import arrow_array
+from dpsql.db.statements import literal
+from dpsql.errors import UsageError
+
+# For each unit: NumPy's, how many of those it has, and the lags at which counts tend to repeat.
+_CALENDAR = {
+    "year": ("Y", 1, ()),
+    "quarter": ("M", 3, (4, 8)),
+    "month": ("M", 1, (12, 24)),
+    "week": ("D", 7, (52,)),
+    "day": ("D", 1, (7, 14, 21)),
+    "hour": ("h", 1, (24, 168)),
+}
+_SQL_UNITS = {"Y": "year", "M": "month", "D": "day", "h": "hour"}
+_MONDAY = 4  # days from 1970-01-01
+_MOST_PERIODS = 1_000_000
+
+
+def in_period(period: list[str] | None) -> str:
+    if period is None:
+        return "isfinite(time)"
+    start, stop = (f"TIMESTAMP {literal(end)}" for end in period)
+    return f"time >= {start} AND time < {stop}"
+
+
+def time_key(unit: str, period: list[str] | None) -> Key:
+    if unit == "weekday":
+        return Key("weekday", arrow_array(np.arange(1, 8)), "isodow(time) - 1", (_lags(7, 1),))
+    if unit == "hour-of-day":
+        return Key(
+            "hour_of_day", arrow_array(np.arange(24)), "hour(time)", (_lags(24, 1), _lags(24, 2, 3))
+        )
+    assert period is not None
+    starts = _starts(unit, period)[:-1]
+    if len(starts) > _MOST_PERIODS:
+        raise UsageError(f"--period has over {_MOST_PERIODS:,} {unit}s. Shorten it.")
+    step, length, seasons = _CALENDAR[unit]
+    first = f"TIMESTAMP {literal(str(starts[0]))}"
+    place = f"date_diff('{_SQL_UNITS[step]}', {first}, time) // {length}"
+    nearby = (_lags(len(starts), *lags) for lags in ((1,), (2, 3), seasons) if lags)
+    values = arrow_array(starts.astype(np.int64)).cast(pa.timestamp("us"))
+    return Key("period", values, place, tuple(nearby))
+
+
+def is_partial(unit: str, period: list[str]) -> bool:
+    """Whether the period starts or ends within one of its units."""
+    return list(_starts(unit, period)[[0, -1]]) != list(np.array(period, "datetime64[us]"))
+
+
+def _starts(unit: str, period: list[str]) -> np.ndarray:
+    """Of every unit that meets the period, and of the next one."""
+    step, length, _ = _CALENDAR[unit]
+    ends = np.array(period, "datetime64[us]") - np.array([0, 1], "timedelta64[us]")
+    first, last = ends.astype(f"datetime64[{step}]").astype(np.int64)
+    first -= (first - _MONDAY * (unit == "week")) % length
+    count = min((last - first) // length + 2, _MOST_PERIODS + 2)
+    return (
+        (first + length * np.arange(count)).astype(f"datetime64[{step}]").astype("datetime64[us]")
+    )
+
+
+def _lags(size: int, *lags: int) -> Ints:
+    places = np.arange(size)[:, None] + np.outer(lags, [1, -1]).ravel()
+    return np.where((places >= 0) & (places < size), places, -1)

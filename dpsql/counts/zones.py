@@ -1,0 +1,91 @@
+"""Regions as a key: polygons or hexagons, and which are near which."""
+
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import shapely
+
+from dpsql.arrays import Floats, Ints
+from dpsql.counts import tuning
+from dpsql.counts.layout import Key, Zones
+from dpsql.counts.options import Options
+from dpsql.errors import FileError, UsageError
+from dpsql.places.box import Box
+from dpsql.places.hexagons import Hexagons, expected_cells
+from dpsql.places.locate import PolygonIndex
+from dpsql.runtime.arguments import check_location
+from dpsql.sources.polygons import Polygons, read_polygons
+
+MOST_REGIONS = 250_000
+_REACH = 2.6  # times the root of a region's area: it takes in a hexagon's second ring
+
+
+def find_polygons(options: Options) -> Polygons:
+    if isinstance(options.regions, pa.Table):  # an earlier release's
+        names, outlines = options.regions["region"], options.regions["geometry"].to_pylist()
+        planar = options.regions.schema.metadata[b"area_unit"] != "km²".encode()
+        return Polygons(names, shapes=shapely.from_wkt(outlines), crs="planar" if planar else None)
+    check_location("--regions", options.regions)
+    if options.key is None:
+        raise UsageError("--regions needs --key, the property that names each polygon.")
+    return read_polygons(Path(options.regions).expanduser(), options.key)
+
+
+def polygon_zones(polygons: Polygons, named_lonlat: bool) -> Zones:
+    shapes = polygons.shapes
+    _check_number(len(shapes))
+    if not shapely.area(shapes).sum() > 0:
+        raise FileError("No polygon of --regions has an area. Check the file's geometry.")
+    west, south, east, north = shapely.total_bounds(shapes)
+    lonlat = polygons.crs is None and max(-west, east) <= 360 and max(-south, north) <= 90
+    if named_lonlat and not lonlat:
+        raise FileError(
+            "The rows have longitude and latitude, but the polygons of --regions do not. "
+            "Convert the file to EPSG:4326."
+        )
+    return Zones(polygons.values, shapes, lonlat, PolygonIndex(shapes, lonlat).places)
+
+
+def hexagon_zones(box: Box, resolution: int) -> Zones:
+    _check_number(expected_cells(box, resolution))
+    hexagons = Hexagons(box, resolution)
+    return Zones(hexagons.names, hexagons.shapes, True, hexagons.places)
+
+
+def _check_number(regions: float) -> None:
+    if regions > MOST_REGIONS:
+        raise UsageError(
+            f"That is about {regions:,.0f} regions, and the limit is {MOST_REGIONS:,}. "
+            "Use larger ones, or `dpsql release points`."
+        )
+
+
+def zone_keys(zones: Zones, flows: bool) -> list[Key]:
+    boxes = np.nan_to_num(shapely.bounds(zones.shapes))
+    if zones.lonlat:
+        boxes[:, ::2] *= np.cos(np.radians(np.median(boxes[:, 1])))
+    centres, sides = (boxes[:, :2] + boxes[:, 2:]) / 2, boxes[:, 2:] - boxes[:, :2]
+    reach = np.sqrt(sides.prod(axis=1))
+    nearest = _nearest(centres, _REACH * reach, 3 * tuning.NEIGHBOURS)
+    rings = nearest[:, : tuning.NEIGHBOURS], nearest[:, tuning.NEIGHBOURS :]
+    keys = [Key("region", zones.names, "nullif({region}(x, y), -1)", rings)]
+    if flows:
+        across, up = (column[:, None] - column for column in centres.T)
+        steps = np.hypot(across, up) / np.median(reach[reach > 0])
+        place = "nullif({region}(to_x, to_y), -1)"
+        keys.append(Key("to_region", zones.names, place, rings[:1], True, steps))
+    return keys
+
+
+def _nearest(centres: Floats, reaches: Floats, most: int) -> Ints:
+    """For each centre, the nearest others within its reach, padded with -1."""
+    squares = shapely.box(*(centres.T - reaches), *(centres.T + reaches))
+    one, other = shapely.STRtree(shapely.points(centres)).query(squares)
+    one, other = one[one != other], other[one != other]
+    order = np.lexsort((np.hypot(*(centres[one] - centres[other]).T), one))
+    one, other = one[order], other[order]
+    rank = np.arange(len(one)) - np.searchsorted(one, one)
+    found = np.full((len(centres), most), -1)
+    found[one[rank < most], rank[rank < most]] = other[rank < most]
+    return found

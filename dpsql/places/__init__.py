@@ -1,0 +1,1 @@
+"""Public geometry: boxes, hexagons, and finding the polygon that holds a point."""

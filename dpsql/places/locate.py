@@ -1,0 +1,95 @@
+"""Which polygon holds a point, by casting a ray through one band of a grid."""
+
+import numpy as np
+import shapely
+from numpy.typing import NDArray
+
+from dpsql.arrays import Floats, Ints
+from dpsql.runtime.kernels import kernel
+
+# These affect speed only.
+_COLUMNS = 256
+_FEWEST_BANDS, _MOST_BANDS, _EDGES_PER_BAND = 256, 4096, 32
+
+
+class PolygonIndex:
+    """A point on a border, or where polygons overlap, belongs to the first that has it."""
+
+    def __init__(self, shapes: NDArray[np.object_], wraps: bool) -> None:
+        parts, shape_of_part = shapely.get_parts(shapes, return_index=True)
+        rings, part_of_ring = shapely.get_rings(parts, return_index=True)
+        corners, ring = shapely.get_coordinates(rings, return_index=True)
+        linked = ring[1:] == ring[:-1]
+        edges = np.hstack([corners[:-1], corners[1:]])[linked]
+        owners = shape_of_part[part_of_ring[ring[1:][linked]]]
+        bands = int(np.clip(len(edges) // _EDGES_PER_BAND, _FEWEST_BANDS, _MOST_BANDS))
+        low, high = corners.min(axis=0), corners.max(axis=0)
+        scales = (np.array([_COLUMNS, bands]) - 0.5) / (high - low)
+        squares = ((edges.reshape(-1, 2, 2) - low) * scales).astype(np.int64)
+
+        # A strip is the edges of one polygon that reach one band.
+        edge, band = _spanned(squares[:, :, 1].min(axis=1), squares[:, :, 1].max(axis=1))
+        strips = band * len(shapes) + owners[edge]
+        order = np.argsort(strips, kind="stable")
+        edge, strips = edge[order], strips[order]
+        starts = np.flatnonzero(np.diff(strips, prepend=-1))
+        band, owner = np.divmod(strips[starts], len(shapes))
+        strip, column = _spanned(
+            np.minimum.reduceat(squares[edge, :, 0].min(axis=1), starts),
+            np.maximum.reduceat(squares[edge, :, 0].max(axis=1), starts),
+        )
+        square = band[strip] * _COLUMNS + column
+        firsts = np.append(0, np.cumsum(np.bincount(square, minlength=bands * _COLUMNS)))
+        candidates = strip[np.argsort(square, kind="stable")]
+        frame = np.concatenate([low, high, scales, [360.0 * wraps]])
+        self._tables = frame, firsts, candidates, owner, np.append(starts, len(edge)), edges[edge]
+
+    def places(self, x: Floats, y: Floats) -> Ints:
+        """Each point's polygon, or -1. It depends on that point alone."""
+        return _locate(x, y, *self._tables)
+
+
+def _spanned(first: Ints, last: Ints) -> tuple[Ints, Ints]:
+    """Each number from `first` to `last`, with the index of its pair."""
+    lengths = last - first + 1
+    index = np.repeat(np.arange(len(first)), lengths)
+    return index, np.arange(len(index)) - (np.cumsum(lengths) - lengths - first)[index]
+
+
+@kernel(nogil=True)
+def _locate(
+    xs: Floats,
+    ys: Floats,
+    frame: Floats,
+    firsts: Ints,
+    candidates: Ints,
+    owners: Ints,
+    starts: Ints,
+    edges: Floats,
+) -> Ints:
+    west, south, east, north, across, up, turn = frame
+    found = np.full(len(xs), -1)
+    for point in range(len(xs)):
+        x, y = xs[point], ys[point]
+        if abs(x) <= turn:
+            x += turn if x < west else -turn if x > east else 0.0
+        if not (west <= x <= east and south <= y <= north):
+            continue
+        square = int((y - south) * up) * _COLUMNS + int((x - west) * across)
+        for candidate in range(firsts[square], firsts[square + 1]):
+            strip, inside = candidates[candidate], False
+            for edge in range(starts[strip], starts[strip + 1]):
+                x0, y0 = edges[edge, 0] - x, edges[edge, 1] - y
+                x1, y1 = edges[edge, 2] - x, edges[edge, 3] - y
+                if y0 * y1 > 0:
+                    continue
+                side = x0 * y1 - x1 * y0
+                if side == 0 and x0 * x1 <= 0:  # on the border
+                    inside = True
+                    break
+                if (y0 > 0) != (y1 > 0) and (side > 0) == (y1 > 0):
+                    inside = not inside
+            if inside:
+                found[point] = owners[strip]
+                break
+    return found

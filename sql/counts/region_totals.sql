@@ -1,0 +1,4 @@
+SELECT geometry, count
+FROM {schema}.regions
+JOIN {schema}.totals USING (region)
+ORDER BY region
