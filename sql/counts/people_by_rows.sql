@@ -1,3 +1,3 @@
 SELECT usable_rows, count(*) AS people
-FROM (SELECT CAST(coalesce(any_value(usable), 0) AS BIGINT) AS usable_rows FROM {visits} GROUP BY person)
+FROM {visits}_people
 GROUP BY usable_rows

@@ -9,9 +9,9 @@ from dpsql.arrays import Floats, Ints
 from dpsql.counts import tuning
 from dpsql.runtime.kernels import kernel
 
-_NODES = 32  # of a quadrature; a shorter range of counts is summed exactly
+_NODES = 24  # of a quadrature; a shorter range of counts is summed exactly
 _TABULATED = 2048  # counts whose log-gamma is looked up
-_FITTED_CELLS = 4000  # in a group: enough to fit six weights
+_FITTED_CELLS = 2000  # in a group: enough to fit six weights
 _EM_STEPS = 150
 _EXACT = 0.02  # a noise scale under which a reading is the count
 

@@ -23,7 +23,7 @@ from dpsql.sources.keys import Keys
 class RawPlaced(Raw):
     shape: tuple[int, ...]
     counted: Columns | None  # by cell, if rows are what is protected
-    visits: str = ""  # or else the table of what each person adds
+    visits: str = ""  # or else the table with a row for each time that a person counts
 
 
 @contextmanager
@@ -67,7 +67,9 @@ def place_rows(raw: Raw, layout: Layout, people: bool) -> RawPlaced:
     snapshot, counted = raw.snapshot, None
     with placed_rows(snapshot, layout, people) as rows:
         if people:
-            snapshot.keep("raw_visits", statement("counts/visits", rows=rows))
+            snapshot.keep(
+                "raw_visits", f"SELECT person, cell FROM ({rows}) WHERE person IS NOT NULL"
+            )
         else:
             counted = snapshot.fetch(statement("counts/cell_counts", rows=rows))
     return RawPlaced(snapshot, raw.accountant, layout.shape, counted)
@@ -76,13 +78,15 @@ def place_rows(raw: Raw, layout: Layout, people: bool) -> RawPlaced:
 def choose_table(raw: RawPlaced, keys: range, distinct: bool, epsilon: Fraction) -> RawPlaced:
     """People's table by some of the `keys`, on a part of the budget.
 
-    If `distinct`, a person adds 1 to each cell that they have a row in.
+    If `distinct`, a person adds 1 to each cell that they have a row in. If not, all keys are used.
     """
     shape = raw.shape[keys.start : keys.stop]
-    cell = f"cell // {math.prod(raw.shape[keys.stop :])} % {math.prod(shape)}"
-    visits = f"raw_table_{len(raw.accountant.spending)}"
-    amount = "1" if distinct else "sum(times)"
-    raw.snapshot.keep(visits, statement("counts/table_visits", cell=cell, amount=amount))
+    visits = "raw_visits"
+    if distinct:
+        visits += f"_{len(raw.accountant.spending)}"
+        cell = f"cell // {math.prod(raw.shape[keys.stop :])} % {math.prod(shape)}"
+        raw.snapshot.keep(visits, statement("counts/distinct_visits", cell=cell))
+    raw.snapshot.keep(f"{visits}_people", statement("counts/people", visits=visits))
     return replace(raw, accountant=raw.accountant.part(epsilon), shape=shape or (1,), visits=visits)
 
 
