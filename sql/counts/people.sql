@@ -1,0 +1,3 @@
+SELECT person AS id, count(*) AS all_rows, count(*) FILTER (cell >= 0) AS usable_rows
+FROM {visits}
+GROUP BY person
