@@ -1,16 +1,23 @@
 """Mistakes that a private release could make, each planted with a `monkeypatch`."""
 
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
 import duckdb
 import numpy as np
+import pyarrow as pa
 
 import dpsql
+from dpsql.counts import measure as count_measure
+from dpsql.counts import times, tuning
+from dpsql.counts.measure import raw as placing
+from dpsql.counts.request import Request as CountsRequest
 from dpsql.graph import measure as graph_measure
 from dpsql.graph.knots import Knots
 from dpsql.graph.request import Request as GraphRequest
 from dpsql.places.box import Box
+from dpsql.places.locate import PolygonIndex
 from dpsql.points import measure as point_measure
 from dpsql.points.measure import people
 from dpsql.points.measure.counts import GRID_LEVELS
@@ -193,3 +200,88 @@ def early_level(monkeypatch):
         return np.repeat(levels[:, [max(heights)]], levels.shape[1], axis=1)
 
     _wrap(monkeypatch, GradualNoise, "_draw", draw)
+
+
+def full_budget_for_cells(monkeypatch):
+    """Cells get all that the first round leaves, however many more rounds their total took."""
+
+    def finish_rows(real, rows, first, rounds):
+        full = rows._raw.epsilon_unit * (tuning.UNITS - tuning.ROUND_UNITS[0])
+
+        def laplace(real, accountant, step, exact, epsilon, *given, **named):
+            return real(Accountant(full), step, exact, full, *given, **named)
+
+        with monkeypatch.context() as patch:
+            _wrap(patch, Accountant, "laplace", laplace)
+            return real(rows, first, rounds)
+
+    _wrap(monkeypatch, count_measure, "finish_rows", finish_rows)
+
+
+def person_in_both_tables(monkeypatch):
+    """Each table holds everyone, up to its own cap."""
+
+    def count_people(real, placed, light_cap, cap):
+        light, heavy = (real(placed, each, each)._raw.exact for each in (light_cap, cap))
+        table = real(placed, light_cap, cap)._raw
+        return Sealed(replace(table, exact=light, heavy=replace(table.heavy, exact=heavy)))
+
+    _wrap(monkeypatch, count_measure, "count_people", count_people)
+
+
+def _key_from_the_data(monkeypatch, index, find):
+    def make(real, request, rows, generator):
+        keys = list(request.layout.keys)
+        keys[index] = find(keys[index], rows._raw.snapshot)
+        request.layout = replace(request.layout, keys=tuple(keys))
+        return real(request, rows, generator)
+
+    _wrap(monkeypatch, CountsRequest, "make", make)
+
+
+def listed_values_from_the_data(monkeypatch):
+    def find(key, snapshot):
+        found = snapshot.fetch(f"SELECT DISTINCT by_0 FROM {snapshot.rows} ORDER BY 1")
+        return replace(key, values=pa.array(found["by_0"]))
+
+    _key_from_the_data(monkeypatch, 0, find)
+
+
+def periods_from_the_data(monkeypatch):
+    """The months run from the first row's to the last row's."""
+
+    def find(key, snapshot):
+        ends = "min(time)::VARCHAR, (max(time) + INTERVAL 1 SECOND)::VARCHAR"
+        found = snapshot.fetch(f"SELECT {ends} FROM {snapshot.rows}")
+        return times.time_key("month", [column.item() for column in found.values()])
+
+    _key_from_the_data(monkeypatch, -1, find)
+
+
+def point_in_both_polygons(monkeypatch):
+    """As a spatial join would have it."""
+
+    @contextmanager
+    def placed_rows(real, snapshot, layout, people):
+        zones = layout.zones
+        backwards = PolygonIndex(zones.shapes[::-1], zones.lonlat)
+
+        def other_place(x, y):
+            first, last = zones.places(x, y), len(zones.shapes) - 1 - backwards.places(x, y)
+            return np.where((first >= 0) & (first != last), last, -1)
+
+        other = replace(layout, zones=replace(zones, places=other_place))
+        with real(snapshot, layout, people) as rows, real(snapshot, other, people) as again:
+            yield f"FROM ({rows}) UNION ALL FROM ({again}) WHERE cell >= 0"
+
+    _wrap(monkeypatch, placing, "placed_rows", placed_rows)
+
+
+def rounds_from_exact_totals(monkeypatch):
+    """A total that is truly zero takes no further round, and every other takes them all."""
+
+    def finish_rows(real, rows, first, rounds):
+        occupied = rows._raw.table.exact.any(axis=1)
+        return real(rows, first, occupied * (len(tuning.ROUND_UNITS) - 1))
+
+    _wrap(monkeypatch, count_measure, "finish_rows", finish_rows)

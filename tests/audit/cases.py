@@ -42,7 +42,7 @@ class Case:
     kind: str
     rest: pa.Table
     unit: pa.Table
-    options: dict
+    options: dict  # a function stands for what it returns, given a folder to write files in
     may_be_refused: bool = False
     source: Callable = sources.table
     handouts: tuple[str, ...] = ()  # exports and reports to compare too
@@ -65,7 +65,11 @@ class Case:
     def release(self, with_unit: bool) -> Iterator[dpsql.Release]:
         with dpsql.connect(":memory:") as db, TemporaryDirectory() as folder:
             source = self.source(db, self.rows(with_unit), Path(folder))
-            yield getattr(db, f"release_{self.kind}")(source, **self.options)
+            options = {
+                name: value(Path(folder)) if callable(value) else value
+                for name, value in self.options.items()
+            }
+            yield getattr(db, f"release_{self.kind}")(source, **options)
 
     @property
     def mode(self) -> str:

@@ -2,16 +2,18 @@ from fractions import Fraction
 
 import pytest
 
-from tests.audit import bugs, cases, sources
+from tests.audit import bugs, cases, sources, tables
 from tests.audit.replay import check_shares, replay
 from tests.audit.tape import LeakError
 
-CASES = list(cases.all_cases(generated=1, quick=True))
+CASES = [*cases.all_cases(generated=1, quick=True), *tables.all_tables()]
 HUBS = cases.joined_hubs()
 BRIDGE = cases.bridged_cliques()
 CENTRAL = cases.points("central", cases.town(), (0.501, 0.501))
 OUTLIER = cases.points("outlier", cases.town(), (1e3, 1e3), extent="private bounds")
 TRAVELLER = cases.points("traveller", cases.town(), cases.town(200, seed=1), "given cap")
+FERRY = tables.counts("a lone ferry", ["kind", "month"])
+OVERLAP = tables.counts("overlap", ["polygon"])
 
 DIFFERS = {"release differs"}
 STEERED = {"calls differ", "release differs"}  # whichever the exact figure reaches first
@@ -34,6 +36,12 @@ PLANTED = [
     (bugs.scale_from_the_true_row_count, TRAVELLER, "adaptive-grid", DIFFERS),
     (bugs.row_count_in_an_export, HUBS.handing_out("out.graphml"), "dk-pa", DIFFERS),
     (bugs.row_count_in_an_export, HUBS.handing_out("out.duckdb"), "dk-grouped", DIFFERS),
+    (bugs.full_budget_for_cells, FERRY, "pooled", {"overspent"}),
+    (bugs.person_in_both_tables, tables.regular(13), "pooled", {"overspent"}),
+    (bugs.listed_values_from_the_data, FERRY, "pooled", {"calls differ"}),
+    (bugs.periods_from_the_data, FERRY, "pooled", {"calls differ"}),
+    (bugs.point_in_both_polygons, OVERLAP, "pooled", {"overspent"}),
+    (bugs.rounds_from_exact_totals, FERRY, "pooled", {"calls differ"}),
 ]
 
 
@@ -47,6 +55,11 @@ def test_neighbours_give_one_release_within_epsilon(index):
 @pytest.mark.parametrize("method", cases.POINT_METHODS)
 def test_the_audit_accounts_for_all_that_a_row_costs(method):
     assert Fraction(99, 100) < replay(CENTRAL.using(method=method), from_larger=True) <= 1
+
+
+@pytest.mark.parametrize("case", [FERRY, tables.regular(13)], ids=str)
+def test_the_audit_accounts_for_all_that_a_table_costs(case):
+    assert Fraction(99, 100) < replay(case, from_larger=True) <= 1
 
 
 def test_the_audit_reaches_every_step_that_reads_single_nodes():

@@ -8,10 +8,11 @@ import duckdb
 import dpsql
 
 REPORT = "report.html"
-_BOTH_KINDS = ("out.duckdb", "out.parquet", "out.csv", "folder/", "folder_csv/")
+_ALL_KINDS = ("out.duckdb", "out.parquet", "out.csv", "folder/", "folder_csv/")
 EXPORTS = {
-    "graph": (*_BOTH_KINDS, "out.graphml", "out.edges"),
-    "points": (*_BOTH_KINDS, "out.geojson"),
+    "graph": (*_ALL_KINDS, "out.graphml", "out.edges"),
+    "points": (*_ALL_KINDS, "out.geojson"),
+    "counts": _ALL_KINDS,
 }
 _DEFINITIONS = {
     "tables": "table_name, comment, sql",
