@@ -1,5 +1,6 @@
 """The columns that a release reads, by role, and the casts for each that no value can make fail."""
 
+import re
 from collections.abc import Mapping
 from enum import Enum, auto
 from typing import NamedTuple
@@ -44,12 +45,19 @@ def _value(given: Input, own_type: str, node_types: set[str]) -> str:
         return name
     if role is Role.NODE and all(map(is_integer, node_types)):
         return name if len(node_types) == 1 else f"TRY_CAST({name} AS HUGEINT)"
-    text = f"CAST({name} AS VARCHAR)"
+    text = _text(name, own_type)
     if not is_fractional(own_type):
         return text
     # A DataFrame's integers become floats when one is missing. `load` spells 2.0 as 2 likewise.
     whole = f"CASE WHEN {name} = trunc({name}) THEN TRY_CAST({name} AS HUGEINT)::VARCHAR END"
     return f"CASE WHEN isfinite(TRY_CAST({name} AS DOUBLE)) THEN coalesce({whole}, {text}) END"
+
+
+def _text(name: str, own_type: str) -> str:
+    """DuckDB spells seconds by way of microseconds, and fails on those that overflow."""
+    in_microseconds = re.sub(r"\bTIMESTAMP_M?S\b", "TIMESTAMP", own_type)
+    value = name if in_microseconds == own_type else f"TRY_CAST({name} AS {in_microseconds})"
+    return f"CAST({value} AS VARCHAR)"
 
 
 def _time(name: str, own_type: str, format: str | None) -> str:
@@ -58,7 +66,7 @@ def _time(name: str, own_type: str, format: str | None) -> str:
         return f"make_timestamp(epoch_us({name}))"
     if own_type.startswith(("TIMESTAMP", "DATE")):
         return f"TRY_CAST({name} AS TIMESTAMP)"
-    text = f"trim(CAST({name} AS VARCHAR))"
+    text = f"trim({_text(name, own_type)})"
     if format is not None:
         return f"TRY(try_strptime({text}, {literal(format)}))"
     return f"({statement('sources/iso_time', text=text)})"
