@@ -8,6 +8,7 @@ from statistics import geometric_mean
 
 import networkx
 import numpy as np
+import pyarrow as pa
 import pytest
 
 from dpsql.samples import CITY, friendships, trips
@@ -47,6 +48,15 @@ def map_error(db, **options):
     )
 
 
+def counts_error(db, **options):
+    db.load(pa.table(trips(30_000)), "trips")
+    keys = {"h3": 8, "bounds": CITY, "time": "started", "every": "weekday"}
+    options = keys | {"protect": None if "person" in options else "row"} | options
+    return mean_error(
+        db, (db.release_counts("trips", e, replace=True, **options) for e in (0.2, 1))
+    )
+
+
 CASES = {
     "smooth-dk": (graph_error, {}, 0.028),
     "public nodes": (graph_error, {"public_nodes": range(2500)}, 0.031),
@@ -56,6 +66,8 @@ CASES = {
     "people": (map_error, {"person": "who"}, 0.047),
     "adaptive-grid": (map_error, {"method": "adaptive-grid"}, 0.028),
     "logical-grid": (map_error, {"method": "logical-grid"}, 0.047),
+    "counts": (counts_error, {}, 0.02),
+    "counts of people's rows": (counts_error, {"person": "rider"}, 0.042),
 }
 
 

@@ -5,7 +5,8 @@ from __future__ import annotations
 import csv
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import date, datetime
+from decimal import Decimal
 from numbers import Integral, Real
 from typing import Any, ClassVar
 
@@ -84,7 +85,7 @@ class Options(PeopleOptions):
             raise UsageError("Coordinates need zones to count in: --regions FILE, or --h3 RES.")
 
     def _check_times(self) -> None:
-        if (self.time is None) != (not (self.every or self.period or self.time_format)):
+        if (self.time is None) == bool(self.every or self.period):
             raise UsageError("--time COL goes with --every UNIT or --period FROM,TO.")
         units = [unit for unit in self.every or () if unit in CALENDAR_UNITS]
         if len(units) > 1:
@@ -94,6 +95,8 @@ class Options(PeopleOptions):
                 f"--every {units[0]} needs --period FROM,TO, such as 2024-01-01,2025-01-01. "
                 "Periods taken from the data would give away its first and last row."
             )
+        if self.time_format and self.time is None:
+            raise UsageError("--time-format goes with --time COL.")
         if self.time_format and ("%z" in self.time_format.lower() or "%" not in self.time_format):
             raise UsageError("--time-format is a pattern such as %m/%d/%Y %H:%M, without a zone.")
 
@@ -147,9 +150,20 @@ def _parse_by(given: Any) -> dict[str, Any]:
                 f"--by {column}=@FILE with one a line. Values taken from the data would give away "
                 "a rare one, and with it the row that has it."
             )
+        if isinstance(values, list | tuple | set):
+            values = [_as_in_rows(value) for value in values]
         is_inline = isinstance(values, str) and not values.startswith("@")
         lists[column] = _inline(values) if is_inline else values
     return lists
+
+
+def _as_in_rows(value: Any) -> Any:
+    """Rows are matched as text, in which true is not 1. SQL gives 1.5 as a Decimal."""
+    if isinstance(value, bool | date):
+        return str(value).lower()
+    if isinstance(value, Decimal):
+        return int(value) if value.is_finite() and value == int(value) else float(value)
+    return value
 
 
 def _inline(text: str) -> list[str] | list[int]:

@@ -65,6 +65,7 @@ def _series(cursor: Connection, schema: str, key: str) -> tuple[str, str]:
     axes.fill_between(found["key"], found["low"], found["high"], color=_ACCENT, alpha=0.2, lw=0)
     axes.plot(found["key"], found["count"], ".-", color=_ACCENT)
     axes.set(xlabel=key.replace("_", " "), ylim=0)
+    axes.margins(x=0)  # a margin could pass the calendar's ends
     axes.yaxis.set_major_formatter("{x:,.0f}")
     figure.autofmt_xdate(rotation=30 * (key == "period"))
     return data_url(figure), f"The total by {key.replace('_', ' ')}. The band is its margin."

@@ -22,7 +22,7 @@ from dpsql.publish import request
 from dpsql.releases.store import Contents
 from dpsql.sources.columns import choose_axes, find_column
 from dpsql.sources.inputs import Input, Role
-from dpsql.sources.keys import Listing, read_keys
+from dpsql.sources.keys import Listing, read_keys, respelled
 from dpsql.sources.source import Source
 
 MOST_COMBINATIONS = 5_000_000
@@ -70,12 +70,17 @@ class Request(request.Request):
 
     def _listed(self, connection: Connection, name: str, given: Any) -> Key:
         slot = f"by_{sum(each.role is Role.KEY for each in self.inputs.values())}"
-        self.inputs[slot] = Input(find_column(self._columns, name, "--by"), Role.KEY)
+        column = find_column(self._columns, name, "--by")
+        self.inputs[slot] = Input(column, Role.KEY)
         given = Path(given[1:]) if isinstance(given, str) else given
         listing = Listing("--by", given, None, self._options.null, name)
         keys = read_keys(connection, listing, self._source)
         if not len(keys):
             raise UsageError(f"--by {name} has no values. List at least one.")
+        if wrong := respelled(keys, self._source.types[column]):
+            raise UsageError(
+                f"--by {name} lists {wrong[0]!r}, which no row can match. List it as {wrong[1]!r}."
+            )
         self.keys += (keys,)
         return Key(name, keys.values, f"{slot}_list.place")
 
@@ -108,7 +113,7 @@ class Request(request.Request):
     def make(self, rows: Sealed[Raw], generator: Generator) -> Contents:
         options = self._options
         notes = tuple(
-            f"The period starts or ends within a {unit}, whose count covers only that part."
+            f"The period starts or ends within one {unit}, whose count covers only that part."
             for unit in options.every or ()
             if unit in CALENDAR_UNITS and times.is_partial(unit, options.period)
         )

@@ -18,8 +18,13 @@ _WIDEST = 90  # degrees: H3 takes a wider box's edges the short way round
 
 
 def expected_cells(box: Box, resolution: int) -> float:
+    """By area, or by length for a box that is thinner than a cell."""
+    on_globe = 2 + 120 * 7**resolution
     band = math.sin(math.radians(box.ymax)) - math.sin(math.radians(box.ymin))
-    return (2 + 120 * 7**resolution) * band / 2 * (box.xmax - box.xmin) / 360
+    width, height = math.radians(box.xmax - box.xmin), math.radians(box.ymax - box.ymin)
+    area = 4 * math.pi / on_globe
+    length = max(width * math.cos(math.radians(box.ymin + box.ymax) / 2), height)
+    return max(band * width / area, length / math.sqrt(area))
 
 
 class Hexagons:

@@ -7,7 +7,7 @@ import math
 import operator
 import re
 from collections.abc import Iterable
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -20,13 +20,13 @@ from dpsql.db import catalog
 from dpsql.db.arrow import arrow_array
 from dpsql.db.catalog import Connection
 from dpsql.db.opening import scratch_database
-from dpsql.db.sql_types import is_numeric
+from dpsql.db.sql_types import is_integer, is_numeric
 from dpsql.db.statements import statement
 from dpsql.errors import DpsqlError, FileError, UsageError
 from dpsql.runtime.arguments import check_location, check_text
 from dpsql.sources.columns import as_numbers, find_column
 from dpsql.sources.finding import as_file
-from dpsql.sources.inputs import Input, Role
+from dpsql.sources.inputs import Input, Role, typed_rows
 from dpsql.sources.load import load
 from dpsql.sources.load.formats import is_text, stem_and_suffix
 from dpsql.sources.load.header import has_usual_names, looks_like_data
@@ -116,22 +116,43 @@ def _ids(source: Source, column: str | None) -> pa.ChunkedArray:
 
 
 def _values_in(scratch: Connection, path: Path, heading: str, flag: str) -> pa.ChunkedArray:
-    """A table's column of that name, or else a text file's lines, spaces and all."""
-    with suppress(FileError):
+    """A table's column of that name, or else a text file's lines, commas and all."""
+    if not path.exists():
+        raise FileError(f"There is no file {path}. Check the path after the @ in {flag}.")
+    suffix = stem_and_suffix(path)[1]
+    has_lines = is_text(path, None) and not suffix.startswith((".xls", ".json"))
+    with suppress(FileError) if has_lines else nullcontext():
         load(scratch, path, table=_SCRATCH_TABLE, null="")
         table = find_table(scratch, _SCRATCH_TABLE)
-        if heading.lower() in map(str.lower, table.types) and len(table.types) > 1:
-            return _ids(table, heading)
-        if not is_text(path, None) or stem_and_suffix(path)[1].startswith(".xls"):
-            return _ids(table, heading if len(table.types) > 1 else None)
-    lines = [line.strip() for line in TextFile(path).lines()]
-    values = [re.sub('^"(.*)"$', r"\1", line).replace('""', '"') for line in lines if line]
+        is_table = suffix in _SPREADSHEETS or len(table.types) > 1
+        if not has_lines or (is_table and heading.lower() in map(str.lower, table.types)):
+            return _ids(table, find_column(list(table.types), heading, f"{flag} in {path.name}"))
+    lines = [line.strip() for line in TextFile(path).lines() if line.strip(' \t\r\n",;')]
+    if suffix in _SPREADSHEETS and any(re.match('("[^"]*"|[^"])*[,;\t|]', line) for line in lines):
+        raise FileError(
+            f"{path.name} has several columns, and none is called {heading!r}. Name one so in "
+            "the first line, or put one value a line in a .txt file."
+        )
+    values = [re.sub('^"(.*)"$', r"\1", line).replace('""', '"') for line in lines]
     if values and values[0].lower() == heading.lower():
         del values[0]
-    elif path.suffix.lower() in _SPREADSHEETS and any(re.search("[,;\t]", v) for v in lines[:1]):
-        raise FileError(f"{path.name} has several columns, and none is called {heading!r}.")
     load(scratch, _as_column(as_numbers(values), flag), table=_SCRATCH_TABLE, replace=True)
     return _ids(find_table(scratch, _SCRATCH_TABLE), None)
+
+
+def respelled(keys: Keys, column_type: str) -> tuple[str, str] | None:
+    """A key that no row of such a column can match, and how rows spell that value."""
+    if column_type != "BOOLEAN" and not is_numeric(column_type):
+        return None
+    # Through DOUBLE, so that a cast does not round 1.5 to a value that rows can have.
+    kind = "DOUBLE" if is_integer(column_type) or column_type == "DECIMAL()" else column_type
+    inputs = {"id": Input("id", Role.KEY), "spelled": Input("value", Role.KEY)}
+    typed = f"(SELECT id, TRY_CAST(id AS {kind}) AS value FROM listed)"
+    rows = typed_rows(typed, inputs, {"id": "VARCHAR", "value": kind})
+    with scratch_database() as scratch:
+        scratch.register("listed", keys.places)
+        found = scratch.execute(statement("sources/respelled", rows=rows)).fetchall()
+    return found[0] if found else None
 
 
 def _id_column(columns: list[str], named: str | None) -> str:

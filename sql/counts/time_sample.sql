@@ -1,6 +1,8 @@
--- How many of the first times can be read, and the shape of one that cannot, without its digits.
+-- How many of the first times can be read, and the shape of one that cannot, which gives no value away.
 SELECT
     count(nullif(trim(text), '')) AS written,
     count(time) AS readable,
-    left(regexp_replace(max(text) FILTER (time IS NULL), '[0-9]', '9', 'g'), 30) AS shape
+    regexp_replace(
+        regexp_replace(left(max(text) FILTER (time IS NULL), 30), '\pN', '9', 'g'), '\pL', 'x', 'g'
+    ) AS shape
 FROM {rows}

@@ -1,0 +1,66 @@
+"""Counts from other engines, whose rows are copied."""
+
+from datetime import datetime
+
+import pytest
+
+from tests.counts.support import occupied, refused, release
+
+DAY = {"every": "hour", "period": "2020-03-04,2020-03-05"}
+FIVE = datetime(2020, 3, 4, 5)
+HOURS = {"day": 0, "plain": 5, "instant": 13, "iso": 5}
+
+
+def check_times(db, engine):
+    common = {"source": "stops", "from_url": engine, **DAY}
+    refused(db, "--time-format", time="spelled", **common)
+    made = release(db, time="spelled", time_format="%m/%d/%Y", **common)
+    assert occupied(made) == {FIVE.replace(hour=0): 3}
+    for column, hour in HOURS.items():
+        made = release(db, time=column, **common)
+        assert occupied(made) == {FIVE.replace(hour=hour): 3}, column
+    assert "copied" in str(made)
+    assert "no row was copied" not in str(made)
+
+
+def check_people(db, engine, people):
+    by = {"kind": ["a, b", "A, B"], "size": [1, 2], "open": [True]}
+    for person, count in people.items():
+        made = release(db, source="stops", from_url=engine, person=person, count="people", by=by)
+        assert occupied(made) == {("a, b", 1, "true"): count}, person
+    run = release(db, source="stops", from_url=engine, by=by, dry_run=True)
+    assert run.checks["rows counted"] >= 3
+    assert db.evaluate(made.name, from_url=engine)["metrics"][0]["error"] < 0.01
+
+
+def test_postgres(db, owner, reader):
+    owner.execute("""
+        CREATE EXTENSION IF NOT EXISTS citext;
+        CREATE TABLE stops AS
+        SELECT name, name::citext AS folded, number, 'a, b' AS kind, 1 AS size, true AS open,
+            date '2020-03-04' AS day, timestamp '2020-03-04 05:06:07.5' AS plain,
+            timestamptz '2020-03-04 05:06-08' AS instant, '2020-03-04T05:06-08:00' AS iso,
+            '3/4/2020' AS spelled
+        FROM (VALUES ('ann', 1.0), ('Ann', 1.00), ('bo', 2.5)) AS people (name, number);
+        INSERT INTO stops (day, plain, instant, kind, size, open)
+        VALUES ('infinity', '-infinity', '2020-03-04 05:06 BC', 'a, b', 1, true)""")
+    engine = f"{reader}&options=-cTimeZone%3DAsia/Tokyo%20-cDateStyle%3DGerman"
+    check_times(db, engine)
+    check_people(db, engine, {"name": 3, "folded": 2, "number": 2})
+
+
+@pytest.mark.xdist_group("spark")
+def test_spark(db, spark):
+    spark.sql("""
+        CREATE TEMPORARY VIEW stops AS
+        SELECT name, number, 'a, b' AS kind, 1 AS size, true AS open,
+            DATE '2020-03-04' AS day, TIMESTAMP_NTZ '2020-03-04 05:06:07.5' AS plain,
+            TIMESTAMP '2020-03-04 05:06:00-08:00' AS instant, '2020-03-04T05:06-08:00' AS iso,
+            '3/4/2020' AS spelled
+        FROM VALUES ('ann', 1.0), ('Ann', 1.00), ('bo', 2.5) AS people (name, number)""")
+    spark.conf.set("spark.sql.session.timeZone", "Asia/Tokyo")
+    try:
+        check_times(db, spark)
+        check_people(db, spark, {"name": 3, "number": 2})
+    finally:
+        spark.conf.unset("spark.sql.session.timeZone")
