@@ -3,7 +3,7 @@
 from fractions import Fraction
 
 # --- Budget
-OTHERS_SHARE = Fraction(17, 100)  # for the totals over the first key
+OTHERS_SHARE = Fraction(17, 100)  # for the totals of the other keys
 TOTAL_SHARE = Fraction(4, 100)  # in their place, if there is one key...
 FEW_CELLS = 300  # ...with more values than this: the sum of fewer is as good
 # The rest, in units. The first key's totals get the first round, and each may take further ones.

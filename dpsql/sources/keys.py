@@ -74,7 +74,7 @@ class Listing(NamedTuple):
 def read_keys(connection: Connection, listing: Listing, source: Source) -> Keys:
     """Ascending, as BIGINT or VARCHAR. They must owe nothing to the `source`.
 
-    Files and lists pass through a scratch database, so they replace no table.
+    Files pass through a scratch database, so they replace no table.
     """
     flag, given, column, null, heading = listing
     if not isinstance(given, str | Path) and isinstance(given, Iterable):
@@ -82,9 +82,7 @@ def read_keys(connection: Connection, listing: Listing, source: Source) -> Keys:
             raise DpsqlError(f"{flag} comes from a networkx graph, {_GIVE_A_PUBLIC_LIST}")
         if column is not None:
             raise UsageError("node_id names a column, and a list of ids has none. Leave it out.")
-        with scratch_database() as scratch:
-            load(scratch, _as_column(given, flag), table=_SCRATCH_TABLE)
-            return Keys(_ids(find_table(scratch, _SCRATCH_TABLE), None))
+        return Keys(_listed(given, flag))
     check_location(flag, given)
     file = as_file(connection, given)
     if file is None:
@@ -136,8 +134,7 @@ def _values_in(scratch: Connection, path: Path, heading: str, flag: str) -> pa.C
     values = [re.sub('^"(.*)"$', r"\1", line).replace('""', '"') for line in lines]
     if values and values[0].lower() == heading.lower():
         del values[0]
-    load(scratch, _as_column(as_numbers(values), flag), table=_SCRATCH_TABLE, replace=True)
-    return _ids(find_table(scratch, _SCRATCH_TABLE), None)
+    return _listed(as_numbers(values), flag)
 
 
 def respelled(keys: Keys, column_type: str) -> tuple[str, str] | None:
@@ -172,14 +169,14 @@ def _is_networkx(given: Any) -> bool:
     return any(kind.__module__.startswith("networkx.") for kind in kinds)
 
 
-def _as_column(given: Any, flag: str) -> pa.Table:
+def _listed(given: Any, flag: str) -> pa.ChunkedArray:
     if hasattr(given, "columns") or isinstance(given, bytes):
         raise UsageError(f"{flag} takes one column of ids. A whole table goes to `load` first.")
     values = given.to_pylist() if hasattr(given, "to_pylist") else given
-    ids = [id for value in values if (id := _plain_id(value, flag)) is not None]
+    ids = {id for value in values if (id := _plain_id(value, flag)) is not None}
     if all(isinstance(id, int) and abs(id) < 2**63 for id in ids):
-        return pa.table({"id": pa.array(ids, pa.int64())})
-    return pa.table({"id": pa.array(map(str, ids), pa.string())})
+        return pa.chunked_array([sorted(ids)], pa.int64())
+    return pa.chunked_array([sorted(set(map(str, ids)))], pa.string())
 
 
 def _plain_id(value: Any, flag: str) -> int | str | None:

@@ -1,4 +1,4 @@
--- How many of the first times can be read, and the shape of one that cannot, which gives no value away.
+-- How many of the first times can be read, and the shape of one that cannot, without its value.
 SELECT
     count(nullif(trim(text), '')) AS written,
     count(time) AS readable,

@@ -92,7 +92,7 @@ def all_cells(raw: RawTable, epsilon: Fraction) -> NoisyCounts:
 
 def other_totals(raw: RawTable, epsilon: Fraction) -> NoisyCounts:
     """Sensitivity 1: a row is in one combination of the other keys."""
-    return raw.laplace("totals over the first key", raw.exact.sum(axis=0), epsilon)
+    return raw.laplace("totals of the other keys", raw.exact.sum(axis=0), epsilon)
 
 
 def start_rows(raw: RawTable) -> RawRows:
