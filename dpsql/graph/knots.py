@@ -15,13 +15,14 @@ class Knots:
     """Public degrees, ascending from 1. A degree above the last one counts as the last."""
 
     degrees: Ints
+    folded: bool = True  # an edge's two ends are of one kind, so their order says nothing
 
     @classmethod
-    def spanning(cls, largest_degree: int, ratio: float) -> "Knots":
+    def spanning(cls, largest_degree: int, ratio: float, folded: bool = True) -> "Knots":
         """Knots about `ratio` apart. The last gap is stretched to end on `largest_degree`."""
         top = min(max(largest_degree, int(np.ceil(ratio))), HIGHEST_KNOT)
         inner = ratio ** np.arange(max(1, int(np.log(top) / np.log(ratio) + 1e-9)))
-        return cls(np.unique(np.append(np.rint(inner), top)).astype(np.int64))
+        return cls(np.unique(np.append(np.rint(inner), top)).astype(np.int64), folded)
 
     def __len__(self) -> int:
         return len(self.degrees)
@@ -48,12 +49,13 @@ class Knots:
         return int((2 * degrees[:-1] * np.abs(np.diff(self.places(degrees)))).max())
 
     def cells(self) -> tuple[Ints, Ints]:
-        """The unordered pairs of knots, as (lower, higher) indices."""
-        lower, higher = np.triu_indices(len(self))
+        """The pairs of knots as indices: if folded, those of a (lower, higher) one only."""
+        lower, higher = np.triu_indices(len(self), 0 if self.folded else -len(self))
         return lower, higher
 
     def cell_weights(self, first: Floats, second: Floats) -> Floats:
         """What each pair of degrees adds to each cell: one row per pair."""
         lower, higher = self.cells()
         a, b = self.weights(first), self.weights(second)
-        return a[:, lower] * b[:, higher] + (lower != higher) * a[:, higher] * b[:, lower]
+        mirrored = (lower != higher) & self.folded
+        return a[:, lower] * b[:, higher] + mirrored * a[:, higher] * b[:, lower]

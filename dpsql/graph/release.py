@@ -13,7 +13,15 @@ if TYPE_CHECKING:
 
 class Release(release.Release):
     needed = ("edges", "nodes")
-    objects = ("about", "spending", *needed, "degree_counts", "joint_degrees", "measurements")
+    objects = (
+        "about",
+        "spending",
+        *needed,
+        "degree_counts",
+        "joint_degrees",
+        "group_mixing",
+        "measurements",
+    )
     example = "SELECT * FROM {}.degree_counts ORDER BY degree LIMIT 10"
 
     @classmethod

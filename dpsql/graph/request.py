@@ -1,32 +1,37 @@
 """A graph's options with their columns and node list found, and the dry run's exact checks."""
 
+from dataclasses import replace
 from typing import Any
 
 from numpy.random import Generator
 
 from dpsql.db.catalog import Connection
-from dpsql.db.statements import readable, statement
+from dpsql.db.sql_types import is_numeric
+from dpsql.db.statements import statement
 from dpsql.errors import UsageError
 from dpsql.graph.measure.raw import edge_rows
 from dpsql.graph.methods import make_graph
 from dpsql.graph.options import Options
+from dpsql.graph.traits import Traits
 from dpsql.privacy.sealed import Raw, Sealed
 from dpsql.privacy.snapshot import Snapshot
 from dpsql.publish import request
 from dpsql.releases.store import Contents
 from dpsql.sources import meanings
-from dpsql.sources.columns import EDGE_PAIRS, choose_pair, known_pairs
+from dpsql.sources.columns import EDGE_PAIRS, choose_pair, find_column, known_pairs
 from dpsql.sources.inputs import Input, Role
-from dpsql.sources.keys import Keys, Listing, read_keys
+from dpsql.sources.keys import Listing, read_keys
 from dpsql.sources.source import Source
 
+MOST_GROUPS = 1000
+_NO_WEIGHT = "rows whose weight is missing or infinite"
 _LISTED_CHECKS = {
     "rows with a missing id": "rows with a missing or unlisted id",
     "nodes": "listed nodes with an edge",
 }
 _TWO_NUMBERINGS = (
     "the two columns look like two numberings, such as of users and of films, whose equal ids "
-    "would become one node. If so, keep them apart with `dpsql load --format bipartite`."
+    "would become one node. If so, keep them apart with --bipartite."
 )
 _LIST_IS_THE_ENDS = (
     "the node list is exactly the ids that have an edge. If it was made from the edges, it gives "
@@ -42,27 +47,59 @@ class Request(request.Request):
         if len(columns) == 2 and not any(map(meanings.is_time, columns, source.types.values())):
             likely = likely or [(columns[0], columns[1])]
         src, dst = choose_pair(columns, options.src, options.dst, likely, ("--src", "--dst"))
-        _check_one_kind_of_node(src, dst)
-        self._nodes: Keys | None = None
+        if not options.bipartite:
+            _check_one_kind_of_node(src, dst)
+        nodes = None
         if options.public_nodes is not None:
-            listing = Listing("--public-nodes", options.public_nodes, options.node_id, options.null)
-            self._nodes = read_keys(connection, listing, source)
-            self.keys, self.needs_rows = (self._nodes,), True
+            given = options.public_nodes, options.node_id, options.null
+            nodes = read_keys(
+                connection, Listing("--public-nodes", *given, label=options.group), source
+            )
+            self.keys = (nodes,)
+        self._traits = Traits(
+            group=options.group,
+            directed=options.directed,
+            bipartite=options.bipartite,
+            weighted=options.weighted,
+            counts_rows=options.count_rows,
+        )
+        if nodes is not None:
+            self._traits = replace(
+                self._traits,
+                nodes=nodes.values,
+                labels=nodes.labels,
+                drops_columns=nodes.has_other_columns,
+            )
+        if options.group is not None:
+            _check_groups(options.group, len(self._traits.groups[1]))
+        self.needs_rows = nodes is not None or not self._traits.is_plain
         role = Role.KEY if self.keys else Role.NODE
         self.inputs = {"src": Input(src, role), "dst": Input(dst, role)}
+        if options.weight is not None:
+            weight = _weight_column(source, options.weight, (src, dst))
+            self.inputs["weight"] = Input(weight, Role.COORDINATE)
+
+    def outline(self) -> tuple[dict[str, Any], list[str]]:
+        labels = self._traits.groups[1].to_pylist() if self._traits.group else []
+        return {}, super().outline()[1] + [label for label in labels if isinstance(label, str)]
 
     def make(self, rows: Sealed[Raw], generator: Generator) -> Contents:
-        return make_graph(rows, self._method, self._nodes, generator)
+        return make_graph(rows, self._method, self._traits, generator)
 
     def check_rows(self, snapshot: Snapshot, parameters: dict[str, Any]) -> request.Findings:
-        listed = self._nodes
-        rows = edge_rows(snapshot, listed)
+        listed = self._traits.nodes
+        rows = edge_rows(snapshot, self._traits)
         edges = statement("graph/edges", source="pairs")
         nodes = statement("graph/nodes", edges="edges")
         query = statement("graph/row_checks", source=rows, edges=edges, nodes=nodes)
         checks = snapshot.fetch_figures(query)
         warnings = [request.NO_ROWS] * (not checks["edges"])
+        if "weight" in self.inputs:
+            unweighed = "count(*) FILTER (NOT coalesce(isfinite(weight), false))"
+            checks |= snapshot.fetch_figures(f'SELECT {unweighed} AS "{_NO_WEIGHT}" FROM {rows}')
         if listed is None:
+            if self._traits.bipartite:
+                return checks, warnings
             apart = any(snapshot.fetch_figures(statement("graph/numberings", source=rows)).values())
             return checks, warnings + [_TWO_NUMBERINGS] * apart
         same = checks["nodes"] == len(listed) and not checks["rows with a missing id"]
@@ -75,7 +112,23 @@ def _check_one_kind_of_node(src: str, dst: str) -> None:
         if meanings.is_person(one) and meanings.is_thing(other):
             raise UsageError(
                 f"{one!r} names people and {other!r} things, so equal ids in the two would become "
-                "one node. Keep the sides apart: load the file with `dpsql load --format "
-                "bipartite`, or release a view such as "
-                f"SELECT 'L' || {readable(src)} AS src, 'R' || {readable(dst)} AS dst FROM ..."
+                "one node. Keep the sides apart with --bipartite."
             )
+
+
+def _check_groups(column: str, groups: int) -> None:
+    if not 0 < groups <= MOST_GROUPS:
+        raise UsageError(
+            f"The list has {groups:,} groups in {column!r}, and --group takes 1 to "
+            f"{MOST_GROUPS:,}. Choose a column of fewer, larger groups."
+        )
+
+
+def _weight_column(source: Source, name: str, ends: tuple[str, str]) -> str:
+    column = find_column([each for each in source.types if each not in ends], name, "--weight")
+    if not is_numeric(source.types[column]):
+        raise UsageError(
+            f"{column!r} does not hold numbers. If it has a word for missing, give that as "
+            "--null. Or make it a number in a view, with TRY_CAST."
+        )
+    return column

@@ -6,12 +6,13 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from dpsql.arrays import Ints
+from dpsql.arrays import Columns, Floats, Ints
 from dpsql.db import catalog
-from dpsql.db.arrow import arrow_table
+from dpsql.db.arrow import arrow_array, arrow_table
 from dpsql.db.catalog import Connection
 from dpsql.db.statements import identifier, statement
-from dpsql.graph.pairs import in_order, unordered
+from dpsql.graph.pairs import in_order, packed, unordered, unpacked
+from dpsql.graph.traits import Traits
 from dpsql.privacy.noisy import NoisyCounts
 from dpsql.releases import store
 from dpsql.releases.measurements import write_measurements
@@ -24,24 +25,42 @@ class SyntheticGraph:
     notes: tuple[str, ...] = ()  # sentences for the summary
     mostly_noise: bool = False  # for a reason of the method's own
     communities: Ints | None = None  # by place in the public node list, if there is one
+    ties: Ints | None = None  # the rows of `edges`, where the order of their ends has a meaning
+    weights: Floats | None = None  # one for each tie
+
+    @property
+    def all_ties(self) -> Ints:
+        return self.edges if self.ties is None else self.ties
 
 
 def write_graph(
     graph: SyntheticGraph,
-    listed: pa.ChunkedArray | None,
+    traits: Traits,
     readings: list[NoisyCounts],
     cursor: Connection,
     name: str,
 ) -> None:
     schema = catalog.qualified(cursor, name)
-    id_type = "BIGINT" if listed is None or listed.type == pa.int64() else "VARCHAR"
-    cursor.execute(statement("graph/tables", schema=schema, id_type=id_type))
-    degrees = np.bincount(graph.edges.ravel("K"), minlength=0 if listed is None else len(listed))
+    listed = traits.nodes
+    _create_tables(cursor, schema, traits)
+    size = 0 if listed is None else len(listed) * traits.sides
+    degrees = np.bincount(graph.edges.ravel("K"), minlength=size)
+    ends, weights = _sorted_ties(graph, traits)
+    columns = {"degree": degrees}
+    if traits.directed:
+        columns["out_degree"] = np.bincount(ends[:, 0], minlength=len(degrees))
+        columns["in_degree"] = np.bincount(ends[:, 1], minlength=len(degrees))
+    if traits.bipartite:
+        first_side = ends[:, 0].max(initial=0) + 1 if listed is None else len(listed)
+        columns["side"] = (np.arange(len(degrees)) >= first_side).astype(np.int64)
     if listed is None:
-        edges, nodes = _on_fresh_ids(graph.edges, degrees)
+        edges, nodes = _on_fresh_ids(ends, columns)
     else:
-        cursor.execute(statement("graph/public_nodes", schema=schema))
-        edges, nodes = _on_listed_ids(graph, degrees, listed)
+        edges, nodes = _on_listed_ids(ends, columns, graph.communities, traits, listed)
+    if weights is not None:
+        edges = edges.append_column("weight", arrow_array(weights))
+    if traits.group:
+        store.insert(cursor, f"{schema}.group_mixing", _group_mixing(ends, traits))
     store.insert(cursor, f"{schema}.edges", edges)
     store.insert(cursor, f"{schema}.nodes", nodes)
     _count_by_degree(cursor, schema, degrees.astype(np.int32)[graph.edges.T])
@@ -57,23 +76,64 @@ def _count_by_degree(cursor: Connection, schema: str, end_degrees: NDArray[np.in
     cursor.unregister("new arcs")
 
 
-def _on_fresh_ids(edges: Ints, degrees: Ints) -> tuple[pa.Table, pa.Table]:
+def _create_tables(cursor: Connection, schema: str, traits: Traits) -> None:
+    id_type = "BIGINT" if traits.nodes is None else _sql_type(traits.nodes)
+    cursor.execute(statement("graph/tables", schema=schema, id_type=id_type))
+    additions = {
+        "public_nodes": traits.nodes is not None,
+        "directed": traits.directed,
+        "bipartite": traits.bipartite,
+        "weighted": traits.weighted,
+    }
+    for name in filter(additions.get, additions):
+        cursor.execute(statement(f"graph/{name}", schema=schema))
+    if traits.group:
+        column, kind = identifier(traits.group), _sql_type(traits.groups[1])
+        cursor.execute(statement("graph/groups", schema=schema, column=column, group_type=kind))
+
+
+def _sql_type(values: pa.Array | pa.ChunkedArray) -> str:
+    return "BIGINT" if values.type == pa.int64() else "VARCHAR"
+
+
+def _sorted_ties(graph: SyntheticGraph, traits: Traits) -> tuple[Ints, Floats | None]:
+    keys = (packed if traits.directed else unordered)(*graph.all_ties.T)
+    if graph.weights is None:
+        return in_order(keys), None
+    order = np.argsort(keys)
+    return unpacked(keys[order]), graph.weights[order]
+
+
+def _on_fresh_ids(ends: Ints, columns: Columns) -> tuple[pa.Table, pa.Table]:
     """Edges and nodes on ids 0..n-1 with no gaps."""
-    ids = np.cumsum(degrees > 0) - 1
-    nodes = {"id": ids[degrees > 0], "degree": degrees[degrees > 0]}
-    return _sorted_edges(ids[edges]), arrow_table(nodes)
+    used = columns["degree"] > 0
+    ids = np.cumsum(used) - 1
+    nodes = {name: values[used] for name, values in ({"id": ids} | columns).items()}
+    return arrow_table({"src": ids[ends[:, 0]], "dst": ids[ends[:, 1]]}), arrow_table(nodes)
 
 
 def _on_listed_ids(
-    graph: SyntheticGraph, degrees: Ints, listed: pa.ChunkedArray
+    ends: Ints, columns: Columns, communities: Ints | None, traits: Traits, listed: pa.ChunkedArray
 ) -> tuple[pa.Table, pa.Table]:
-    assert graph.communities is not None
-    places = _sorted_edges(graph.edges)
-    edges = pa.table([listed.take(end) for end in places.columns], places.column_names)
-    nodes = arrow_table({"degree": degrees, "community": graph.communities})
-    return edges, nodes.append_column("id", listed)
+    ids = pa.chunked_array(listed.chunks * traits.sides, listed.type)
+    edges = pa.table([ids.take(arrow_array(end)) for end in ends.T], ["src", "dst"])
+    if traits.group:
+        communities = np.tile(traits.groups[0], traits.sides)
+    numbers = arrow_array(np.zeros(len(ids), np.int64) if communities is None else communities)
+    named = {"id": ids, "community": numbers}
+    if traits.group:
+        is_community = traits.group.lower() == "community"
+        named["community" if is_community else traits.group] = traits.groups[1].take(numbers)
+    return edges, pa.table({name: arrow_array(values) for name, values in columns.items()} | named)
 
 
-def _sorted_edges(edges: Ints) -> pa.Table:
-    src, dst = in_order(unordered(*edges.T)).T
-    return arrow_table({"src": src, "dst": dst})
+def _group_mixing(ends: Ints, traits: Traits) -> pa.Table:
+    groups, labels = traits.groups
+    first, second = np.tile(groups, traits.sides)[ends.T]
+    if not (traits.directed or traits.bipartite):
+        first, second = np.minimum(first, second), np.maximum(first, second)
+    edges = np.bincount(first * len(labels) + second)
+    pairs = (
+        labels.take(arrow_array(each)) for each in np.divmod(np.flatnonzero(edges), len(labels))
+    )
+    return pa.table([*pairs, arrow_array(edges[edges > 0])], ["group_a", "group_b", "edges"])

@@ -6,9 +6,9 @@ They are read from a table, a file or a Python list before anything is charged.
 import math
 import operator
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from contextlib import nullcontext, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 from uuid import UUID
@@ -52,6 +52,8 @@ class Keys:
 
     values: pa.Array | pa.ChunkedArray  # distinct
     file: Path | None = None
+    labels: pa.ChunkedArray | None = None  # one for each value, if they were asked for
+    has_other_columns: bool = False
 
     def __len__(self) -> int:
         return len(self.values)
@@ -69,6 +71,7 @@ class Listing(NamedTuple):
     column: str | None = None
     null: str | None = None
     heading: str | None = None  # a name that the column may have, besides the usual ones
+    label: str | None = None  # the column that puts each key in a group
 
 
 def read_keys(connection: Connection, listing: Listing, source: Source) -> Keys:
@@ -76,20 +79,20 @@ def read_keys(connection: Connection, listing: Listing, source: Source) -> Keys:
 
     Files pass through a scratch database, so they replace no table.
     """
-    flag, given, column, null, heading = listing
+    flag, given, column, null, heading, label = listing
     if not isinstance(given, str | Path) and isinstance(given, Iterable):
         if _is_networkx(given):
             raise DpsqlError(f"{flag} comes from a networkx graph, {_GIVE_A_PUBLIC_LIST}")
         if column is not None:
             raise UsageError("node_id names a column, and a list of ids has none. Leave it out.")
-        return Keys(_listed(given, flag))
+        return Keys(_listed(given, flag)) if label is None else _labelled(given, flag)
     check_location(flag, given)
     file = as_file(connection, given)
     if file is None:
         engine = source.engine if isinstance(source, RemoteTable) else None
         table = engine.find(str(given)) if engine else find_table(connection, str(given))
         _check_apart(flag, _origins(table), source)
-        return Keys(_ids(table, column))
+        return _keys_in(table, column, label)
     with catalog.own_cursor(connection) as cursor:
         if file.resolve() in catalog.database_files(cursor):
             raise FileError(f"{file} is an open database. Name one of its tables as {flag}.")
@@ -97,20 +100,43 @@ def read_keys(connection: Connection, listing: Listing, source: Source) -> Keys:
     with scratch_database() as scratch:
         if heading is not None:
             return Keys(_values_in(scratch, file, heading, flag), file)
-        _load_file(scratch, file, column, null)
-        return Keys(_ids(find_table(scratch, _SCRATCH_TABLE), column), file)
+        if label is None:
+            _load_file(scratch, file, column, null)
+        else:
+            load(scratch, file, table=_SCRATCH_TABLE, null=null)
+        return replace(_keys_in(find_table(scratch, _SCRATCH_TABLE), column, label), file=file)
 
 
-def _ids(source: Source, column: str | None) -> pa.ChunkedArray:
-    column = _id_column(list(source.types), column)
-    with source.reading({"id": Input(column, Role.KEY)}, copied=True).local_snapshot() as snapshot:
+def _keys_in(source: Source, column: str | None, label: str | None = None) -> Keys:
+    names = list(source.types)
+    read = {} if label is None else {"label": find_column(names, label, "--group")}
+    read["id"] = _id_column([name for name in names if name not in read.values()], column)
+    inputs = {name: Input(column, Role.KEY) for name, column in read.items()}
+    with source.reading(inputs, copied=True).local_snapshot() as snapshot:
         cursor = snapshot.cursor
         cursor.execute(statement("sources/key_list", source=snapshot.rows))
-        changed = "TRY_CAST(id AS BIGINT)::VARCHAR IS DISTINCT FROM id"
-        whole = catalog.scalar(cursor, f"SELECT count(*) = 0 FROM key_list WHERE {changed}")
-        id_type = "BIGINT" if is_numeric(source.types[column]) and whole else "VARCHAR"
-        ordered = cursor.sql(f"SELECT id::{id_type} FROM key_list ORDER BY 1")
-        return ordered.arrow().read_all().column(0)
+        typed = []
+        for name, column in read.items():
+            changed = f"TRY_CAST({name} AS BIGINT)::VARCHAR IS DISTINCT FROM {name}"
+            whole = catalog.scalar(cursor, f"SELECT count(*) = 0 FROM key_list WHERE {changed}")
+            kind = "BIGINT" if is_numeric(source.types[column]) and whole else "VARCHAR"
+            typed.append(f"{name}::{kind} AS {name}")
+        repeated = "SELECT id FROM key_list GROUP BY id HAVING count(*) > 1 LIMIT 1"
+        if label is not None and (found := cursor.execute(repeated).fetchall()):
+            raise FileError(f"The id {found[0][0]!r} is listed in two groups. Give each id one.")
+        query = f"FROM (SELECT {', '.join(typed)} FROM key_list) ORDER BY id"
+        rows = cursor.sql(query).arrow().read_all()
+    labels = None if label is None else rows["label"]
+    return Keys(rows["id"], labels=labels, has_other_columns=len(names) > len(read))
+
+
+def _labelled(given: Any, flag: str) -> Keys:
+    if not isinstance(given, Mapping):
+        raise UsageError(f"With --group, {flag} is a table, a file, or a dict of each id's group.")
+    columns = {"id": _as_column(given, flag), "label": _as_column(given.values(), flag)}
+    with scratch_database() as scratch:
+        load(scratch, pa.table(columns), table=_SCRATCH_TABLE)
+        return _keys_in(find_table(scratch, _SCRATCH_TABLE), "id", "label")
 
 
 def _values_in(scratch: Connection, path: Path, heading: str, flag: str) -> pa.ChunkedArray:
@@ -124,7 +150,8 @@ def _values_in(scratch: Connection, path: Path, heading: str, flag: str) -> pa.C
         table = find_table(scratch, _SCRATCH_TABLE)
         is_table = suffix in _SPREADSHEETS or len(table.types) > 1
         if not has_lines or (is_table and heading.lower() in map(str.lower, table.types)):
-            return _ids(table, find_column(list(table.types), heading, f"{flag} in {path.name}"))
+            column = find_column(list(table.types), heading, f"{flag} in {path.name}")
+            return _keys_in(table, column).values
     lines = [line.strip() for line in TextFile(path).lines() if line.strip(' \t\r\n",;')]
     if suffix in _SPREADSHEETS and any(re.match('("[^"]*"|[^"])*[,;\t|]', line) for line in lines):
         raise FileError(
@@ -170,13 +197,18 @@ def _is_networkx(given: Any) -> bool:
 
 
 def _listed(given: Any, flag: str) -> pa.ChunkedArray:
+    ids = _as_column(given, flag).drop_null().unique()
+    return pa.chunked_array([ids.sort()])
+
+
+def _as_column(given: Any, flag: str) -> pa.Array:
     if hasattr(given, "columns") or isinstance(given, bytes):
         raise UsageError(f"{flag} takes one column of ids. A whole table goes to `load` first.")
     values = given.to_pylist() if hasattr(given, "to_pylist") else given
-    ids = {id for value in values if (id := _plain_id(value, flag)) is not None}
-    if all(isinstance(id, int) and abs(id) < 2**63 for id in ids):
-        return pa.chunked_array([sorted(ids)], pa.int64())
-    return pa.chunked_array([sorted(set(map(str, ids)))], pa.string())
+    ids = [_plain_id(value, flag) for value in values]
+    if all(id is None or (isinstance(id, int) and abs(id) < 2**63) for id in ids):
+        return pa.array(ids, pa.int64())
+    return pa.array([None if id is None else str(id) for id in ids], pa.string())
 
 
 def _plain_id(value: Any, flag: str) -> int | str | None:

@@ -1,6 +1,6 @@
 ALTER TABLE {schema}.nodes ADD COLUMN community BIGINT;
 COMMENT ON TABLE {schema}.edges IS
-    'Synthetic edges between real ids, simple and undirected. None stands for a real relationship.';
+    'Synthetic edges between real ids, without loops or repeats. None is a real relationship.';
 COMMENT ON TABLE {schema}.nodes IS 'Every node of the public list, with or without an edge.';
 COMMENT ON COLUMN {schema}.nodes.id IS 'A real id from the public list. Its edges are synthetic.';
 COMMENT ON COLUMN {schema}.nodes.community IS

@@ -1,6 +1,6 @@
 CREATE TABLE {schema}.edges (src {id_type}, dst {id_type});
 COMMENT ON TABLE {schema}.edges IS
-    'A synthetic graph, simple and undirected. No edge stands for a real relationship.';
+    'A synthetic graph, without loops or repeats. No edge stands for a real relationship.';
 COMMENT ON COLUMN {schema}.edges.src IS 'One end: an id in nodes.';
 COMMENT ON COLUMN {schema}.edges.dst IS 'The other end. Each pair appears once.';
 

@@ -1,5 +1,5 @@
--- The distinct ids as text. The trip through bytes drops the column's collation.
+-- The distinct ids as text, with any labels. The trip through bytes drops a column's collation.
 CREATE TEMPORARY TABLE key_list AS
-SELECT decode(id) AS id
-FROM (SELECT DISTINCT encode(id) AS id FROM {source}) AS ids
+SELECT decode(COLUMNS(*))
+FROM (SELECT DISTINCT encode(COLUMNS(*)) FROM {source}) AS ids
 WHERE id IS NOT NULL

@@ -41,20 +41,26 @@ def fit_hooks(noisy: Floats, variances: Floats) -> Floats:
     return shortest if misfit(shortest) - misfit(fitted) < tuning.ARMS_PRICE * variance else fitted
 
 
-def degree_sequence(hooks: Floats, variance: float, count: NoisyCounts) -> Ints:
-    """Descending degrees whose sum pools the fitted hooks with the measured edge count."""
+def degree_sequence(hooks: Floats, variance: float, count: NoisyCounts, ends: float = 2) -> Ints:
+    """Descending degrees whose sum pools the fitted hooks with the `ends` of each counted edge."""
     legs, arms = hooks.reshape(2, -1)
     size = np.count_nonzero(legs)
     if size == 0 or is_swamped(count):
         return np.zeros(0, dtype=np.int64)
     legs, arms = legs[:size], arms[:size]
-    trust = variance / (2 * size * variance + 4 * count.variances[0])
-    shift = trust * (2 * count.values[0] - hooks.sum())
+    trust = variance / (2 * size * variance + ends**2 * count.variances[0])
+    shift = trust * (ends * count.values[0] - hooks.sum())
     rank = np.arange(size)
     curve = _round_falling(np.maximum(legs + shift + rank, size))
     largest = _round_falling(np.maximum(arms + shift + rank + 1, size))
     rest = np.repeat(rank[::-1] + 1, np.diff(curve[::-1], prepend=size))
-    return np.minimum(np.concatenate([largest, rest]), max(curve[0] - 1, 1))
+    return np.concatenate([largest, rest])
+
+
+def summing_to(degrees: Ints, total: float) -> Ints:
+    """Descending degrees, scaled to this total, without those that become 0."""
+    scaled = _round_falling(degrees * total / max(degrees.sum(), 1))
+    return scaled[scaled > 0]
 
 
 def _lowest_point(cost: Callable[[int], float], high: int) -> int:
@@ -71,12 +77,12 @@ def _hooks(legs: Floats, arms: Floats, size: int) -> Floats:
     """The best fit with exactly `size` hooks: legs and arms each fall by at least 1 a step."""
     rank = np.arange(size)
     fitted = np.zeros((2, len(legs)))
-    fitted[0, :size] = np.maximum(_falling_fit(legs[:size] + rank), size) - rank
-    fitted[1, :size] = np.maximum(_falling_fit(arms[:size] + rank), size - 1) - rank
+    fitted[0, :size] = np.maximum(falling_fit(legs[:size] + rank), size) - rank
+    fitted[1, :size] = np.maximum(falling_fit(arms[:size] + rank), size - 1) - rank
     return fitted.ravel()
 
 
-def _falling_fit(values: Floats) -> Floats:
+def falling_fit(values: Floats) -> Floats:
     """Isotonic regression, by pooling adjacent violators. SciPy's would cost more to import."""
     means: list[float] = []
     sizes: list[int] = []

@@ -18,11 +18,17 @@ class DegreeClasses:
 
     degrees: Ints
     starts: Ints
+    first_side: int = 0  # so many classes are on a side of their own, which the others follow
 
     @classmethod
     def of(cls, degrees: Ints) -> "DegreeClasses":
         level = np.floor(tuning.CLASSES_PER_OCTAVE * np.log2(degrees))
         return cls(degrees, np.flatnonzero(np.diff(level, prepend=-1, append=-1)))
+
+    @classmethod
+    def of_sides(cls, first: Ints, second: Ints) -> "DegreeClasses":
+        before, after = cls.of(first).starts[:-1], cls.of(second).starts + len(first)
+        return cls(np.append(first, second), np.append(before, after), len(before))
 
     def __len__(self) -> int:
         return len(self.starts) - 1
@@ -52,6 +58,9 @@ class DegreeClasses:
     def node_pairs(self) -> Floats:
         """How many edges each pair of classes has room for."""
         sizes = self.sizes.astype(float)
+        if self.first_side:
+            is_first = np.arange(len(self)) < self.first_side
+            return np.outer(sizes, sizes) * (is_first[:, None] != is_first)
         return np.outer(sizes, sizes) - np.diag(sizes * (sizes + 1) / 2)
 
 
@@ -65,7 +74,7 @@ def fit_mixing(noisy: Floats, variances: Floats, classes: DegreeClasses, knots: 
     a, b = np.tril_indices(len(classes))
     room = classes.node_pairs[a, b]
     ends = np.eye(len(classes))[a] + np.eye(len(classes))[b]
-    cells = knots.cell_weights(classes.mean_degrees[a], classes.mean_degrees[b])
+    cells = knots.cell_weights(classes.mean_degrees[b], classes.mean_degrees[a])
     stubs = classes.stubs.astype(float)
     slack = np.full(len(classes), STUB_SLACK)
 

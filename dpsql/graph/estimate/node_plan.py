@@ -42,13 +42,16 @@ def rank_epsilon(degrees: Ints, nodes: int, left: Fraction, leads_pass: bool) ->
     return min(most, left * _percent(max(enough / left, tuning.LEAST_RANK_SHARE)))
 
 
-def on_at_most(degrees: Ints, nodes: int) -> Ints:
-    """Descending degrees on no more than `nodes`. The lowest take over the others' edge ends."""
+def on_at_most(degrees: Ints, nodes: int, own: int = 1) -> Ints:
+    """Descending degrees on no more than `nodes`. The lowest take over the others' edge ends.
+
+    A node can link to all nodes but its `own`: itself, or none if they are on another side.
+    """
     kept = degrees[:nodes].copy()
     if len(kept):
         each, rest = divmod(int(degrees[nodes:].sum()), len(kept))
         kept += each + (np.arange(len(kept)) >= len(kept) - rest)
-    return np.sort(np.minimum(kept, nodes - 1))[::-1] if nodes > 1 else kept[:0]
+    return np.sort(np.minimum(kept, nodes - own))[::-1] if nodes > own else kept[:0]
 
 
 def _percent(share: float) -> Fraction:

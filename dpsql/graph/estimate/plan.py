@@ -16,11 +16,17 @@ def degree_share(count: NoisyCounts, epsilon: Fraction) -> Fraction:
     return Fraction(round(percent), 100)
 
 
-def series_knots(degrees: Ints, epsilon: Fraction) -> Knots:
+def sides_share(count: NoisyCounts, epsilon: Fraction) -> Fraction:
+    """On two sides, the degrees and the series each take a part of what triangles would."""
+    degrees = degree_share(count, epsilon)
+    return degrees + (1 - degrees) * (1 - tuning.SERIES_SHARE) / 2
+
+
+def series_knots(degrees: Ints, epsilon: Fraction, folded: bool = True) -> Knots:
     largest = int(degrees.max(initial=1))
-    fine = Knots.spanning(largest, max(2**0.5, largest ** (1 / tuning.MOST_SERIES_KNOTS)))
+    fine = Knots.spanning(largest, max(2**0.5, largest ** (1 / tuning.MOST_SERIES_KNOTS)), folded)
     worthwhile = degrees.sum() / 2 * float(epsilon) > tuning.FINE_CELL * len(fine.cells()[0])
-    return fine if worthwhile else Knots.spanning(largest, 2.0)
+    return fine if worthwhile else Knots.spanning(largest, 2.0, folded)
 
 
 def triangle_knots(degrees: Ints) -> Knots:

@@ -1,12 +1,10 @@
 """The private side of a graph release. These mechanisms are all that methods may call."""
 
-from dpsql.graph.measure import nodes, raw, series, sizes, smooth
+from dpsql.graph.measure import nodes, raw, series, sizes, smooth, types
 from dpsql.privacy.sealed import Raw, Sealed, mechanism
-from dpsql.sources import keys
 
 Rows = Sealed[Raw]
 Graph = Sealed[raw.RawGraph]
-Keys = keys.Keys
 
 read_graph = mechanism(raw.read_graph)
 on_budget = mechanism(raw.on_budget)
@@ -19,3 +17,10 @@ triangle_profile = mechanism(smooth.triangle_profile)
 node_degrees = mechanism(nodes.node_degrees)
 edges_within = mechanism(nodes.edges_within)
 earlier_edges = mechanism(nodes.earlier_edges)
+series_by_band = mechanism(smooth.series_by_band)
+group_pairs = mechanism(types.group_pairs)
+mutual_pairs = mechanism(types.mutual_pairs)
+end_hooks = mechanism(types.end_hooks)
+weight_octaves = mechanism(types.weight_octaves)
+weight_grains = mechanism(types.weight_grains)
+weight_table = mechanism(types.weight_table)

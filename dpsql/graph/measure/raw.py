@@ -6,13 +6,17 @@ from fractions import Fraction
 import numpy as np
 
 from dpsql.arrays import Columns, Ints
+from dpsql.db.arrow import arrow_table
 from dpsql.db.statements import statement
+from dpsql.graph import weight_scale as scale
+from dpsql.graph.traits import PLAIN, Traits
 from dpsql.graph.triangles import triangles_by_degrees
 from dpsql.privacy.sealed import Raw
 from dpsql.privacy.snapshot import LocalSnapshot, Snapshot
 from dpsql.sources.keys import Keys
 
 _TABLES = {"edges": "raw_edges", "nodes": "raw_nodes", "arcs": "raw_arcs"}
+_TIES = "raw_ties"
 
 
 @dataclass(frozen=True)
@@ -22,7 +26,8 @@ class RawGraph(Raw):
     @property
     def listed_edges(self) -> Ints:
         """Rows of two places in the public node list."""
-        return np.column_stack(list(self._fetch("edges", f"FROM {_TABLES['edges']}").values()))
+        query = f"SELECT src, dst FROM {_TABLES['edges']}"
+        return np.column_stack(list(self._fetch("edges", query).values()))
 
     @property
     def degree_counts(self) -> Columns:
@@ -39,24 +44,67 @@ class RawGraph(Raw):
             return triangles_by_degrees(**arcs)
         return self._fetch("triangles")
 
+    def of_ties(self, name: str, **fragments: object) -> Columns:
+        """The aggregates that a statement makes of the ties."""
+        query = statement(f"graph/{name}", ties=_TIES, **_TABLES, **fragments)
+        return self._fetch(query, query)
+
     def _fetch(self, name: str, query: str | None = None) -> Columns:
         if name not in self.fetched:
             self.fetched[name] = self.snapshot.fetch(query or statement(f"graph/{name}", **_TABLES))
         return self.fetched[name]
 
 
-def edge_rows(snapshot: Snapshot, nodes: Keys | None) -> str:
-    """For a FROM clause: src and dst. With a list of `nodes`, an end is its place among them."""
-    if nodes is None:
+def edge_rows(snapshot: Snapshot, traits: Traits) -> str:
+    """For a FROM clause: src, dst and any weight. An end of a listed node is its place."""
+    if traits.nodes is not None:
+        listed = snapshot.offer("listed nodes", Keys(traits.nodes).places)
+        second_side = len(traits.nodes) * traits.bipartite
+        query = statement(
+            "graph/listed_pairs", source=snapshot.rows, listed=listed, second_side=second_side
+        )
+    elif traits.bipartite:
+        query = statement("graph/two_sides", source=snapshot.rows)
+    else:
         return snapshot.rows
-    listed = snapshot.offer("listed nodes", nodes.places)
-    return f"({statement('graph/listed_pairs', source=snapshot.rows, listed=listed)}) AS placed"
+    return f"({query}) AS placed"
 
 
-def read_graph(rows: Raw, nodes: Keys | None = None, *, needs_triangles: bool = True) -> RawGraph:
-    snapshot, source = rows.snapshot, edge_rows(rows.snapshot, nodes)
-    for name, table in _TABLES.items():
-        snapshot.keep(table, statement(f"graph/{name}", source=source, **_TABLES))
+def summed_edges(snapshot: Snapshot, traits: Traits) -> str:
+    """A query for the edges, with each direction's weight in billionths."""
+    has_column = traits.weighted and not traits.counts_rows
+    amount = statement("graph/amount", weight="weight") if has_column else 10**9 * traits.weighted
+    source = edge_rows(snapshot, traits)
+    return statement("graph/summed_edges", source=source, directed=traits.directed, amount=amount)
+
+
+def _ties(snapshot: Snapshot, traits: Traits) -> str:
+    edges = f"SELECT *, 0 AS src_group, 0 AS dst_group FROM {_TABLES['edges']}"
+    if traits.group:
+        labels = np.tile(traits.groups[0], traits.sides)
+        table = arrow_table({"place": np.arange(len(labels)), "label": labels})
+        groups = snapshot.offer("listed groups", table)
+        edges = statement("graph/grouped_edges", groups=groups, **_TABLES)
+    return statement(
+        "graph/ties",
+        edges=edges,
+        bins_per_octave=scale.BINS_PER_OCTAVE,
+        bin_of_one=scale.BIN_OF_ONE,
+        last_bin=scale.LAST_OCTAVE * scale.BINS_PER_OCTAVE,
+    )
+
+
+def read_graph(rows: Raw, traits: Traits = PLAIN, *, needs_triangles: bool = True) -> RawGraph:
+    snapshot = rows.snapshot
+    if traits.is_plain:
+        snapshot.keep(
+            _TABLES["edges"], statement("graph/edges", source=edge_rows(snapshot, traits))
+        )
+    else:
+        snapshot.keep(_TABLES["edges"], summed_edges(snapshot, traits))
+        snapshot.keep(_TIES, _ties(snapshot, traits))
+    for name in ("nodes", "arcs"):
+        snapshot.keep(_TABLES[name], statement(f"graph/{name}", **_TABLES))
     if snapshot.stores_rows:
         return RawGraph(snapshot, rows.accountant)
     # Where no rows can be stored, one query makes all statistics describe the same graph.

@@ -1,4 +1,4 @@
-"""Three statistics whose sensitivity is a small constant, whatever the largest degree.
+"""Statistics of degrees whose sensitivity is a small constant, whatever the largest degree.
 
 Isolated nodes add nothing to any of them, so a node may appear or vanish with an edge.
 """
@@ -8,7 +8,7 @@ from fractions import Fraction
 
 import numpy as np
 
-from dpsql.arrays import Ints
+from dpsql.arrays import Columns, Floats, Ints
 from dpsql.graph.knots import WHOLE, Knots
 from dpsql.graph.measure.raw import RawGraph
 from dpsql.privacy.noisy import NoisyCounts
@@ -25,7 +25,7 @@ class Statistic:
 
     cells: Ints
     sensitivity: int
-    keys: tuple[Ints, Ints]
+    keys: tuple[Ints | Floats, ...]
     unit: int = 1
 
     def measure(self, raw: RawGraph, step: str, epsilon: Fraction) -> NoisyCounts:
@@ -42,28 +42,39 @@ def smooth_series(raw: RawGraph, knots: Knots, epsilon: Fraction) -> NoisyCounts
     return exact_smooth_series(raw, knots).measure(raw, "smooth dK-2", epsilon)
 
 
+def series_by_band(
+    raw: RawGraph, knots: Knots, first_bins: list[int], epsilon: Fraction
+) -> NoisyCounts:
+    return exact_series_by_band(raw, knots, first_bins).measure(raw, "weights by degrees", epsilon)
+
+
 def triangle_profile(raw: RawGraph, knots: Knots, epsilon: Fraction) -> NoisyCounts:
     return exact_triangle_profile(raw, knots).measure(raw, "triangle profile", epsilon)
 
 
 def exact_degree_hooks(raw: RawGraph, length: int) -> Statistic:
-    """The degree sequence as `length` legs, then `length` arms.
+    """Sensitivity 2: each end of a new edge adds one box."""
+    return hooks_of(raw.degree_counts, length, 2)
+
+
+def hooks_of(counts: Columns, length: int, boxes: int) -> Statistic:
+    """A degree sequence as `length` legs, then `length` arms.
 
     Draw each node as a row of as many boxes as its degree, longest row first, and cut the picture
     along its diagonal. Leg k is the part of column k on or under the diagonal: the nodes of degree
     at least k, less k − 1. Arm k is the rest of row k: the k-th largest degree, less k. So common
     degrees are read from the degree curve and hubs one by one, and all are zero past √(2·edges).
 
-    Sensitivity 2: each end of a new edge adds one box, and a box lies in at most one cell.
+    The sensitivity is the number of `boxes` that a pair can add: each lies in at most one cell.
     """
-    order = np.argsort(raw.degree_counts["degree"])
-    degree, nodes = raw.degree_counts["degree"][order], raw.degree_counts["nodes"][order]
+    order = np.argsort(counts["degree"])
+    degree, nodes = counts["degree"][order], counts["nodes"][order]
     rank = np.arange(1, length + 1)
     at_least = np.append(np.cumsum(nodes[::-1])[::-1], 0)
     curve = at_least[np.searchsorted(degree, rank)]
     largest = np.append(degree[::-1], 0)[np.searchsorted(np.cumsum(nodes[::-1]), rank)]
     cells = np.maximum(np.concatenate([curve - rank + 1, largest - rank]), 0)
-    return Statistic(cells, 2, (np.repeat([0, 1], length), np.tile(rank, 2)))
+    return Statistic(cells, boxes, (np.repeat([0, 1], length), np.tile(rank, 2)))
 
 
 def exact_smooth_series(raw: RawGraph, knots: Knots) -> Statistic:
@@ -72,9 +83,27 @@ def exact_smooth_series(raw: RawGraph, knots: Knots) -> Statistic:
     Sensitivity 1 + 2·drift: the new edge adds 1, and an end of degree d moves its d old edges by
     at most drift/d each. The drift is read off the very integer weights used here.
     """
+    if not knots.folded:
+        return exact_series_by_band(raw, knots, [])
     series = raw.joint_degrees
     cells = _spread(knots, series["degree_a"], series["degree_b"], series["edges"], damped=False)
     return _fractional(cells, knots, 1 + Fraction(2 * knots.drift(), WHOLE))
+
+
+def exact_series_by_band(raw: RawGraph, knots: Knots, first_bins: list[int]) -> Statistic:
+    """One such series for the weights under all `first_bins`, and one from each of those on.
+
+    The sensitivity is the same: a pair still counts 1 in all, and no other pair changes its band.
+    On two sides, the knots are not folded, and an edge's `src` is on the first whatever is added.
+    """
+    band = " + ".join(["0", *(f"CAST(bin >= {first} AS INTEGER)" for first in first_bins)])
+    found = raw.of_ties("ties_by_degrees", band=band)
+    bands = (found["band"] == index for index in range(len(first_bins) + 1))
+    cells = [
+        _spread(knots, *(found[key][rows] for key in ("first", "second", "halves")), damped=False)
+        for rows in bands
+    ]
+    return _fractional(np.concatenate(cells) // 2, knots, 1 + Fraction(2 * knots.drift(), WHOLE))
 
 
 def exact_triangle_profile(raw: RawGraph, knots: Knots) -> Statistic:
@@ -94,7 +123,7 @@ def exact_triangle_profile(raw: RawGraph, knots: Knots) -> Statistic:
 
 
 def _spread(knots: Knots, first: Ints, second: Ints, counts: Ints, *, damped: bool) -> Ints:
-    """Σ count · φ(first) ⊗ φ(second), over `second` if damped, folded to a triangle of cells."""
+    """Σ count · φ(first) ⊗ φ(second), over `second` if damped, in the knots' cells."""
     degrees, row = np.unique(second, return_inverse=True)
     by_degree = np.zeros((len(degrees), len(knots)), dtype=np.int64)  # holds 2³⁹ triangles
     for knot, weight in knots.split(first):
@@ -105,11 +134,11 @@ def _spread(knots: Knots, first: Ints, second: Ints, counts: Ints, *, damped: bo
     for knot, weight in knots.split(degrees):
         factor = weight.astype(object) * GUARD // divisor
         np.add.at(square, knot, by_degree.astype(object) * factor[:, None])
-    folded = (square + np.tril(square, -1).T)[knots.cells()]
-    return (folded * UNIT // (GUARD * WHOLE**2)).astype(np.int64)
+    cells = (square + np.tril(square, -1).T if knots.folded else square.T)[knots.cells()]
+    return (cells * UNIT // (GUARD * WHOLE**2)).astype(np.int64)
 
 
 def _fractional(cells: Ints, knots: Knots, bound: Fraction) -> Statistic:
-    lower, higher = knots.cells()
+    lower, higher = (np.resize(knot, len(cells)) for knot in knots.cells())
     sensitivity = -(-bound * UNIT // 1) + ROUNDING_PER_CELL * len(cells)
     return Statistic(cells, sensitivity, (knots.degrees[lower], knots.degrees[higher]), UNIT)

@@ -6,20 +6,25 @@ from functools import partial
 from numpy.random import Generator
 
 from dpsql.graph import measure
-from dpsql.graph.methods.public import smooth_dk_on_public_nodes
 from dpsql.graph.methods.series import dk_grouped, dk_pa
 from dpsql.graph.methods.smooth import smooth_dk
+from dpsql.graph.methods.typed import smooth_dk_with_traits
 from dpsql.graph.tables import SyntheticGraph, write_graph
+from dpsql.graph.traits import Traits
 from dpsql.graph.tuning import smooth_dk as tuning
 from dpsql.releases.store import Contents
 
 Method = Callable[[measure.Graph, Generator], SyntheticGraph]
 METHODS: dict[str, Method] = {"smooth-dk": smooth_dk, "dk-grouped": dk_grouped, "dk-pa": dk_pa}
 
-_NOTES = (
-    "This hides each relationship, not a person with all of their relationships.",
-    "Direction, weights, repeated pairs, self-loops and rows with a missing id are dropped.",
+_UNIT = "This hides each relationship, not a person with all of their relationships."
+_ROWS = (
+    "All rows of a pair are one relationship. Self-loops and rows with a missing id are dropped."
 )
+_NO_DIRECTION = "Direction is dropped. --directed would keep it."
+_NO_WEIGHTS = "Weights are dropped. --weight COL or --count-rows would keep them."
+_NO_GROUPS = "The node list's other columns are dropped. --group COL would keep one."
+_TWO_KINDS = "src is always on side 0 and dst on side 1. No edge lies within a side."
 _FRESH_IDS = "Node ids are fresh integers, which do not join to real ones."
 _ONE_KIND = "Both columns name the same nodes: an id in one is the same node in the other."
 _REAL_IDS = (
@@ -28,20 +33,27 @@ _REAL_IDS = (
 )
 
 
-def make_graph(
-    rows: measure.Rows, method: str, nodes: measure.Keys | None, generator: Generator
-) -> Contents:
-    private = measure.read_graph(rows, nodes, needs_triangles=METHODS[method] is smooth_dk)
-    if nodes is None:
-        graph, ids, note = METHODS[method](private, generator), None, _FRESH_IDS
+def make_graph(rows: measure.Rows, method: str, traits: Traits, generator: Generator) -> Contents:
+    is_smooth, nodes = METHODS[method] is smooth_dk, traits.nodes
+    private = measure.read_graph(rows, traits, needs_triangles=is_smooth)
+    if is_smooth:
+        graph = smooth_dk_with_traits(private, traits, generator)
     else:
-        graph = smooth_dk_on_public_nodes(private, len(nodes), generator)
-        ids, note = nodes.values, _REAL_IDS
+        graph = METHODS[method](private, generator)
+    notes = {
+        _UNIT: True,
+        _ROWS: True,
+        _NO_DIRECTION: not (traits.directed or traits.bipartite),
+        _NO_WEIGHTS: not traits.weighted,
+        _NO_GROUPS: traits.drops_columns and not traits.group,
+        _TWO_KINDS if traits.bipartite else _ONE_KIND: True,
+        _FRESH_IDS if nodes is None else _REAL_IDS: True,
+    }
     signal = len(graph.edges) * rows.accountant.epsilon
     return Contents(
-        write_tables=partial(write_graph, graph, ids, rows.accountant.readings),
-        parameters=graph.parameters,
-        notes=(*_NOTES, _ONE_KIND, note, *graph.notes),
+        write_tables=partial(write_graph, graph, traits, rows.accountant.readings),
+        parameters=graph.parameters | ({} if nodes is None else {"public_nodes": len(nodes)}),
+        notes=(*(note for note, applies in notes.items() if applies), *graph.notes),
         mostly_noise=graph.mostly_noise or signal < tuning.MOSTLY_NOISE,
         count_unit="synthetic nodes and edges" if nodes is None else "synthetic edges",
     )

@@ -28,13 +28,7 @@ def smooth_dk_on_public_nodes(
     shape = measure.on_budget(private, private.accountant.remaining - pass_epsilon)
     degrees = node_plan.on_at_most(noisy_degrees(shape), nodes)
 
-    order = generator.permutation(nodes)
-    rank_epsilon = node_plan.rank_epsilon(
-        degrees, nodes, shape.accountant.remaining, pass_epsilon > 0
-    )
-    if rank_epsilon:
-        noisy = measure.node_degrees(shape, nodes, rank_epsilon).values
-        order = order[np.argsort(-noisy[order], kind="stable")]
+    order, notes = ranked_nodes(shape, degrees, nodes, generator, leads_pass=pass_epsilon > 0)
     labels, groups, inside = np.zeros(nodes, dtype=np.int64), None, 0.0
     if pass_epsilon:
         inside_epsilon = pass_epsilon * tuning.INSIDE_SHARE
@@ -48,11 +42,24 @@ def smooth_dk_on_public_nodes(
         graph,
         edges=gathered(order[graph.edges], labels, inside, generator),
         communities=labels,
-        parameters=graph.parameters | {"public_nodes": nodes},
-        notes=graph.notes
-        + (NO_RANKS,) * (not rank_epsilon)
-        + (NO_COMMUNITIES,) * (not pass_epsilon),
+        notes=graph.notes + notes + (NO_COMMUNITIES,) * (not pass_epsilon),
     )
+
+
+def ranked_nodes(
+    private: measure.Graph,
+    degrees: Ints,
+    nodes: int,
+    generator: np.random.Generator,
+    leads_pass: bool = False,
+) -> tuple[Ints, tuple[str, ...]]:
+    """The listed nodes by falling noisy degree, or else at random, with a note that says so."""
+    order = generator.permutation(nodes)
+    epsilon = node_plan.rank_epsilon(degrees, nodes, private.accountant.remaining, leads_pass)
+    if not epsilon:
+        return order, (NO_RANKS,)
+    noisy = measure.node_degrees(private, nodes, epsilon).values
+    return order[np.argsort(-noisy[order], kind="stable")], ()
 
 
 def _communities(private: measure.Graph, order: Ints, degrees: Ints, epsilon: Fraction) -> Ints:

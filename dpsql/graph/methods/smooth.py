@@ -4,18 +4,20 @@ from functools import partial
 
 import numpy as np
 
-from dpsql.arrays import Ints
+from dpsql.arrays import Floats, Ints
 from dpsql.db.udf import run_udf
 from dpsql.graph import measure
 from dpsql.graph.estimate import plan
 from dpsql.graph.estimate.closure import Closure, fit_closure
 from dpsql.graph.estimate.degrees import degree_sequence, fit_hooks, hook_length
 from dpsql.graph.estimate.mixing import DegreeClasses, assortativity, fit_mixing, mixing_matrix
+from dpsql.graph.knots import Knots
 from dpsql.graph.synthesise.communities import build_communities
 from dpsql.graph.synthesise.plane import build_on_plane
 from dpsql.graph.synthesise.sides import build_on_two_sides
 from dpsql.graph.tables import SyntheticGraph
 from dpsql.graph.tuning import smooth_dk as tuning
+from dpsql.privacy.noisy import NoisyCounts
 
 NOTHING_SEEN = "No edges stood out from the noise, so the graph is empty."
 
@@ -29,8 +31,12 @@ def graph_with_degrees(
     degrees: Ints,
     generator: np.random.Generator,
     groups: Ints | None = None,
+    group_ends: Floats | None = None,
 ) -> SyntheticGraph:
-    """Spend what is left on mixing and triangles. Node i has degrees[i], and is in groups[i]."""
+    """Spend what is left on mixing and triangles.
+
+    Node i has degrees[i], and is in groups[i]. Group a has group_ends[a, b] edges to group b.
+    """
     epsilon = private.accountant.remaining * tuning.SERIES_SHARE
     series_knots, triangle_knots = plan.series_knots(degrees, epsilon), plan.triangle_knots(degrees)
     series = measure.smooth_series(private, series_knots, epsilon)
@@ -39,23 +45,21 @@ def graph_with_degrees(
         return SyntheticGraph(np.zeros((0, 2), dtype=np.int64), notes=(NOTHING_SEEN,))
 
     classes = DegreeClasses.of(degrees)
-    fit = partial(fit_mixing, classes=classes, knots=series_knots)
-    found = run_udf("graph/consistent_mixing", fit, {"edges": "DOUBLE"}, noisy_series=series.table)
-    mixing = mixing_matrix(found["edges"], classes)
-
+    mixing = mixing_from(series, classes, series_knots)
     fit = partial(fit_closure, classes=classes, mixing=mixing, knots=triangle_knots)
     returns = {"triangles": "DOUBLE"}
     found = run_udf("graph/consistent_triangles", fit, returns, noisy_profile=profile.table)
     closure = Closure.of(found["triangles"], classes, mixing)
 
-    if plan.looks_spatial(degrees, closure.level, assortativity(classes, mixing)):
+    is_spatial = plan.looks_spatial(degrees, closure.level, assortativity(classes, mixing))
+    if group_ends is None and is_spatial:
         edges = build_on_plane(classes, mixing, closure, generator)
         return SyntheticGraph(edges, {"layout": "plane"})
     if groups is None and closure.against_chance < tuning.TWO_SIDED:
         edges = build_on_two_sides(classes, mixing, closure, generator)
         if len(edges) == degrees.sum() // 2:  # even sides cannot hold hubs that link to nearly all
             return SyntheticGraph(edges, {"layout": "two sides"})
-    edges = build_communities(classes, mixing, closure, generator, groups)
+    edges = build_communities(classes, mixing, closure, generator, groups, group_ends)
     return SyntheticGraph(edges, {"layout": "communities"})
 
 
@@ -63,8 +67,18 @@ def noisy_degrees(private: measure.Graph) -> Ints:
     """A descending degree sequence, from a noisy edge count and the noisy degree hooks."""
     count = measure.edge_count(private, private.accountant.epsilon * tuning.COUNT_SHARE)
     epsilon = private.accountant.epsilon * plan.degree_share(count, private.accountant.epsilon)
-    hooks = measure.degree_hooks(private, hook_length(count), epsilon)
+    degrees = degrees_from(measure.degree_hooks(private, hook_length(count), epsilon), count)
+    return np.minimum(degrees, max(len(degrees) - 1, 1))
+
+
+def degrees_from(hooks: NoisyCounts, count: NoisyCounts, ends: float = 2) -> Ints:
     found = run_udf(
         "graph/consistent_hooks", fit_hooks, {"hook": "DOUBLE"}, noisy_hooks=hooks.table
     )
-    return degree_sequence(found["hook"], float(hooks.variances[0]), count)
+    return degree_sequence(found["hook"], float(hooks.variances[0]), count, ends)
+
+
+def mixing_from(series: NoisyCounts, classes: DegreeClasses, knots: Knots) -> Floats:
+    fit = partial(fit_mixing, classes=classes, knots=knots)
+    found = run_udf("graph/consistent_mixing", fit, {"edges": "DOUBLE"}, noisy_series=series.table)
+    return mixing_matrix(found["edges"], classes)

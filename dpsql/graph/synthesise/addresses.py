@@ -16,11 +16,15 @@ def draw_addresses(
     level: float,
     generator: np.random.Generator,
     groups: Ints | None = None,
+    apart: bool = True,
 ) -> Ints:
-    """A random address for each node. Clustered graphs get more circles."""
+    """A random address for each node. Clustered graphs get more circles, each within a group.
+
+    Groups that are kept `apart` have blocks of their own.
+    """
     degrees = classes.degrees
     groups = np.zeros_like(degrees) if groups is None else groups
-    addresses = within_groups(groups, degrees, ADDRESS_BITS, generator)
+    addresses = within_groups(groups * apart, degrees, ADDRESS_BITS, generator)
     joining = np.repeat(level**2 * _room_in_circles(classes, mixing), classes.sizes)
     members = np.flatnonzero((generator.random(len(degrees)) < joining) & (degrees > 1))
     blurred = np.log(degrees[members]) + generator.normal(0, tuning.CIRCLE_BLUR, len(members))

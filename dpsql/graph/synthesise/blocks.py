@@ -22,8 +22,20 @@ class Wiring:
     """A simple graph under construction. Nodes are in order of class, then of address."""
 
     def __init__(
-        self, classes: DegreeClasses, degrees: Ints, addresses: Ints, generator: np.random.Generator
+        self,
+        classes: DegreeClasses,
+        degrees: Ints,
+        addresses: Ints,
+        generator: np.random.Generator,
+        node_pairs: Floats | None = None,
+        quotas: tuple[Ints, Ints] | None = None,
     ) -> None:
+        """Addresses may be longer than ADDRESS_BITS. Only nodes that agree in the extra bits link,
+        and `node_pairs` says how many such pairs there are. `quotas` are each node's group, and
+        the most edges for each pair of groups.
+        """
+        self._node_pairs = classes.node_pairs if node_pairs is None else node_pairs
+        self._groups, self._quotas = quotas or (degrees, np.zeros((0, 0), dtype=np.int64))
         self._classes = classes
         self._addresses = addresses
         self._generator = generator
@@ -44,9 +56,9 @@ class Wiring:
 
         Class a's tightness runs from 0, for one block of all nodes, to 1, for full blocks.
         """
-        a, b = np.nonzero(edges > 1e-9)
+        a, b = np.nonzero((edges > 1e-9) & (self._node_pairs > 0))
         budgets = np.floor(edges[a, b] + self._generator.random(len(a))).astype(np.int64)
-        density = edges[a, b] / self._classes.node_pairs[a, b]
+        density = np.minimum(edges[a, b] / self._node_pairs[a, b], 1)
         full_size = density / (density + (1 - density) * tightness[a])
         active = np.flatnonzero(budgets)
         reach = np.where(density[active] > tuning.NEARLY_COMPLETE, 1, tuning.FIRST_REACH)
@@ -58,6 +70,16 @@ class Wiring:
             budgets[active] = self._round(a[active], b[active], size, chance, budgets[active])
             unfinished = (budgets[active] > 0) & (size * chance < 1)
             active, reach = active[unfinished], 2 * reach[unfinished]
+
+    def link_partly_locally(self, edges: Floats, local: float, tightness: Floats) -> None:
+        """Only the `local` share of the edges lies in blocks. The others are random."""
+        self.link(edges * (1 - local), np.zeros_like(tightness))
+        self.link(edges * local, tightness)
+
+    def link_the_rest(self) -> None:
+        """Link any nodes that still can be, whatever their classes."""
+        a, b = np.nonzero(np.tril(self._node_pairs))
+        self._round(a, b, np.ones(len(a)), np.ones(len(a)), np.full(len(a), self._stubs))
 
     def _round(self, a: Ints, b: Ints, size: Floats, chance: Floats, budgets: Ints) -> Ints:
         """Offer pairs within the largest blocks up to `size`. Returns the budgets left."""
@@ -73,6 +95,8 @@ class Wiring:
             budgets[order],
             nodes,
             self._addresses[nodes],
+            self._groups[nodes],
+            self._quotas,
             self._free,
             self._first_slots,
             self._slots,
@@ -88,6 +112,8 @@ def _link_blocks(
     budgets: Ints,
     nodes: Ints,
     addresses: Ints,
+    groups: Ints,
+    quotas: Ints,
     free: Ints,
     first_slots: Ints,
     slots: NDArray[np.int32],
@@ -121,12 +147,18 @@ def _link_blocks(
             low = min(max(first, high + 1), end) + skip
             while low < end and free[nodes[high]] > 0 and budgets[job] > 0:
                 node = nodes[low]
-                if free[node] > 0 and _insert(
-                    slots, first_slots[node], first_slots[node + 1], nodes[high] + 1
+                is_open = len(quotas) == 0 or quotas[groups[high], groups[low]] > 0
+                if (
+                    is_open
+                    and free[node] > 0
+                    and _insert(slots, first_slots[node], first_slots[node + 1], nodes[high] + 1)
                 ):
                     free[node] -= 1
                     free[nodes[high]] -= 1
                     budgets[job] -= 1
+                    if len(quotas):
+                        quotas[groups[high], groups[low]] -= 1
+                        quotas[groups[low], groups[high]] -= 1
                 low += 1 + _gap(spacing)
             skip = low - end if low >= end else _gap(spacing)
     return budgets

@@ -13,6 +13,7 @@ from dpsql.graph.estimate.closure import Closure
 from dpsql.graph.estimate.mixing import DegreeClasses
 from dpsql.graph.synthesise.addresses import draw_addresses
 from dpsql.graph.synthesise.blocks import Wiring
+from dpsql.graph.synthesise.grouped import Grouping, link_groups
 from dpsql.graph.synthesise.leftovers import place_leftovers
 from dpsql.graph.triangles import triangles_at_edges
 from dpsql.graph.tuning import smooth_dk as tuning
@@ -26,9 +27,16 @@ def build_communities(
     closure: Closure,
     generator: np.random.Generator,
     groups: Ints | None = None,
+    group_ends: Floats | None = None,
 ) -> Ints:
-    """Node i has classes.degrees[i]. Nodes of one of the `groups` share the top blocks."""
-    draw = partial(_draw_nodes, classes, mixing, closure.level, generator, groups)
+    """Node i has classes.degrees[i]. Nodes of one of the `groups` share the top blocks.
+
+    With `group_ends`, each pair of groups gets that many edges instead.
+    """
+    grouping = None
+    if groups is not None and group_ends is not None:
+        grouping = Grouping.of(classes.degrees, groups, group_ends, generator)
+    draw = partial(_draw_nodes, classes, mixing, closure.level, generator, groups, not grouping)
     order, addresses = draw()
     seed = generator.integers(2**63)  # shared, so that trials differ by their settings alone
     hubs = _hub_strength(classes.degrees)
@@ -39,11 +47,14 @@ def build_communities(
     best, best_order, best_miss = np.zeros((0, 2), dtype=np.int64), order, np.inf
     affordable = int(tuning.TRIAL_EDGES / (mixing.sum() + 1))
     for _ in range(np.clip(affordable, tuning.FEWEST_TRIALS, tuning.MOST_TRIALS)):
-        wiring = Wiring(classes, classes.degrees[order], addresses, np.random.default_rng(seed))
         local = min(most_local, _local_share(classes, mixing, tightness, modularity))
-        wiring.link(mixing * (1 - local), np.zeros_like(tightness))
-        wiring.link(mixing * local, tightness)
-        edges = wiring.edges()
+        nodes, trial = (classes, classes.degrees[order], addresses), np.random.default_rng(seed)
+        if grouping:
+            edges = link_groups(*nodes, grouping.in_order(order), mixing, local, tightness, trial)
+        else:
+            wiring = Wiring(*nodes, trial)
+            wiring.link_partly_locally(mixing, local, tightness)
+            edges = wiring.edges()
         made = _triangles_by_class(edges, classes, closure.wedges)
         shortfall = np.log((closure.triangles.sum() + 10) / (made.sum() + 10))
         class_miss = np.abs(made - closure.triangles) / (closure.wedges + 1)
@@ -68,9 +79,10 @@ def _draw_nodes(
     level: float,
     generator: np.random.Generator,
     groups: Ints | None,
+    apart: bool,
 ) -> tuple[Ints, Ints]:
     """The nodes in order of class, then of a fresh address, and those addresses."""
-    addresses = draw_addresses(classes, mixing, level, generator, groups)
+    addresses = draw_addresses(classes, mixing, level, generator, groups, apart)
     order = np.lexsort((addresses, classes.labels))
     return order, addresses[order]
 

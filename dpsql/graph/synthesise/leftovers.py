@@ -10,8 +10,13 @@ FEWEST_ROUNDS, MOST_ROUNDS = 12, 200
 ROUND_EDGES = 100_000  # edges × rounds, within those bounds
 
 
-def place_leftovers(edges: Ints, degrees: Ints, generator: np.random.Generator) -> Ints:
-    """Pair free stubs at random. If u and v cannot link, an edge x–y becomes u–x and v–y."""
+def place_leftovers(
+    edges: Ints, degrees: Ints, generator: np.random.Generator, first_side: int = 0
+) -> Ints:
+    """Pair free stubs at random. If u and v cannot link, an edge x–y becomes u–x and v–y.
+
+    If so many nodes are on a `first_side`, x and v are among them, and u and y are not.
+    """
     nodes = len(degrees)
     keys = np.sort(unordered(*edges.T))
     missing = degrees - np.bincount(edges.ravel("K"), minlength=nodes)
@@ -19,7 +24,10 @@ def place_leftovers(edges: Ints, degrees: Ints, generator: np.random.Generator) 
     for _ in range(np.clip(ROUND_EDGES // (len(keys) + 1), FEWEST_ROUNDS, MOST_ROUNDS)):
         if len(stubs) < 2:
             break
-        u, v = generator.permutation(stubs)[: len(stubs) // 2 * 2].reshape(2, -1)
+        stubs = generator.permutation(stubs)
+        is_first = stubs < first_side if first_side else np.arange(len(stubs)) >= len(stubs) // 2
+        size = min(np.count_nonzero(is_first), np.count_nonzero(~is_first))
+        u, v = stubs[~is_first][:size], stubs[is_first][:size]
         linked = _are_new(u, v, keys)
         keys = _merge(keys, unordered(u[linked], v[linked]))
         u, v = u[~linked], v[~linked]

@@ -5,10 +5,9 @@ import numpy as np
 from dpsql.arrays import Floats, Ints
 from dpsql.graph.estimate.closure import Closure
 from dpsql.graph.estimate.mixing import DegreeClasses
+from dpsql.graph.estimate.tables import as_edges, balanced
 from dpsql.graph.synthesise.blocks import Wiring
 from dpsql.graph.synthesise.leftovers import place_leftovers
-
-BALANCING_STEPS = 30
 
 
 def build_on_two_sides(
@@ -25,12 +24,8 @@ def build_on_two_sides(
     crossing = np.cbrt(1 - closure.against_chance)
     leaning = np.where(side[:, None] == side, 1 - crossing, 1 + crossing) + 1e-9
     ends = (mixing + mixing.T)[np.ix_(group, group)] * leaning * (1 - np.diag(split.sizes == 1))
-    for _ in range(BALANCING_STEPS):
-        scale = np.sqrt(split.stubs / (ends.sum(axis=1) + 1e-9))
-        ends *= np.outer(scale, scale)
-
     wiring = Wiring(split, split.degrees, np.zeros_like(order), generator)
-    wiring.link(np.tril(ends) - np.diag(np.diag(ends)) / 2, np.zeros(len(split)))
+    wiring.link(as_edges(balanced(ends, split.stubs)), np.zeros(len(split)))
     return order[place_leftovers(wiring.edges(), split.degrees, generator)]
 
 

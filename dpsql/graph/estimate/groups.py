@@ -1,0 +1,48 @@
+"""From the noisy table of groups to edges between groups, and degrees that suit them."""
+
+import numpy as np
+
+from dpsql.arrays import Floats, Ints
+from dpsql.graph.estimate.tables import balanced, shrunk
+from dpsql.graph.tuning import traits as tuning
+
+Cells = tuple[Ints, Ints]
+
+
+def fit_groups(noisy: Floats, variances: Floats, cells: Cells, sizes: Ints, total: float) -> Floats:
+    """Edges in each cell. Where noise hides one, it follows the groups' sizes and degrees."""
+    edges, variance = np.zeros(len(noisy)), float(variances[0])
+    within = cells[0] == cells[1]
+    inside = float(np.clip(noisy[within].sum(), 0, total))
+    if within.any():
+        edges[within] = shrunk(noisy[within], variance, inside * sizes / sizes.sum())
+        edges *= inside / (edges.sum() + 1e-9)
+    if not within.all():
+        a, b = (groups[~within] for groups in cells)
+        readings = ends_of(np.ones(len(a)), (a, b), len(sizes))
+        stubs = ends_of(noisy[~within], (a, b), len(sizes)).sum(axis=1)
+        outside = max(total - inside, 1)
+        stubs = shrunk(stubs, variance * readings.sum(axis=1), 2 * outside * sizes / sizes.sum())
+        between = shrunk(noisy[~within], variance, balanced(readings, stubs + 1)[a, b])
+        edges[~within] = between * outside / (between.sum() + 1e-9)
+    return edges
+
+
+def ends_of(edges: Floats, cells: Cells, groups: int) -> Floats:
+    """A symmetric table, in which a group's row sums to its degrees."""
+    table = np.zeros((groups, groups))
+    table[cells] = edges
+    return table + table.T
+
+
+def seated(order: Ints, degrees: Ints, groups: Ints, stubs: Floats) -> Ints:
+    """Change the `order` in which nodes get the degrees, until groups have about their `stubs`."""
+    padded = np.pad(degrees, (0, len(order) - len(degrees)))
+    first, last = (np.searchsorted(-padded, -padded, side) for side in ("left", "right"))
+    claims = padded + (last - np.arange(len(order))) / (last - first + 1)
+    wanted, labels = stubs * degrees.sum() / (stubs.sum() + 1e-9), groups[order]
+    seats = np.arange(len(order))
+    for _ in range(tuning.SEATING_ROUNDS):
+        claims *= ((wanted + 1) / (np.bincount(labels[seats], padded, len(stubs)) + 1))[labels]
+        seats = np.argsort(-claims)
+    return order[seats]

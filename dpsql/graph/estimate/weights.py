@@ -1,0 +1,89 @@
+"""From noisy tables of weights to the cells worth measuring, and the ties in each."""
+
+import numpy as np
+
+from dpsql.arrays import Floats, Ints
+from dpsql.graph.estimate.degrees import falling_fit
+from dpsql.graph.estimate.tables import shrunk
+from dpsql.graph.knots import Knots
+from dpsql.graph.tuning import traits as tuning
+from dpsql.graph.weight_scale import BIN_OF_ONE, BINS_PER_OCTAVE, GRAINS, OCTAVES, WeightCells
+from dpsql.privacy.noisy import NoisyCounts
+
+
+def choose_cells(
+    octaves: NoisyCounts, grains: NoisyCounts, cell_scale: float
+) -> WeightCells | None:
+    """Fine where ties are many, or weights are small whole numbers. None if all is noise."""
+    signal = octaves.values / octaves.scales
+    kept = signal > tuning.SURE_OCTAVE
+    if not kept.any():
+        return None
+    zero = OCTAVES == 0
+    for _ in OCTAVES:
+        kept |= (np.convolve(kept, [1, 0, 1], "same") > 0) & (signal > tuning.LIKELY_OCTAVE)
+    near = np.convolve(kept & ~zero, np.ones(2 * tuning.SPARE_OCTAVES + 1), "same") > 0
+    kept |= near & ~zero | zero & (signal > tuning.SURE_CELL)
+
+    finer = np.cumsum(grains.values[::-1])[::-1][1:]
+    grain = GRAINS[np.count_nonzero(np.logical_and.accumulate(finer > _noise_bound(grains)))]
+    halvings = np.log2(np.maximum(octaves.values / (tuning.FULL_CELL * cell_scale), 1))
+    parts = np.minimum(2 ** halvings.astype(np.int64), BINS_PER_OCTAVE)
+    lowest = 2.0 ** (np.abs(OCTAVES) - 1 - BIN_OF_ONE // BINS_PER_OCTAVE)
+    parts[lowest * grain <= BINS_PER_OCTAVE] = BINS_PER_OCTAVE
+    return WeightCells.of(dict(zip(OCTAVES[kept], parts[kept], strict=True)), grain)
+
+
+def _noise_bound(grains: NoisyCounts) -> float:
+    return float(tuning.SURE_CELL * np.sqrt(grains.variances.sum()))
+
+
+def fit_weights(noisy: Floats, variances: Floats, cells: WeightCells) -> Floats:
+    """Ties in each cell, setting after setting."""
+    table = noisy.reshape(-1, len(cells))
+    deviation = float(np.sqrt(variances[0] * len(table)))
+    fitted = np.zeros_like(table)
+    for sign in np.unique(np.sign(cells.nearest)):
+        run = np.flatnonzero(np.sign(cells.nearest) == sign)[:: int(sign) or 1]
+        totals = _without_false_tails(table[:, run].sum(axis=0), deviation)
+        peak = int(totals.argmax())
+        for outwards in (range(peak, len(run)), range(peak, -1, -1)):
+            shares = np.full(len(table), 1 / len(table))
+            for place in outwards:
+                leaning = table[:, run[place]] + tuning.BORROWED * deviation * shares
+                leaning = np.maximum(leaning, 1e-9)
+                shares = leaning / leaning.sum()
+                fitted[:, run[place]] = totals[place] * shares
+    return fitted.ravel()
+
+
+def _without_false_tails(noisy: Floats, deviation: float) -> Floats:
+    """For cells that run away from zero. A scale that ends at 5 gets no 6, and a tail goes on."""
+    sure = np.flatnonzero(noisy > tuning.SURE_CELL * deviation)
+    first, last = sure[[0, -1]] if len(sure) else [noisy.argmax()] * 2
+    totals = np.maximum(noisy, 0)
+    for end, step in ((first, -1), (last, 1)):
+        tail = noisy[end::step][1:]
+        # Fitting what lies beyond each cell lets noise cancel, where clipping would add it up.
+        beyond = np.maximum(falling_fit(np.cumsum(tail[::-1])[::-1]), 0)
+        beyond[beyond < deviation] = 0
+        ends_here = noisy[end] > tuning.CLIFF * max(tail[:1].sum() - deviation, deviation)
+        totals[end::step][1:] = 0 if ends_here else -np.diff(beyond, append=0)
+    return totals
+
+
+def band_starts(ties: Floats) -> Ints:
+    """The cells at which the middling and the heavy weights start, given the ties in each."""
+    shares = np.cumsum(ties)[:-1, None] / ties.sum()
+    return np.unique(1 + np.abs(shares - tuning.BAND_SHARES).argmin(axis=0))
+
+
+def band_shares(
+    series: NoisyCounts, knots: Knots, degrees: Floats, pairs: Floats, overall: Floats
+) -> Floats:
+    """For each row of two `degrees`, which so many `pairs` have, the share of each band."""
+    spread = knots.cell_weights(*degrees.T)
+    expected = np.outer(overall / overall.sum(), pairs @ spread).ravel()
+    bands = shrunk(series.values, series.variances, expected).reshape(len(overall), -1)
+    shares = spread @ (bands / (bands.sum(axis=0) + 1e-9)).T + 1e-9
+    return shares / shares.sum(axis=1, keepdims=True)

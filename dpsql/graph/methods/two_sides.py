@@ -1,0 +1,76 @@
+"""smooth-dk on two sides: a degree sequence for each, mixing between them, and no triangles."""
+
+import numpy as np
+
+from dpsql.arrays import Ints
+from dpsql.graph import measure
+from dpsql.graph.estimate import node_plan, plan
+from dpsql.graph.estimate.degrees import hook_length, summing_to
+from dpsql.graph.estimate.groups import seated
+from dpsql.graph.estimate.mixing import DegreeClasses
+from dpsql.graph.methods.grouped import group_ends
+from dpsql.graph.methods.public import ranked_nodes
+from dpsql.graph.methods.smooth import NOTHING_SEEN, degrees_from, mixing_from
+from dpsql.graph.synthesise.blocks import Wiring
+from dpsql.graph.synthesise.grouped import group_quotas
+from dpsql.graph.synthesise.leftovers import place_leftovers
+from dpsql.graph.tables import SyntheticGraph
+from dpsql.graph.traits import Traits
+from dpsql.graph.tuning import smooth_dk as tuning
+from dpsql.privacy.noisy import NoisyCounts
+
+
+def smooth_dk_on_two_sides(
+    private: measure.Graph,
+    traits: Traits,
+    pairs: NoisyCounts | None,
+    generator: np.random.Generator,
+) -> SyntheticGraph:
+    """Each edge starts on the first side. `pairs` is any noisy table of groups."""
+    sides = _noisy_sides(private, traits)
+    degrees = np.concatenate(sides)
+    nodes, quotas = np.arange(len(degrees)), None
+    notes: tuple[str, ...] = ()
+    if traits.nodes is not None:
+        listed = len(traits.nodes)
+        order, notes = ranked_nodes(private, np.sort(degrees)[::-1], 2 * listed, generator)
+        orders = [order[order < listed], order[order >= listed]]
+        if pairs is not None:
+            groups = np.append(traits.groups[0], traits.groups[0] + len(traits.groups[1]))
+            ends = group_ends(pairs, traits, degrees.sum() / 2)
+            stubs = ends.sum(axis=1) * np.repeat(np.eye(2), len(ends) // 2, axis=1)
+            orders = list(map(seated, orders, sides, [groups] * 2, stubs))
+        nodes = np.concatenate(
+            [each[: len(side)] for each, side in zip(orders, sides, strict=True)]
+        )
+        if pairs is not None:
+            quotas = group_quotas(groups[nodes], degrees, ends, generator)
+    knots = plan.series_knots(degrees, private.accountant.remaining, folded=False)
+    series = measure.smooth_series(private, knots, private.accountant.remaining)
+    if not all(map(len, sides)):
+        return SyntheticGraph(np.zeros((0, 2), dtype=np.int64), notes=(NOTHING_SEEN,))
+
+    classes = DegreeClasses.of_sides(*sides)
+    wiring = Wiring(classes, degrees, np.zeros_like(degrees), generator, quotas=quotas)
+    wiring.link(mixing_from(series, classes, knots), np.zeros(len(classes)))
+    wiring.link_the_rest()
+    edges = place_leftovers(wiring.edges(), degrees, generator, len(sides[0]))
+    return SyntheticGraph(nodes[edges], {"layout": "two sides"}, notes)
+
+
+def _noisy_sides(private: measure.Graph, traits: Traits) -> list[Ints]:
+    """Two descending degree sequences with about the same sum."""
+    epsilon = private.accountant.epsilon
+    count = measure.edge_count(private, epsilon * tuning.COUNT_SHARE)
+    each = epsilon * plan.sides_share(count, epsilon) / 2
+    sides = [
+        degrees_from(measure.end_hooks(private, traits, end, hook_length(count), each), count, 1)
+        for end in ("src", "dst")
+    ]
+    edges = sum(side.sum() for side in sides) / 2
+    sides = [summing_to(side, edges) for side in sides]
+    if traits.nodes is not None:
+        sides = [node_plan.on_at_most(side, len(traits.nodes), 0) for side in sides]
+    return [
+        np.minimum(side, max(len(other), 1)) for side, other in zip(sides, sides[::-1], strict=True)
+    ]

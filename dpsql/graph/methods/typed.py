@@ -1,0 +1,148 @@
+"""smooth-dk with traits: build one undirected skeleton, then give each of its pairs a type."""
+
+from dataclasses import replace
+from fractions import Fraction
+from functools import partial
+
+import numpy as np
+
+from dpsql.arrays import Bools, Floats, Ints
+from dpsql.db.udf import run_udf
+from dpsql.graph import measure
+from dpsql.graph.estimate.degrees import hook_length
+from dpsql.graph.estimate.trait_plan import trait_epsilons
+from dpsql.graph.estimate.weights import band_shares, band_starts, choose_cells, fit_weights
+from dpsql.graph.knots import Knots
+from dpsql.graph.methods.grouped import smooth_dk_in_groups
+from dpsql.graph.methods.public import smooth_dk_on_public_nodes
+from dpsql.graph.methods.smooth import degrees_from, smooth_dk
+from dpsql.graph.methods.two_sides import smooth_dk_on_two_sides
+from dpsql.graph.synthesise.directions import orient
+from dpsql.graph.synthesise.weights import draw_bands, weigh
+from dpsql.graph.tables import SyntheticGraph
+from dpsql.graph.traits import Traits
+from dpsql.graph.tuning import public_nodes
+from dpsql.graph.tuning import traits as tuning
+from dpsql.graph.weight_scale import WeightCells
+from dpsql.privacy.noisy import NoisyCounts
+
+NO_WEIGHTS = "No weights stood out from the noise, so all are 1."
+_STEPS_PER_OCTAVE = 2  # of degree, in looking up which edges are heavy
+
+
+def smooth_dk_with_traits(
+    private: measure.Graph, traits: Traits, generator: np.random.Generator
+) -> SyntheticGraph:
+    if traits.is_plain:
+        return _skeleton(private, traits, None, generator)
+    epsilon = private.accountant.epsilon
+    count = measure.edge_count(
+        private, epsilon * public_nodes.DENSITY_SHARE, "edge count to plan by"
+    )
+    for_groups, for_direction, for_weights = trait_epsilons(traits, count, epsilon)
+    pairs = measure.group_pairs(private, traits, for_groups) if traits.group else None
+    shape = measure.on_budget(private, private.accountant.remaining - for_direction - for_weights)
+    graph = _skeleton(shape, traits, pairs, generator)
+
+    ties, settings = graph.edges, np.zeros(len(graph.edges), dtype=np.int64)
+    if traits.group:
+        first, second = np.tile(traits.groups[0], traits.sides)[ties.T]
+        settings = 2 * (first != second)
+    if traits.directed:
+        forward, backward = _directions(
+            private, traits, ties, settings > 0, count, for_direction, generator
+        )
+        settings = settings + (forward & backward)
+        ties = np.vstack([ties[forward], ties[backward, ::-1]])
+        settings = np.append(settings[forward], settings[backward])
+    graph = replace(graph, ties=ties)
+    return _weighted(private, traits, graph, settings, generator) if traits.weighted else graph
+
+
+def _skeleton(
+    private: measure.Graph,
+    traits: Traits,
+    pairs: NoisyCounts | None,
+    generator: np.random.Generator,
+) -> SyntheticGraph:
+    if traits.bipartite:
+        return smooth_dk_on_two_sides(private, traits, pairs, generator)
+    if pairs is not None:
+        return smooth_dk_in_groups(private, traits, pairs, generator)
+    if traits.nodes is not None:
+        return smooth_dk_on_public_nodes(private, len(traits.nodes), generator)
+    return smooth_dk(private, generator)
+
+
+def _directions(
+    private: measure.Graph,
+    traits: Traits,
+    edges: Ints,
+    between: Bools,
+    count: NoisyCounts,
+    epsilon: Fraction,
+    generator: np.random.Generator,
+) -> tuple[Bools, Bools]:
+    pairs = measure.mutual_pairs(private, traits, epsilon * tuning.MUTUAL_SHARE)
+    one_way, mutual = np.maximum(pairs.values, 0).reshape(-1, 2).T
+    # A share under the noise is none at all: most graphs of one-way edges have no mutual pair.
+    mutual[mutual < pairs.scales[0]] = 0
+    shares = np.resize(mutual / (one_way + mutual + 1e-9), 2)
+    arcs = 1 + shares[between.astype(np.int8)].sum() / max(len(edges), 1)
+    known = replace(count, values=np.array([float(len(edges))]), scales=pairs.scales[:1])
+    each, length = epsilon * (1 - tuning.MUTUAL_SHARE) / 2, hook_length(known)
+    sequences = [
+        degrees_from(measure.end_hooks(private, traits, end, length, each), known, arcs)
+        for end in ("src", "dst")
+    ]
+    return orient(edges, between, shares, sequences, generator)
+
+
+def _weighted(
+    private: measure.Graph,
+    traits: Traits,
+    graph: SyntheticGraph,
+    settings: Ints,
+    generator: np.random.Generator,
+) -> SyntheticGraph:
+    """Spend what is left on the weights' range, their table, and which edges are heavy."""
+    epsilon = private.accountant.remaining
+    octaves = measure.weight_octaves(private, epsilon * tuning.RANGE_SHARE)
+    grains = measure.weight_grains(private, epsilon * tuning.GRAIN_SHARE)
+    for_table = private.accountant.remaining - epsilon * tuning.BY_DEGREES_SHARE
+    seen = choose_cells(octaves, grains, len(traits.settings) / float(for_table))
+    cells = seen or WeightCells.of({}, 1)
+    noisy = measure.weight_table(private, traits, cells, for_table)
+    fit = partial(fit_weights, cells=cells)
+    found = run_udf("graph/consistent_weights", fit, {"ties": "DOUBLE"}, noisy_weights=noisy.table)
+    table = found["ties"].reshape(-1, len(cells))
+    table[:, noisy.values.argmax() % len(cells)] += 1e-6  # so that there is a weight to give
+    bands = _bands(private, traits, graph, cells, table.sum(axis=0), generator)
+    weights = weigh(
+        settings, bands, dict(zip(traits.settings, table, strict=True)), cells, generator
+    )
+    return replace(graph, weights=weights, notes=graph.notes + (NO_WEIGHTS,) * (seen is None))
+
+
+def _bands(
+    private: measure.Graph,
+    traits: Traits,
+    graph: SyntheticGraph,
+    cells: WeightCells,
+    ties: Floats,
+    generator: np.random.Generator,
+) -> Ints:
+    """Whether each tie is light, middling or heavy, by the degrees of its ends."""
+    degrees = np.maximum(np.bincount(graph.edges.ravel("K"), minlength=1), 1)
+    knots = Knots.spanning(degrees.max(), tuning.BAND_KNOT_RATIO, not traits.bipartite)
+    starts = band_starts(ties) if len(cells) > 1 else np.zeros(0, dtype=np.int64)
+    first_bins = cells.first_bins[starts].tolist()
+    series = measure.series_by_band(private, knots, first_bins, private.accountant.remaining)
+
+    steps = np.rint(_STEPS_PER_OCTAVE * np.log2(degrees)).astype(np.int64)
+    shape = (steps.max() + 1,) * 2
+    rows = np.ravel_multi_index(tuple(steps[graph.all_ties.T]), shape)
+    ends = 2 ** (np.indices(shape).reshape(2, -1).T / _STEPS_PER_OCTAVE)
+    pairs = np.bincount(rows, minlength=len(ends)) * len(graph.edges) / max(len(rows), 1)
+    overall = np.add.reduceat(ties, np.append(0, starts))
+    return draw_bands(band_shares(series, knots, ends, pairs, overall), rows, generator)

@@ -1,0 +1,97 @@
+"""Link nodes so that each pair of public groups gets its measured number of edges.
+
+Edges within groups come first, in blocks that never span two groups. The others follow in blocks
+that ignore groups, until a pair of groups has its quota. Nodes that are close in one set of
+blocks are close in the other, so triangles close across groups too.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from dpsql.arrays import Floats, Ints
+from dpsql.graph.estimate.mixing import DegreeClasses
+from dpsql.graph.estimate.tables import as_edges, balanced
+from dpsql.graph.pairs import in_order, packed
+from dpsql.graph.synthesise.addresses import ADDRESS_BITS
+from dpsql.graph.synthesise.blocks import Wiring
+from dpsql.graph.tuning import traits as tuning
+
+_FITTING_STEPS = 15
+
+
+@dataclass(frozen=True)
+class Grouping:
+    groups: Ints  # of each node
+    inside: Ints  # each node's edges within its group
+    ends: Floats  # from each group to each
+
+    @classmethod
+    def of(
+        cls, degrees: Ints, groups: Ints, ends: Floats, generator: np.random.Generator
+    ) -> "Grouping":
+        ends = balanced(ends, np.bincount(groups, degrees, len(ends)))
+        wanted, room = np.diag(ends), np.bincount(groups)[groups] - 1
+        odds = np.exp(generator.normal(0, tuning.LOYALTY_SPREAD, len(groups)))
+        stubs = np.bincount(groups, np.minimum(degrees, room), len(ends))
+        for _ in range(_FITTING_STEPS):
+            inside = np.minimum(degrees * odds / (1 + odds), room)
+            found = np.bincount(groups, inside, len(ends))
+            step = (
+                (wanted + 1e-3)
+                / (found + 1e-3)
+                * (stubs - found + 1)
+                / np.maximum(stubs - wanted + 1, 1)
+            )
+            odds *= np.clip(step, 1 / 8, 8)[groups]
+        return cls(groups, np.floor(inside + generator.random(len(groups))).astype(np.int64), ends)
+
+    def in_order(self, order: Ints) -> "Grouping":
+        return Grouping(self.groups[order], self.inside[order], self.ends)
+
+
+def link_groups(
+    classes: DegreeClasses,
+    degrees: Ints,
+    addresses: Ints,
+    grouping: Grouping,
+    mixing: Floats,
+    local: float,
+    tightness: Floats,
+    generator: np.random.Generator,
+) -> Ints:
+    """Sorted rows of (node, earlier node), for nodes in order of class, then of address."""
+    groups, labels, size = grouping.groups, classes.labels, len(classes)
+
+    def link(wiring: Wiring, ends: Floats, stubs: Ints) -> Ints:
+        edges = as_edges(balanced(ends, np.bincount(labels, stubs, size)))
+        wiring.link_partly_locally(edges, local, tightness)
+        wiring.link_the_rest()
+        return wiring.edges()
+
+    members = np.bincount(labels * len(grouping.ends) + groups, minlength=size * len(grouping.ends))
+    members = members.reshape(size, -1).astype(float)
+    node_pairs = members @ members.T - np.diag((members * (members + 1) / 2).sum(axis=1))
+    order = np.argsort(labels * len(grouping.ends) + groups, kind="stable")
+    by_group = (groups << ADDRESS_BITS | addresses)[order]
+    wiring = Wiring(classes, grouping.inside[order], by_group, generator, node_pairs)
+    ends = mixing + mixing.T
+    inside = order[link(wiring, ends * (node_pairs > 0), grouping.inside)]
+
+    made = np.bincount(labels[inside[:, 0]] * size + labels[inside[:, 1]], minlength=size**2)
+    made = made.reshape(size, size)
+    left = degrees - np.bincount(inside.ravel("K"), minlength=len(degrees))
+    between = grouping.ends * (1 - np.eye(len(grouping.ends)))
+    quotas = group_quotas(groups, left, between, generator)
+    wiring = Wiring(classes, left, addresses, generator, quotas=quotas)
+    edges = np.vstack([inside, link(wiring, np.maximum(ends - made - made.T, ends / 50), left)])
+    return in_order(packed(np.maximum(*edges.T), np.minimum(*edges.T)))
+
+
+def group_quotas(
+    groups: Ints, degrees: Ints, ends: Floats, generator: np.random.Generator
+) -> tuple[Ints, Ints]:
+    """For a `Wiring`: whole numbers of edges between groups, in step with `ends`."""
+    edges = np.tril(balanced(ends, np.bincount(groups, degrees, len(ends))))
+    quotas = np.floor(edges + generator.random(edges.shape)).astype(np.int64)
+    return groups, quotas + quotas.T

@@ -1,0 +1,3 @@
+-- Consistency: edges for each pair of groups, none negative. Gives (edges DOUBLE).
+SELECT unnest(consistent_groups(list(noisy_count), list(variance)), recursive := true)
+FROM noisy_groups

@@ -1,0 +1,2 @@
+ALTER TABLE {schema}.edges ADD COLUMN weight DOUBLE;
+COMMENT ON COLUMN {schema}.edges.weight IS 'A synthetic weight, drawn from noisy counts of weights.';
