@@ -2,6 +2,7 @@
 
 import inspect
 import json
+import re
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -148,7 +149,8 @@ def _confined(
         value, takes = keywords.get(option.name), option.metadata["metavar"] or ""
         if takes == "SOURCE" and isinstance(value, str):
             find_table(cursor, value)
-        if value and (takes in ("FILE", "PATH", "URL") or ("@FILE" in takes and "@" in str(value))):
+        lists_file = "@FILE" in takes and re.search("""['"=]@""", str(value))
+        if value and (takes in ("FILE", "PATH", "URL") or lists_file):
             raise DpsqlError("External access is turned off in this database.")
     return keywords | {"from_url": ""}  # whatever DPSQL_FROM says
 
