@@ -12,7 +12,7 @@ from dpsql.graph.estimate import node_plan
 from dpsql.graph.estimate.groups import ends_of, fit_groups, seated
 from dpsql.graph.methods.public import ranked_nodes
 from dpsql.graph.methods.smooth import graph_with_degrees, noisy_degrees
-from dpsql.graph.synthesise.groups import gathered
+from dpsql.graph.synthesise.groups import evened, gathered
 from dpsql.graph.tables import SyntheticGraph
 from dpsql.graph.traits import Traits
 from dpsql.privacy.noisy import NoisyCounts
@@ -29,7 +29,7 @@ def smooth_dk_in_groups(
     order = seated(order, degrees, groups, ends.sum(axis=1))
     graph = graph_with_degrees(private, degrees, generator, groups[order[: len(degrees)]], ends)
     edges = gathered(order[graph.edges], groups, np.trace(ends) / 2, generator)
-    return replace(graph, edges=edges, notes=graph.notes + notes)
+    return replace(graph, edges=evened(edges, groups, ends, generator), notes=graph.notes + notes)
 
 
 def group_ends(pairs: NoisyCounts, traits: Traits, edges: float) -> Floats:

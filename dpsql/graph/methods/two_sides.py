@@ -13,6 +13,7 @@ from dpsql.graph.methods.public import ranked_nodes
 from dpsql.graph.methods.smooth import NOTHING_SEEN, degrees_from, mixing_from
 from dpsql.graph.synthesise.blocks import Wiring
 from dpsql.graph.synthesise.grouped import group_quotas
+from dpsql.graph.synthesise.groups import evened
 from dpsql.graph.synthesise.leftovers import place_leftovers
 from dpsql.graph.tables import SyntheticGraph
 from dpsql.graph.traits import Traits
@@ -55,6 +56,8 @@ def smooth_dk_on_two_sides(
     wiring.link(mixing_from(series, classes, knots), np.zeros(len(classes)))
     wiring.link_the_rest()
     edges = place_leftovers(wiring.edges(), degrees, generator, len(sides[0]))
+    if quotas is not None:
+        edges = evened(edges, quotas[0], ends, generator, has_sides=True)
     return SyntheticGraph(nodes[edges], {"layout": "two sides"}, notes)
 
 

@@ -5,6 +5,9 @@ degree classes fills the blocks that are just large enough to hold its edges. Fu
 cliques, so triangles and communities come from the construction and no rewiring is needed.
 """
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -76,6 +79,12 @@ class Wiring:
         self.link(edges * (1 - local), np.zeros_like(tightness))
         self.link(edges * local, tightness)
 
+    @contextmanager
+    def holding_back(self, stubs: Ints) -> Iterator[None]:
+        self._free -= stubs
+        yield
+        self._free += stubs
+
     def link_the_rest(self) -> None:
         """Link any nodes that still can be, whatever their classes."""
         a, b = np.nonzero(np.tril(self._node_pairs))
@@ -124,6 +133,7 @@ def _link_blocks(
     A job is the two ranges and the address bits to ignore. Returns the budgets left.
     """
     np.random.seed(seed)
+    wanting = quotas.sum(axis=1)
     for job in range(len(jobs)):
         low_start, low_end, high_start, high_end, ignored = jobs[job]
         spacing = 0.0 if chances[job] >= 1 else -1 / np.log1p(-chances[job])
@@ -135,7 +145,7 @@ def _link_blocks(
             if budgets[job] == 0:
                 break
             high = high_start + (step + turn) % count
-            if free[nodes[high]] == 0:
+            if free[nodes[high]] == 0 or (len(quotas) and wanting[groups[high]] <= 0):
                 continue
             if addresses[high] >> ignored != block:
                 onward = end if addresses[high] >> ignored > block else low_start
@@ -159,6 +169,8 @@ def _link_blocks(
                     if len(quotas):
                         quotas[groups[high], groups[low]] -= 1
                         quotas[groups[low], groups[high]] -= 1
+                        wanting[groups[high]] -= 1
+                        wanting[groups[low]] -= 1
                 low += 1 + _gap(spacing)
             skip = low - end if low >= end else _gap(spacing)
     return budgets

@@ -63,20 +63,23 @@ def link_groups(
     """Sorted rows of (node, earlier node), for nodes in order of class, then of address."""
     groups, labels, size = grouping.groups, classes.labels, len(classes)
 
-    def link(wiring: Wiring, ends: Floats, stubs: Ints) -> Ints:
+    def link(wiring: Wiring, ends: Floats, stubs: Ints) -> None:
         edges = as_edges(balanced(ends, np.bincount(labels, stubs, size)))
         wiring.link_partly_locally(edges, local, tightness)
         wiring.link_the_rest()
-        return wiring.edges()
 
     members = np.bincount(labels * len(grouping.ends) + groups, minlength=size * len(grouping.ends))
     members = members.reshape(size, -1).astype(float)
     node_pairs = members @ members.T - np.diag((members * (members + 1) / 2).sum(axis=1))
     order = np.argsort(labels * len(grouping.ends) + groups, kind="stable")
     by_group = (groups << ADDRESS_BITS | addresses)[order]
-    wiring = Wiring(classes, grouping.inside[order], by_group, generator, node_pairs)
+    quotas = groups[order], np.diag(np.rint(np.diag(grouping.ends)).astype(np.int64))
+    wiring = Wiring(classes, degrees[order], by_group, generator, node_pairs, quotas)
     ends = mixing + mixing.T
-    inside = order[link(wiring, ends * (node_pairs > 0), grouping.inside)]
+    with wiring.holding_back((degrees - grouping.inside)[order]):
+        link(wiring, ends * (node_pairs > 0), grouping.inside)
+    wiring.link_the_rest()  # a small group may have no graph with the inside degrees that it drew
+    inside = order[wiring.edges()]
 
     made = np.bincount(labels[inside[:, 0]] * size + labels[inside[:, 1]], minlength=size**2)
     made = made.reshape(size, size)
@@ -84,7 +87,8 @@ def link_groups(
     between = grouping.ends * (1 - np.eye(len(grouping.ends)))
     quotas = group_quotas(groups, left, between, generator)
     wiring = Wiring(classes, left, addresses, generator, quotas=quotas)
-    edges = np.vstack([inside, link(wiring, np.maximum(ends - made - made.T, ends / 50), left)])
+    link(wiring, np.maximum(ends - made - made.T, ends / 50), left)
+    edges = np.vstack([inside, wiring.edges()])
     return in_order(packed(np.maximum(*edges.T), np.minimum(*edges.T)))
 
 

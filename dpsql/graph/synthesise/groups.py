@@ -3,6 +3,7 @@
 import numpy as np
 
 from dpsql.arrays import Bools, Floats, Ints
+from dpsql.graph.estimate.tables import as_edges, balanced
 from dpsql.graph.pairs import unordered
 from dpsql.graph.tuning import public_nodes as tuning
 
@@ -38,8 +39,7 @@ def gathered(edges: Ints, groups: Ints, inside: float, generator: np.random.Gene
     Nodes of low degree tend to go first, since one edge can decide their community.
     """
     edges = edges.copy()
-    degrees = np.bincount(edges.ravel(), minlength=len(groups))
-    bands = (tuning.BANDS_PER_OCTAVE * np.log2(np.maximum(degrees, 1))).astype(np.int64)
+    degrees, bands = _degrees_and_bands(edges, len(groups))
     for _ in range(tuning.GATHERING_ROUNDS):
         across = np.flatnonzero(groups[edges[:, 0]] != groups[edges[:, 1]])
         wanted = int(inside - len(edges) + len(across)) // 2
@@ -50,12 +50,45 @@ def gathered(edges: Ints, groups: Ints, inside: float, generator: np.random.Gene
         pairs = across[_opposites(groups[edges[across]], bands[edges[across, 1]])]
         weakest = degrees[edges[pairs]].min(axis=(1, 2))
         urgency = np.argsort(weakest * generator.exponential(size=len(pairs)))
-        pairs = pairs[urgency[:wanted]]
-        swapped = np.stack([edges[pairs, 0], edges[pairs[:, ::-1], 1]], axis=-1)
-        new = _are_unique(unordered(*swapped.reshape(-1, 2).T), edges).reshape(-1, 2).all(axis=1)
-        simple = new & (swapped[..., 0] != swapped[..., 1]).all(axis=1)
-        edges[pairs[simple]] = swapped[simple]
+        _swap(edges, pairs[urgency[:wanted]])
     return edges
+
+
+def evened(edges: Ints, groups: Ints, ends: Floats, generator: np.random.Generator, has_sides: bool = False) -> Ints:
+    """Swap likewise from pairs of groups with more edges than `ends` says, to those with fewer."""
+    edges, size = edges.copy(), len(ends)
+    degrees, bands = _degrees_and_bands(edges, len(groups))
+    wanted = as_edges(balanced(ends, np.bincount(groups, degrees, size))).ravel()
+
+    def cells_of(first: Ints, second: Ints) -> Ints:
+        a, b = groups[first], groups[second]
+        return np.maximum(a, b) * size + np.minimum(a, b)
+
+    for _ in range(min(tuning.MOST_EVENING_ROUNDS, tuning.EVENED_EDGES // (len(edges) + 1))):
+        cells = cells_of(*edges.T)
+        counts = np.bincount(cells, minlength=size**2)
+        excess = counts - wanted
+        rows = np.flatnonzero(generator.random(len(edges)) * counts[cells] < excess[cells] - 0.5)
+        if not has_sides:
+            edges[rows] = generator.permuted(edges[rows], axis=1)
+        rows = rows[np.argsort(bands[edges[rows, 1]] + generator.random(len(rows)))]
+        pairs = rows[: len(rows) // 2 * 2].reshape(-1, 2)
+        filled = excess[cells_of(edges[pairs, 0], edges[pairs[:, ::-1], 1])]
+        _swap(edges, pairs[(filled < 0).all(axis=1)])
+    return edges
+
+
+def _degrees_and_bands(edges: Ints, nodes: int) -> tuple[Ints, Ints]:
+    degrees = np.bincount(edges.ravel(), minlength=nodes)
+    return degrees, (tuning.BANDS_PER_OCTAVE * np.log2(np.maximum(degrees, 1))).astype(np.int64)
+
+
+def _swap(edges: Ints, pairs: Ints) -> None:
+    """Exchange the second ends of each two rows, where the graph stays simple."""
+    swapped = np.stack([edges[pairs, 0], edges[pairs[:, ::-1], 1]], axis=-1)
+    new = _are_unique(unordered(*swapped.reshape(-1, 2).T), edges).reshape(-1, 2).all(axis=1)
+    simple = new & (swapped[..., 0] != swapped[..., 1]).all(axis=1)
+    edges[pairs[simple]] = swapped[simple]
 
 
 def _are_unique(keys: Ints, edges: Ints) -> Bools:

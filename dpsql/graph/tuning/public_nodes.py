@@ -46,6 +46,7 @@ TRUSTS = np.array([0, 0.2, 0.4, 0.6, 0.8, 0.9, 0.97])  # weights to try for thos
 
 # --- Synthesis
 GATHERING_ROUNDS = 10  # each finds a partner for about half of the edges that could have one
+MOST_EVENING_ROUNDS, EVENED_EDGES = 60, 2_000_000  # the second bounds edges × rounds
 BANDS_PER_OCTAVE = 2  # a swap keeps the dK-2 series at this resolution
 # A group takes half of its block, so its edges fill it before they spill into the next group's.
 # Chosen on friendship and planted graphs: a smaller part costs triangles.
