@@ -46,14 +46,17 @@ class WeightCells:
     def __len__(self) -> int:
         return len(self.first_bins)
 
+    @property
+    def limits(self) -> Floats:
+        """Two rows: the sizes, in grains, between which a weight is rounded into each cell."""
+        low, high = np.abs([self.nearest, self.farthest]) * self.grain
+        return np.stack([np.maximum(low - 0.5, 0.25), high + 0.5])
+
     def holding(self, bins: Ints) -> Ints:
         return np.maximum(np.searchsorted(self.first_bins, bins, side="right") - 1, 0)
 
     def weights(self, cells: Ints, positions: Floats) -> Floats:
         """A weight in each of the cells, ascending with its position there, from 0 to 1."""
-        low = np.abs(self.nearest[cells]) * self.grain
-        high = np.abs(self.farthest[cells]) * self.grain
-        sign = np.sign(self.nearest[cells])
-        start = np.maximum(low - 0.5, 0.5)
-        size = start * ((high + 0.5) / start) ** np.where(sign < 0, 1 - positions, positions)
-        return sign * np.clip(np.rint(size), low, high) / self.grain
+        (low, high), sign = self.limits[:, cells], np.sign(self.nearest[cells])
+        size = low * (high / low) ** np.where(sign < 0, 1 - positions, positions)
+        return sign * np.clip(np.rint(size), np.ceil(low), np.floor(high)) / self.grain

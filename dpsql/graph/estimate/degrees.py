@@ -1,10 +1,12 @@
 """From the noisy degree hooks and edge count to a degree sequence."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 
 from dpsql.arrays import Floats, Ints
+from dpsql.graph.hooks import hooks_of
 from dpsql.graph.tuning import smooth_dk as tuning
 from dpsql.privacy.noisy import NoisyCounts
 
@@ -57,6 +59,24 @@ def degree_sequence(hooks: Floats, variance: float, count: NoisyCounts, ends: fl
     return np.concatenate([largest, rest])
 
 
+def leaning_on(hooks: NoisyCounts, degrees: Ints) -> NoisyCounts:
+    """Smooth the hooks' difference from those of like `degrees`, as far as it looks like noise."""
+    length = len(hooks.values) // 2
+    like = hooks_of(*np.unique(degrees, return_counts=True), length).reshape(2, -1)
+    gaps, rank = hooks.values.reshape(2, -1) - like, np.arange(length)
+    sums = np.cumsum(np.pad(gaps, ((0, 0), (1, 0))), axis=1)
+
+    def smoothed(reach: float) -> tuple[float, Floats]:
+        """Stein's estimate of the risk, and the moving means. Hubs and leaves stand alone."""
+        around = np.minimum((reach * rank).astype(np.int64), rank[::-1])
+        means = (sums[:, rank + around + 1] - sums[:, rank - around]) / (2 * around + 1)
+        freedom = 2 * (1 / (2 * around + 1)).sum()
+        return ((means - gaps) ** 2).sum() + 2 * hooks.variances[0] * freedom, means
+
+    _, means = min(map(smoothed, tuning.SMOOTHING_REACHES), key=lambda found: found[0])
+    return replace(hooks, values=(like + means).ravel())
+
+
 def summing_to(degrees: Ints, total: float) -> Ints:
     """Descending degrees, scaled to this total, without those that become 0."""
     scaled = _round_falling(degrees * total / max(degrees.sum(), 1))
@@ -77,12 +97,12 @@ def _hooks(legs: Floats, arms: Floats, size: int) -> Floats:
     """The best fit with exactly `size` hooks: legs and arms each fall by at least 1 a step."""
     rank = np.arange(size)
     fitted = np.zeros((2, len(legs)))
-    fitted[0, :size] = np.maximum(falling_fit(legs[:size] + rank), size) - rank
-    fitted[1, :size] = np.maximum(falling_fit(arms[:size] + rank), size - 1) - rank
+    fitted[0, :size] = np.maximum(_falling_fit(legs[:size] + rank), size) - rank
+    fitted[1, :size] = np.maximum(_falling_fit(arms[:size] + rank), size - 1) - rank
     return fitted.ravel()
 
 
-def falling_fit(values: Floats) -> Floats:
+def _falling_fit(values: Floats) -> Floats:
     """Isotonic regression, by pooling adjacent violators. SciPy's would cost more to import."""
     means: list[float] = []
     sizes: list[int] = []

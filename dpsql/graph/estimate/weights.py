@@ -3,7 +3,6 @@
 import numpy as np
 
 from dpsql.arrays import Floats, Ints
-from dpsql.graph.estimate.degrees import falling_fit
 from dpsql.graph.estimate.tables import shrunk
 from dpsql.graph.knots import Knots
 from dpsql.graph.tuning import traits as tuning
@@ -45,7 +44,7 @@ def fit_weights(noisy: Floats, variances: Floats, cells: WeightCells) -> Floats:
     fitted = np.zeros_like(table)
     for sign in np.unique(np.sign(cells.nearest)):
         run = np.flatnonzero(np.sign(cells.nearest) == sign)[:: int(sign) or 1]
-        totals = _without_false_tails(table[:, run].sum(axis=0), deviation)
+        totals = _with_tails(table[:, run].sum(axis=0), deviation, np.log2(cells.limits[:, run]))
         peak = int(totals.argmax())
         for outwards in (range(peak, len(run)), range(peak, -1, -1)):
             shares = np.full(len(table), 1 / len(table))
@@ -57,18 +56,22 @@ def fit_weights(noisy: Floats, variances: Floats, cells: WeightCells) -> Floats:
     return fitted.ravel()
 
 
-def _without_false_tails(noisy: Floats, deviation: float) -> Floats:
-    """For cells that run away from zero. A scale that ends at 5 gets no 6, and a tail goes on."""
+def _with_tails(noisy: Floats, deviation: float, limits: Floats) -> Floats:
+    """For cells that run away from zero, between `limits` in octaves.
+
+    A scale that ends at 5 gets no 6. A tail that sinks under the noise goes on falling.
+    """
     sure = np.flatnonzero(noisy > tuning.SURE_CELL * deviation)
     first, last = sure[[0, -1]] if len(sure) else [noisy.argmax()] * 2
-    totals = np.maximum(noisy, 0)
-    for end, step in ((first, -1), (last, 1)):
-        tail = noisy[end::step][1:]
-        # Fitting what lies beyond each cell lets noise cancel, where clipping would add it up.
-        beyond = np.maximum(falling_fit(np.cumsum(tail[::-1])[::-1]), 0)
-        beyond[beyond < deviation] = 0
-        ends_here = noisy[end] > tuning.CLIFF * max(tail[:1].sum() - deviation, deviation)
-        totals[end::step][1:] = 0 if ends_here else -np.diff(beyond, append=0)
+    totals, widths, centres = np.maximum(noisy, 0), limits[1] - limits[0], limits.mean(axis=0)
+    for end, step, stop in ((first, -1, -1), (last, 1, len(noisy))):
+        following = noisy[end::step][1:2].sum()
+        goes_on = noisy[end] < tuning.CLIFF * (max(following, 0) + deviation)
+        for cell in range(end + step, stop, step):
+            fall = tuning.TAIL_FALL ** abs(centres[cell] - centres[cell - step])
+            expected = goes_on * totals[cell - step] * fall * widths[cell] / widths[cell - step]
+            trust = expected**2 / (expected**2 + deviation**2)
+            totals[cell] = max(expected + trust * (noisy[cell] - expected), 0)
     return totals
 
 

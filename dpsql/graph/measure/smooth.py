@@ -9,6 +9,7 @@ from fractions import Fraction
 import numpy as np
 
 from dpsql.arrays import Columns, Floats, Ints
+from dpsql.graph.hooks import hooks_of
 from dpsql.graph.knots import WHOLE, Knots
 from dpsql.graph.measure.raw import RawGraph
 from dpsql.privacy.noisy import NoisyCounts
@@ -54,26 +55,12 @@ def triangle_profile(raw: RawGraph, knots: Knots, epsilon: Fraction) -> NoisyCou
 
 def exact_degree_hooks(raw: RawGraph, length: int) -> Statistic:
     """Sensitivity 2: each end of a new edge adds one box."""
-    return hooks_of(raw.degree_counts, length, 2)
+    return exact_hooks(raw.degree_counts, length, 2)
 
 
-def hooks_of(counts: Columns, length: int, boxes: int) -> Statistic:
-    """A degree sequence as `length` legs, then `length` arms.
-
-    Draw each node as a row of as many boxes as its degree, longest row first, and cut the picture
-    along its diagonal. Leg k is the part of column k on or under the diagonal: the nodes of degree
-    at least k, less k − 1. Arm k is the rest of row k: the k-th largest degree, less k. So common
-    degrees are read from the degree curve and hubs one by one, and all are zero past √(2·edges).
-
-    The sensitivity is the number of `boxes` that a pair can add: each lies in at most one cell.
-    """
-    order = np.argsort(counts["degree"])
-    degree, nodes = counts["degree"][order], counts["nodes"][order]
-    rank = np.arange(1, length + 1)
-    at_least = np.append(np.cumsum(nodes[::-1])[::-1], 0)
-    curve = at_least[np.searchsorted(degree, rank)]
-    largest = np.append(degree[::-1], 0)[np.searchsorted(np.cumsum(nodes[::-1]), rank)]
-    cells = np.maximum(np.concatenate([curve - rank + 1, largest - rank]), 0)
+def exact_hooks(counts: Columns, length: int, boxes: int) -> Statistic:
+    """The sensitivity is the number of `boxes` that a pair adds: each lies in one hook at most."""
+    cells, rank = hooks_of(counts["degree"], counts["nodes"], length), np.arange(1, length + 1)
     return Statistic(cells, boxes, (np.repeat([0, 1], length), np.tile(rank, 2)))
 
 

@@ -11,7 +11,7 @@ import numpy as np
 
 from dpsql.arrays import Ints
 from dpsql.graph.measure.raw import RawGraph
-from dpsql.graph.measure.smooth import Statistic, hooks_of
+from dpsql.graph.measure.smooth import Statistic, exact_hooks
 from dpsql.graph.traits import Traits
 from dpsql.graph.weight_scale import GRAINS, OCTAVES, SETTINGS, WeightCells, octave_of
 from dpsql.privacy.noisy import NoisyCounts
@@ -60,7 +60,7 @@ def exact_settings(raw: RawGraph, traits: Traits) -> Statistic:
 
 def exact_end_hooks(raw: RawGraph, traits: Traits, end: str, length: int) -> Statistic:
     """A pair adds one tie at this end, or two if it can be mutual."""
-    return hooks_of(raw.of_ties("end_degrees", end=end), length, 1 + traits.directed)
+    return exact_hooks(raw.of_ties("end_degrees", end=end), length, 1 + traits.directed)
 
 
 def exact_weight_octaves(raw: RawGraph) -> Statistic:

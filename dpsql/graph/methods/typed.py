@@ -9,7 +9,7 @@ import numpy as np
 from dpsql.arrays import Bools, Floats, Ints
 from dpsql.db.udf import run_udf
 from dpsql.graph import measure
-from dpsql.graph.estimate.degrees import hook_length
+from dpsql.graph.estimate.degrees import hook_length, leaning_on, summing_to
 from dpsql.graph.estimate.trait_plan import trait_epsilons
 from dpsql.graph.estimate.weights import band_shares, band_starts, choose_cells, fit_weights
 from dpsql.graph.knots import Knots
@@ -91,10 +91,9 @@ def _directions(
     arcs = 1 + shares[between.astype(np.int8)].sum() / max(len(edges), 1)
     known = replace(count, values=np.array([float(len(edges))]), scales=pairs.scales[:1])
     each, length = epsilon * (1 - tuning.MUTUAL_SHARE) / 2, hook_length(known)
-    sequences = [
-        degrees_from(measure.end_hooks(private, traits, end, length, each), known, arcs)
-        for end in ("src", "dst")
-    ]
+    like = summing_to(np.sort(np.bincount(edges.ravel("K")))[::-1], arcs * len(edges))
+    readings = (measure.end_hooks(private, traits, end, length, each) for end in ("src", "dst"))
+    sequences = [degrees_from(leaning_on(hooks, like), known, arcs) for hooks in readings]
     return orient(edges, between, shares, sequences, generator)
 
 

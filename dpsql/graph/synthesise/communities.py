@@ -4,6 +4,7 @@ Each class has a tightness: at 1 its blocks are cliques, and at 0 its edges are 
 builds adjust it, and the build nearest the wanted triangles is kept.
 """
 
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -42,6 +43,9 @@ def build_communities(
     hubs = _hub_strength(classes.degrees)
     modularity = _likely_modularity(hubs, closure.level)
     most_local = 1 - tuning.SHORT_CUTS * max(0, 1 - hubs / tuning.ENOUGH_HUBS)
+    if grouping:
+        by_chance = np.minimum(closure.by_chance * grouping.crowding, closure.triangles)
+        closure = replace(closure, by_chance=by_chance)
     tightness = _first_tightness(classes, mixing, closure, modularity)
     aim = closure.triangles
     best, best_order, best_miss = np.zeros((0, 2), dtype=np.int64), order, np.inf

@@ -46,6 +46,12 @@ class Grouping:
             odds *= np.clip(step, 1 / 8, 8)[groups]
         return cls(groups, np.floor(inside + generator.random(len(groups))).astype(np.int64), ends)
 
+    @property
+    def crowding(self) -> float:
+        """How many times more triangles chance closes in these groups than without them."""
+        steps = self.ends / (self.ends.sum(axis=1, keepdims=True) + 1e-9)
+        return max(float((steps @ steps * steps.T).sum()), 1)
+
     def in_order(self, order: Ints) -> "Grouping":
         return Grouping(self.groups[order], self.inside[order], self.ends)
 

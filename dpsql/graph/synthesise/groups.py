@@ -54,7 +54,9 @@ def gathered(edges: Ints, groups: Ints, inside: float, generator: np.random.Gene
     return edges
 
 
-def evened(edges: Ints, groups: Ints, ends: Floats, generator: np.random.Generator, has_sides: bool = False) -> Ints:
+def evened(
+    edges: Ints, groups: Ints, ends: Floats, generator: np.random.Generator, has_sides: bool = False
+) -> Ints:
     """Swap likewise from pairs of groups with more edges than `ends` says, to those with fewer."""
     edges, size = edges.copy(), len(ends)
     degrees, bands = _degrees_and_bands(edges, len(groups))

@@ -38,6 +38,7 @@ HARMLESS_SCALE = 100
 HOOK_PRICE = 2.0
 # Arms are believed if they explain this many noise variances between them.
 ARMS_PRICE = 14.0
+SMOOTHING_REACHES = (0, 0.05, 0.1, 0.2, 0.4, 0.7)  # to try, as shares of a hook's rank
 
 # --- Mixing
 CLASSES_PER_OCTAVE = 4  # degrees in a class are within 19% of each other

@@ -11,11 +11,11 @@ import numpy as np
 # A trait takes a share of factor / √(edges × epsilon), within bounds. For groups, the factor is
 # that for each root of a pair of groups.
 GROUP_FACTOR, MOST_GROUP_SHARE = 1.7, 0.42
-DIRECTION_FACTOR, MOST_DIRECTION_SHARE = 26, 0.24
+DIRECTION_FACTOR, MOST_DIRECTION_SHARE = 30, 0.25
 WEIGHT_FACTOR, MOST_WEIGHT_SHARE = 26, 0.3
 LEAST_SHARE = 0.03
 MOST_TRAITS_SHARE = 0.65  # for all of them together
-MUTUAL_SHARE = Fraction(12, 100)  # of direction's; the two degree sequences share the rest
+MUTUAL_SHARE = Fraction(8, 100)  # of direction's; the two degree sequences share the rest
 # Of the weights' share. Their table gets the rest.
 RANGE_SHARE, GRAIN_SHARE, BY_DEGREES_SHARE = Fraction(22, 100), Fraction(5, 100), Fraction(15, 100)
 
@@ -41,6 +41,7 @@ SPARE_OCTAVES = 2  # are measured beyond those, where a tail may go on unseen
 FULL_CELL = 12  # an octave is cut while its parts hold this many noise scales in each setting
 # In deviations of the noise. A last cell this many times the next one is the end of a scale.
 SURE_CELL, CLIFF = 4, 8
+TAIL_FALL = 0.15  # of the ties in an octave, expected in the next, where noise hides them
 BORROWED = 3  # a cell's split by setting leans on its neighbour's with this weight
 BAND_SHARES = (0.5, 0.85)  # of the ties, under each cut between light, middling and heavy ones
 BAND_KNOT_RATIO = 4.0
