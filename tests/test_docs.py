@@ -41,7 +41,7 @@ def test_a_pages_commands_run(page, cli):
 @pytest.mark.parametrize("example", sorted(ROOT.glob("examples/*.py")), ids=lambda p: p.name)
 def test_an_example_runs(example, capsys, tmp_path, monkeypatch):
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
-    runpy.run_path(str(example))
+    runpy.run_path(str(example), run_name="__main__")
     assert "Protects" in capsys.readouterr().out
 
 
