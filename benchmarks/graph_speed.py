@@ -22,6 +22,7 @@ from benchmarks.support import Cost, print_table, run_dpsql
 MEAN_DEGREE = 10
 EXPONENT = 2.5  # of the degrees' power law
 CLIQUE = 200
+GROUPS = 20
 Row = list[object]
 
 
@@ -79,6 +80,18 @@ class Bench:
             command = "release", "graph", file, "--epsilon", 1, "--out", "out.duckdb", *options
             return run_dpsql(*command, folder=Path(fresh))
 
+    def csv(self, name: str, **columns: np.ndarray) -> Path:
+        file = self.folder / f"{name}.csv"
+        with duckdb.connect() as writer:
+            writer.register("rows", {key: values.copy() for key, values in columns.items()})
+            writer.table("rows").write_csv(str(file), header=True)
+        return file
+
+    def release_file(self, file: Path, *options: object) -> Cost:
+        with TemporaryDirectory(dir=self.folder) as fresh:
+            command = "release", "graph", file, "--epsilon", 1, "--out", "out.duckdb", *options
+            return run_dpsql(*command, folder=Path(fresh))
+
 
 def networkx_seconds(edges: np.ndarray) -> float:
     """To build a graph from the true dK-2 series, which is already in memory."""
@@ -121,6 +134,32 @@ def growth(label: str, bench: Bench, *options: str, shape: Shape = clustered) ->
     return _row(f"{label}, {sizes[1]:,} edges", large, f"{sizes[0]:,} edges", small.seconds, "≤ 10")
 
 
+def traits(bench: Bench) -> Row:
+    """Half of the pairs are mutual, and weights have a long tail."""
+    generator = np.random.default_rng(bench.seed)
+    pairs = generator.permuted(bench.graph(clustered, bench.edges), axis=1)
+    src, dst = np.vstack([pairs, pairs[: len(pairs) // 2, ::-1]]).T
+    weight = np.ceil(generator.lognormal(1, 1.5, len(src)))
+    file = bench.csv("arcs", src=src, dst=dst, weight=weight)
+    ids = np.arange(2 * bench.edges // MEAN_DEGREE)
+    listed = "--public-nodes", bench.csv("members", id=ids, team=ids % GROUPS)
+    plain = bench.release_file(file, *listed)
+    cost = bench.release_file(file, *listed, "--group", "team", "--directed", "--weight", "weight")
+    work = f"{bench.edges:,} edges with groups, direction and weights"
+    return _row(work, cost, "the same table and list, plain", plain.seconds, "–")
+
+
+def two_sides(bench: Bench) -> Row:
+    """Ratings from 1 to 5. The sides share no id, so that a plain release reads the same graph."""
+    src, dst = (2 * bench.graph(clustered, bench.edges) + [0, 1]).T
+    weight = np.random.default_rng(bench.seed).integers(1, 6, len(src))
+    file = bench.csv("ratings", src=src, dst=dst, weight=weight)
+    plain = bench.release_file(file)
+    cost = bench.release_file(file, "--bipartite", "--weight", "weight")
+    work = f"{bench.edges:,} edges with two sides and weights"
+    return _row(work, cost, "the same table, plain", plain.seconds, "–")
+
+
 MODES = {
     "public-nodes": ("--public-nodes", "nodes.txt"),
     "dk-pa": ("--method", "dk-pa"),
@@ -132,6 +171,8 @@ ROWS: dict[str, Callable[[Bench], Row]] = {
     "hub": hub,
     "cliques": partial(growth, f"near-cliques of {CLIQUE}", shape=near_cliques),
     **{mode: lambda bench, mode=mode: growth(mode, bench, *MODES[mode]) for mode in MODES},
+    "traits": traits,
+    "two-sides": two_sides,
 }
 
 
@@ -148,6 +189,8 @@ def main() -> None:
         warm_up = Bench(Path(folder), 20_000, options.seed)  # so that compiled code is cached
         for mode in {MODES.get(name, ()) for name in names}:
             warm_up.release(warm_up.edges, *mode)
+        for row in {traits, two_sides} & {ROWS[name] for name in names}:
+            row(warm_up)
         rows = [ROWS[name](Bench(Path(folder), options.edges, options.seed)) for name in names]
     print_table(["Work", "Seconds", "Peak MB", "Baseline", "Its seconds", "Ratio", "Needed"], rows)
 

@@ -40,7 +40,7 @@ def school():
     src, dst = np.triu_indices(len(classes), 1)
     same_class = classes[src] == classes[dst]
     met = generator.random(len(src)) < np.where(same_class, 0.9, 0.12)
-    weight = np.ceil(generator.lognormal(np.where(same_class, 3.1, 1.0), 1.0))
+    weight = np.ceil(generator.lognormal(np.where(same_class, 2.3, 0.0), 1.0))
     contacts = {"src": src[met], "dst": dst[met], "weight": weight[met]}
     return contacts, {pupil: f"class {number + 1}" for pupil, number in enumerate(classes)}
 
