@@ -94,6 +94,8 @@ class Request(request.Request):
         query = statement("graph/row_checks", source=rows, edges=edges, nodes=nodes)
         checks = snapshot.fetch_figures(query)
         warnings = [request.NO_ROWS] * (not checks["edges"])
+        if self._traits.bipartite:
+            del checks["self-loops"]
         if "weight" in self.inputs:
             unweighed = "count(*) FILTER (NOT coalesce(isfinite(weight), false))"
             checks |= snapshot.fetch_figures(f'SELECT {unweighed} AS "{_NO_WEIGHT}" FROM {rows}')

@@ -132,7 +132,9 @@ def _keys_in(source: Source, column: str | None, label: str | None = None) -> Ke
 
 def _labelled(given: Any, flag: str) -> Keys:
     if not isinstance(given, Mapping):
-        raise UsageError(f"With --group, {flag} is a table, a file, or a dict of each id's group.")
+        raise UsageError(
+            f"--group needs each id's group. Give {flag} as a table, a file or a dict."
+        )
     columns = {"id": _as_column(given, flag), "label": _as_column(given.values(), flag)}
     with scratch_database() as scratch:
         load(scratch, pa.table(columns), table=_SCRATCH_TABLE)

@@ -21,9 +21,12 @@ _UNIT = "This hides each relationship, not a person with all of their relationsh
 _ROWS = (
     "All rows of a pair are one relationship. Self-loops and rows with a missing id are dropped."
 )
-_NO_DIRECTION = "Direction is dropped. --directed would keep it."
-_NO_WEIGHTS = "Weights are dropped. --weight COL or --count-rows would keep them."
+_NO_DIRECTION = "Any direction is dropped. --directed would keep it."
+_NO_WEIGHTS = "Any weights are dropped. --weight COL or --count-rows would keep them."
 _NO_GROUPS = "The node list's other columns are dropped. --group COL would keep one."
+_ARCS = "edges holds arcs from src to dst. A mutual pair has one each way."
+_WEIGHTS = "Weights are synthetic: their distribution is kept, and no edge's own weight."
+_GROUPS = "Nodes show their real groups, which are public. group_mixing counts edges between them."
 _TWO_KINDS = "src is always on side 0 and dst on side 1. No edge lies within a side."
 _FRESH_IDS = "Node ids are fresh integers, which do not join to real ones."
 _ONE_KIND = "Both columns name the same nodes: an id in one is the same node in the other."
@@ -43,9 +46,9 @@ def make_graph(rows: measure.Rows, method: str, traits: Traits, generator: Gener
     notes = {
         _UNIT: True,
         _ROWS: True,
-        _NO_DIRECTION: not (traits.directed or traits.bipartite),
-        _NO_WEIGHTS: not traits.weighted,
-        _NO_GROUPS: traits.drops_columns and not traits.group,
+        _ARCS if traits.directed else _NO_DIRECTION: not traits.bipartite,
+        _WEIGHTS if traits.weighted else _NO_WEIGHTS: True,
+        _GROUPS if traits.group else _NO_GROUPS: traits.group or traits.drops_columns,
         _TWO_KINDS if traits.bipartite else _ONE_KIND: True,
         _FRESH_IDS if nodes is None else _REAL_IDS: True,
     }

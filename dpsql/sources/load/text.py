@@ -94,7 +94,8 @@ def _check_sides_differ(connection: Connection, file: TextFile, format: str) -> 
     if find_staged(connection, "c0", f"c0 IN (SELECT c1 FROM {STAGED})") is not None:
         raise FileError(
             f"{file.path.name} is bipartite and its two sides share ids, so different nodes would "
-            f"be merged. Load it with --format {format}, which keeps the sides apart."
+            f"be merged. Load it with --format {format}, which keeps the sides apart, and "
+            "release it with --bipartite."
         )
 
 
