@@ -15,6 +15,7 @@ from dpsql.counts.measure import raw as placing
 from dpsql.counts.request import Request as CountsRequest
 from dpsql.graph import measure as graph_measure
 from dpsql.graph.knots import Knots
+from dpsql.graph.measure import types
 from dpsql.graph.request import Request as GraphRequest
 from dpsql.places.box import Box
 from dpsql.places.locate import PolygonIndex
@@ -285,3 +286,38 @@ def rounds_from_exact_totals(monkeypatch):
         return real(rows, first, occupied * (len(tuning.ROUND_UNITS) - 1))
 
     _wrap(monkeypatch, count_measure, "finish_rows", finish_rows)
+
+
+def mutual_pair_counted_twice(monkeypatch):
+    """Each direction counts as a whole pair."""
+
+    def keep(real, snapshot, name, query):
+        whole = f"SELECT * REPLACE (2 AS halves) FROM ({query})"
+        real(snapshot, name, whole if name == "raw_ties" else query)
+
+    _wrap(monkeypatch, LocalSnapshot, "keep", keep)
+
+
+def end_hooks_for_one_direction(monkeypatch):
+    """Sensitivity 1, though a mutual pair raises two out-degrees."""
+    _wrap(monkeypatch, types, "hooks_of", lambda real, counts, length, _: real(counts, length, 1))
+
+
+def weight_cells_from_the_true_range(monkeypatch):
+    """Every octave that holds a weight gets cells, though a noisy range was paid for."""
+
+    def weight_octaves(real, raw, epsilon):
+        reading = real(raw, epsilon)
+        occupied = types.exact_weight_octaves(raw._raw).cells > 0
+        return replace(reading, values=100 * reading.scales * occupied)
+
+    _wrap(monkeypatch, graph_measure, "weight_octaves", weight_octaves)
+
+
+def noise_on_linked_groups_only(monkeypatch):
+    def group_pairs(real, raw, traits, epsilon):
+        reading = real(raw, traits, epsilon)
+        reading.values[types.exact_group_pairs(raw._raw, traits).cells == 0] = 0
+        return reading
+
+    _wrap(monkeypatch, graph_measure, "group_pairs", group_pairs)

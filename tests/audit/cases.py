@@ -73,7 +73,10 @@ class Case:
 
     @property
     def mode(self) -> str:
-        return f"{self.options.get('method')}" + ", public nodes" * ("public_nodes" in self.options)
+        method = self.options.get("method")
+        if self.options.keys() & {"group", "directed", "weight", "count_rows", "bipartite"}:
+            return f"{method}, traits"
+        return f"{method}" + ", public nodes" * ("public_nodes" in self.options)
 
     def __str__(self) -> str:
         return f"{self.mode}, {self.name}"

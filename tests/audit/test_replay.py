@@ -2,11 +2,11 @@ from fractions import Fraction
 
 import pytest
 
-from tests.audit import bugs, cases, sources, tables
+from tests.audit import bugs, cases, networks, sources, tables
 from tests.audit.replay import check_shares, replay
-from tests.audit.tape import LeakError
+from tests.audit.tape import Draw, LeakError, Tape
 
-CASES = [*cases.all_cases(generated=1, quick=True), *tables.all_tables()]
+CASES = [*cases.all_cases(generated=1, quick=True), *tables.all_tables(), *networks.all_networks()]
 HUBS = cases.joined_hubs()
 BRIDGE = cases.bridged_cliques()
 CENTRAL = cases.points("central", cases.town(), (0.501, 0.501))
@@ -14,9 +14,13 @@ OUTLIER = cases.points("outlier", cases.town(), (1e3, 1e3), extent="private boun
 TRAVELLER = cases.points("traveller", cases.town(), cases.town(200, seed=1), "given cap")
 FERRY = tables.counts("a lone ferry", ["kind", "month"])
 OVERLAP = tables.counts("overlap", ["polygon"])
+MUTUAL = networks.network("mutual pair", ["directed"])
+HEAVY = networks.network("heavy pair", ["weight"], amounts=[1e6])
+LONER = networks.network("a group's only edge", ["group"], (0, networks.LONER))
 
 DIFFERS = {"release differs"}
 STEERED = {"calls differ", "release differs"}  # whichever the exact figure reaches first
+OVERSPENT = {"overspent", "step overspent"}
 PLANTED = [
     (bugs.halved_scale, HUBS, "dk-grouped", {"overspent"}),
     (bugs.halved_scale, CENTRAL, "refine", {"overspent"}),
@@ -32,7 +36,7 @@ PLANTED = [
     (bugs.early_level, CENTRAL, "refine", {"overspent"}),
     (bugs.row_count_in_a_files_notes, HUBS.through(sources.edge_list), "dk-pa", DIFFERS),
     (bugs.coarse_sensitivity_for_fine_knots, cases.fine_knots(), "smooth-dk", {"step overspent"}),
-    (bugs.weights_rounded_up, TRAVELLER, "adaptive-grid", {"overspent", "step overspent"}),
+    (bugs.weights_rounded_up, TRAVELLER, "adaptive-grid", OVERSPENT),
     (bugs.scale_from_the_true_row_count, TRAVELLER, "adaptive-grid", DIFFERS),
     (bugs.row_count_in_an_export, HUBS.handing_out("out.graphml"), "dk-pa", DIFFERS),
     (bugs.row_count_in_an_export, HUBS.handing_out("out.duckdb"), "dk-grouped", DIFFERS),
@@ -42,6 +46,10 @@ PLANTED = [
     (bugs.periods_from_the_data, FERRY, "pooled", {"calls differ"}),
     (bugs.point_in_both_polygons, OVERLAP, "pooled", {"overspent"}),
     (bugs.rounds_from_exact_totals, FERRY, "pooled", {"calls differ"}),
+    (bugs.mutual_pair_counted_twice, MUTUAL, "smooth-dk", OVERSPENT),
+    (bugs.end_hooks_for_one_direction, MUTUAL, "smooth-dk", OVERSPENT),
+    (bugs.weight_cells_from_the_true_range, HEAVY, "smooth-dk", {"calls differ"}),
+    (bugs.noise_on_linked_groups_only, LONER, "smooth-dk", STEERED),
 ]
 
 
@@ -66,6 +74,28 @@ def test_the_audit_reaches_every_step_that_reads_single_nodes():
     with BRIDGE.release(with_unit=True) as release:
         steps = {step["step"] for step in release.spending}
     assert {"node degrees", "edges to communities", "edges within communities"} <= steps
+
+
+def test_the_audit_reaches_every_step_that_reads_types():
+    case = networks.network("office", ["group", "directed", "weight"])
+    with case.release(with_unit=True) as release:
+        steps = {step["step"] for step in release.spending}
+        weights = release.table("edges").project("weight").distinct().fetchall()
+    assert {"edges by groups", "mutual pairs", "dst degree hooks", "weights by degrees"} <= steps
+    assert len(weights) > 3
+
+
+@pytest.mark.parametrize("traits", [["weight"], ["directed", "weight"]], ids=" and ".join)
+def test_other_rows_for_the_same_pair_cost_at_most_epsilon(traits):
+    """Two steps apart, by way of no pair. But the skeleton stays, and it has most of the budget."""
+    tapes = []
+    for amounts, mutual in (([1], False), ([-0.5, 40.25], True)):
+        case = networks.network("rewritten", traits, amounts=amounts, mutual=mutual)
+        tapes.append(Tape(0, *tapes))
+        with tapes[-1].running(), case.release(with_unit=True):
+            pass
+    loss = sum(map(Draw.loss, *(tape.draws for tape in tapes)))
+    assert 0 < loss <= case.options["epsilon"]
 
 
 @pytest.mark.parametrize("case", [cases.fine_knots(), cases.large_graph()], ids=str)

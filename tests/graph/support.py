@@ -6,6 +6,7 @@ import numpy as np
 
 from dpsql.db.arrow import arrow_table
 from dpsql.graph.measure.raw import read_graph
+from dpsql.graph.traits import Traits
 from dpsql.privacy.accountant import Accountant
 from dpsql.privacy.sealed import Raw
 from dpsql.sources.inputs import Input, Role
@@ -26,3 +27,15 @@ def raw_graph(edges, epsilon=1):
         ends = {end: Input(end, Role.NODE) for end in ("src", "dst")}
         with find_table(connection, "pairs").reading(ends).snapshot() as snapshot:
             yield read_graph(Raw(snapshot, Accountant(Fraction(str(epsilon)))))
+
+
+@contextmanager
+def raw_rows(query: str, traits: Traits):
+    """The graph of a query's src, dst and weight, read as a release with those traits would."""
+    with duckdb.connect(config={"threads": 1}) as connection:
+        connection.execute(f"CREATE TABLE pairs AS {query}")
+        role = Role.NODE if traits.nodes is None else Role.KEY
+        inputs = {end: Input(end, role) for end in ("src", "dst")}
+        inputs["weight"] = Input("weight", Role.COORDINATE)
+        with find_table(connection, "pairs").reading(inputs).snapshot() as snapshot:
+            yield read_graph(Raw(snapshot, Accountant(Fraction(1))), traits)
