@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any, ClassVar
 
 from dpsql.errors import UsageError
-from dpsql.privacy.units import Pair, Unit
+from dpsql.privacy.units import OrderedPair, Pair, Unit
 from dpsql.publish import options
 from dpsql.publish.options import option
 
@@ -56,4 +56,4 @@ class Options(options.Options):
 
     @property
     def unit(self) -> Unit:
-        return Pair()
+        return OrderedPair() if self.bipartite else Pair()

@@ -104,7 +104,9 @@ class Request(request.Request):
                 return checks, warnings
             apart = any(snapshot.fetch_figures(statement("graph/numberings", source=rows)).values())
             return checks, warnings + [_TWO_NUMBERINGS] * apart
-        same = checks["nodes"] == len(listed) and not checks["rows with a missing id"]
+        ids = f"SELECT unnest([src, dst]) % {len(listed)} AS id FROM {rows} WHERE src <> dst"
+        used = snapshot.fetch_figures(f"SELECT count(DISTINCT id) AS ids FROM ({ids})")["ids"]
+        same = used == len(listed) and not checks["rows with a missing id"]
         renamed = {_LISTED_CHECKS.get(check, check): value for check, value in checks.items()}
         return renamed | {"listed nodes": len(listed)}, warnings + [_LIST_IS_THE_ENDS] * same
 

@@ -13,6 +13,10 @@ class Pair(Unit):
     description = "one pair of nodes, with all its rows"
 
 
+class OrderedPair(Pair):
+    description = "one src with one dst, with all their rows"
+
+
 class Row(Unit):
     description = "one row"
 

@@ -177,3 +177,10 @@ def test_what_cannot_work_is_refused_free(db, mail, options, cause):
     with pytest.raises(DpsqlError, match=cause):
         release(db, mail.assign(note="x"), **options)
     assert not db.budget()["charges"]
+
+
+def test_two_sides_are_a_unit_of_their_own(db):
+    db.load(pd.DataFrame({"src": [1, 2, 3], "dst": [2, 3, 1]}), table="ring")
+    trial = db.release_graph("ring", 1, bipartite=True, public_nodes=[1, 2, 3], dry_run=True)
+    assert any("exactly the ids" in warning for warning in trial.warnings)
+    assert "Protects: one src with one dst" in db.release_graph("ring", 1, bipartite=True).summary

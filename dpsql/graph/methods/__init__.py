@@ -21,6 +21,10 @@ _UNIT = "This hides each relationship, not a person with all of their relationsh
 _ROWS = (
     "All rows of a pair are one relationship. Self-loops and rows with a missing id are dropped."
 )
+_ORDERED_ROWS = (
+    "All rows with one src and one dst are one relationship, and those with the two ids exchanged "
+    "are another. Rows with a missing id are dropped."
+)
 _NO_DIRECTION = "Any direction is dropped. --directed would keep it."
 _NO_WEIGHTS = "Any weights are dropped. --weight COL or --count-rows would keep them."
 _NO_GROUPS = "The node list's other columns are dropped. --group COL would keep one."
@@ -45,7 +49,7 @@ def make_graph(rows: measure.Rows, method: str, traits: Traits, generator: Gener
         graph = METHODS[method](private, generator)
     notes = {
         _UNIT: True,
-        _ROWS: True,
+        _ORDERED_ROWS if traits.bipartite else _ROWS: True,
         _ARCS if traits.directed else _NO_DIRECTION: not traits.bipartite,
         _WEIGHTS if traits.weighted else _NO_WEIGHTS: True,
         _GROUPS if traits.group else _NO_GROUPS: traits.group or traits.drops_columns,

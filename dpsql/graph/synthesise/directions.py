@@ -45,7 +45,8 @@ def orient(
         ties, targets = generator.random(nodes), np.zeros_like(degrees)
         order = generator.permutation(len(edges))
         shuffled = first[order], second[order], kinds[order], ways[order]
-        for _ in range(tuning.ORIENTING_ROUNDS):
+        affordable = tuning.ORIENTED_EDGES // len(edges)
+        for _ in range(np.clip(affordable, tuning.FEWEST_ROUNDS, tuning.MOST_ROUNDS)):
             for end, sequence in enumerate(sequences):
                 ranked = np.argsort(ties - degrees[:, end])
                 targets[ranked, end] = np.pad(sequence, (0, nodes - len(sequence)))

@@ -30,7 +30,8 @@ SEATING_ROUNDS = 5  # of moving degrees between groups, until each has its share
 LOYALTY_SPREAD = 1.2
 
 # --- Direction
-ORIENTING_ROUNDS = 8
+# Of turning edges to fit the degrees. The last bounds edges × rounds, within the other two.
+FEWEST_ROUNDS, MOST_ROUNDS, ORIENTED_EDGES = 4, 8, 2_000_000
 SENDER_SPREAD = 1.0  # of a node's log-odds to send, before the degrees are fitted
 MUTUAL_PRICE = 0.05  # of each mutual pair too many, against a degree that is off by one
 
