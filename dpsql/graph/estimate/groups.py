@@ -24,6 +24,10 @@ def fit_groups(noisy: Floats, variances: Floats, cells: Cells, sizes: Ints, tota
         outside = max(total - inside, 1)
         stubs = shrunk(stubs, variance * readings.sum(axis=1), 2 * outside * sizes / sizes.sum())
         between = shrunk(noisy[~within], variance, balanced(readings, stubs + 1)[a, b])
+        # Very many faint cells can add up to far more than the clear ones leave for them.
+        faint = noisy[~within] < tuning.CLEAR_CELL * variance**0.5
+        left = max(outside - between[~faint].sum(), 0)
+        between[faint] *= min(1, left / (between[faint].sum() + 1e-9))
         edges[~within] = between * outside / (between.sum() + 1e-9)
     return edges
 

@@ -14,7 +14,7 @@ from dpsql.graph.methods.smooth import NOTHING_SEEN, degrees_from, mixing_from
 from dpsql.graph.synthesise.blocks import Wiring
 from dpsql.graph.synthesise.grouped import group_quotas
 from dpsql.graph.synthesise.groups import evened
-from dpsql.graph.synthesise.leftovers import place_leftovers
+from dpsql.graph.synthesise.leftovers import place_by_groups, place_leftovers
 from dpsql.graph.tables import SyntheticGraph
 from dpsql.graph.traits import Traits
 from dpsql.graph.tuning import smooth_dk as tuning
@@ -54,8 +54,10 @@ def smooth_dk_on_two_sides(
     classes = DegreeClasses.of_sides(*sides)
     wiring = Wiring(classes, degrees, np.zeros_like(degrees), generator, quotas=quotas)
     wiring.link(mixing_from(series, classes, knots), np.zeros(len(classes)))
-    wiring.link_the_rest()
-    edges = place_leftovers(wiring.edges(), degrees, generator, len(sides[0]))
+    edges = wiring.edges()
+    if quotas is not None:
+        edges = place_by_groups(edges, degrees, quotas[0], ends, generator)
+    edges = place_leftovers(edges, degrees, generator, len(sides[0]))
     if quotas is not None:
         edges = evened(edges, quotas[0], ends, generator, has_sides=True)
     return SyntheticGraph(nodes[edges], {"layout": "two sides"}, notes)

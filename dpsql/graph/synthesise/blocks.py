@@ -73,6 +73,9 @@ class Wiring:
             budgets[active] = self._round(a[active], b[active], size, chance, budgets[active])
             unfinished = (budgets[active] > 0) & (size * chance < 1)
             active, reach = active[unfinished], 2 * reach[unfinished]
+            offers = reach.max(initial=0) * np.mean(self._free > 0) ** 2 if len(self._quotas) else 0
+            if offers > tuning.MOST_OFFERS:
+                break
 
     def link_partly_locally(self, edges: Floats, local: float, tightness: Floats) -> None:
         """Only the `local` share of the edges lies in blocks. The others are random."""

@@ -15,7 +15,7 @@ from dpsql.graph.estimate.mixing import DegreeClasses
 from dpsql.graph.synthesise.addresses import draw_addresses
 from dpsql.graph.synthesise.blocks import Wiring
 from dpsql.graph.synthesise.grouped import Grouping, link_groups
-from dpsql.graph.synthesise.leftovers import place_leftovers
+from dpsql.graph.synthesise.leftovers import place_by_groups, place_leftovers
 from dpsql.graph.triangles import triangles_at_edges
 from dpsql.graph.tuning import smooth_dk as tuning
 
@@ -74,7 +74,10 @@ def build_communities(
         # What some classes cannot close, the others that are rich in triangles make up.
         aim = aim * np.exp(np.clip(1.5 * shortfall, -0.4, 0.4) * np.cbrt(aim / (aim.max() + 1)))
         tightness = _adjusted(tightness, made, aim, closure.by_chance, classes)
-    return place_leftovers(best_order[best], classes.degrees, generator)
+    edges = best_order[best]
+    if grouping:
+        edges = place_by_groups(edges, classes.degrees, grouping.groups, grouping.ends, generator)
+    return place_leftovers(edges, classes.degrees, generator)
 
 
 def _draw_nodes(

@@ -72,7 +72,6 @@ def link_groups(
     def link(wiring: Wiring, ends: Floats, stubs: Ints) -> None:
         edges = as_edges(balanced(ends, np.bincount(labels, stubs, size)))
         wiring.link_partly_locally(edges, local, tightness)
-        wiring.link_the_rest()
 
     members = np.bincount(labels * len(grouping.ends) + groups, minlength=size * len(grouping.ends))
     members = members.reshape(size, -1).astype(float)
@@ -84,6 +83,7 @@ def link_groups(
     ends = mixing + mixing.T
     with wiring.holding_back((degrees - grouping.inside)[order]):
         link(wiring, ends * (node_pairs > 0), grouping.inside)
+        wiring.link_the_rest()
     wiring.link_the_rest()  # a small group may have no graph with the inside degrees that it drew
     inside = order[wiring.edges()]
 

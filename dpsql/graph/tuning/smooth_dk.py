@@ -74,6 +74,7 @@ LIKE_OCTAVES = 0.6  # degrees this close are alike
 FIRST_REACH = 1 / 8
 # Classes this densely linked need nearly every pair, so they take theirs before stubs run out.
 NEARLY_COMPLETE = 0.8
+MOST_OFFERS = 8  # for each edge, in one round. Quotas that turn down more are met without blocks.
 
 # --- Communities
 FEWEST_TRIALS, MOST_TRIALS = 3, 6

@@ -25,6 +25,7 @@ RATIO_SPREAD = 0.2  # of a component, relative to its ratio
 FITTED_CELLS, FITTING_ROUNDS = 4000, 25
 
 # --- Groups
+CLEAR_CELL = 8  # in deviations: noise lifts few of half a million cells so far
 SEATING_ROUNDS = 5  # of moving degrees between groups, until each has its share of the edges
 # Nodes differ in how many of their edges stay in their group: the spread of the log-odds.
 LOYALTY_SPREAD = 1.2
