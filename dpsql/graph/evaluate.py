@@ -1,19 +1,43 @@
 """A graph against the edges that it was made from. Nothing here is private."""
 
 from dpsql.db.statements import statement
-from dpsql.graph.measure.raw import edge_rows
-from dpsql.graph.profile import compare, listed_ids, profile, released_profile
+from dpsql.graph.measure.raw import summed_edges
+from dpsql.graph.network import Network, read_network, released_network
+from dpsql.graph.profile import compare, network_profile
+from dpsql.graph.scores.structure import compare_structure
+from dpsql.graph.scores.traits import compare_traits
 from dpsql.graph.traits import Traits
+from dpsql.privacy.snapshot import LocalSnapshot
 from dpsql.releases.metric import Metric
 from dpsql.releases.release import Release
 from dpsql.sources.inputs import Input, Role
 from dpsql.sources.source import Source
 
+_PAIRS, _PLACES = "evaluated_pairs", "evaluated_places"
+
 
 def evaluate(release: Release, source: Source, columns: dict[str, str]) -> list[Metric]:
-    ids = listed_ids(release)
-    nodes, role = ids, Role.NODE if ids is None else Role.KEY
-    inputs = {end: Input(column, role) for end, column in columns.items()}
+    released = released_network(release)
+    end = Role.NODE if released.traits.nodes is None else Role.KEY
+    inputs = {
+        name: Input(column, Role.COORDINATE if name == "weight" else end)
+        for name, column in columns.items()
+    }
     with source.reading(inputs, copied=True).local_snapshot() as snapshot:
-        edges = statement("graph/edges", source=edge_rows(snapshot, Traits(nodes)))
-        return compare(profile(snapshot.cursor, edges), released_profile(release))
+        true = _true_network(snapshot, released.traits)
+    return [
+        *compare(*(network_profile(release.connection, each) for each in (true, released))),
+        *compare_structure(true, released),
+        *compare_traits(true, released),
+    ]
+
+
+def _true_network(snapshot: LocalSnapshot, traits: Traits) -> Network:
+    snapshot.keep(_PAIRS, summed_edges(snapshot, traits))
+    rows = statement("graph/weighed_arcs", pairs=_PAIRS)
+    if traits.nodes is None:
+        nodes = statement("graph/nodes", edges=_PAIRS)
+        place = "row_number() OVER (ORDER BY id) - 1"
+        snapshot.keep(_PLACES, f"SELECT id, {place} AS place FROM ({nodes})")
+        rows = statement("graph/numbered_edges", edges=f"({rows})", places=_PLACES, second_side=0)
+    return read_network(snapshot.cursor, rows, traits)

@@ -3,12 +3,13 @@
 from dataclasses import dataclass
 
 import numpy as np
-import pyarrow as pa
 
 from dpsql.arrays import Columns, Floats
 from dpsql.db import catalog
+from dpsql.db.arrow import arrow_table
 from dpsql.db.catalog import Connection
 from dpsql.db.statements import statement
+from dpsql.graph.network import Network, released_network
 from dpsql.graph.triangles import triangles_by_degrees
 from dpsql.releases.metric import Metric, absolute, relative
 from dpsql.releases.release import Release
@@ -82,17 +83,16 @@ def profile(cursor: Connection, edges: str) -> Profile:
     return Profile(degrees, joint, int(triangles["triangles"].sum()))
 
 
-def listed_ids(release: Release) -> pa.ChunkedArray | None:
-    """The public node list that a graph was released on, if any."""
-    if "public_nodes" not in release.about["parameters"]:
-        return None
-    with catalog.own_cursor(release.connection) as cursor:
-        return cursor.sql(f"SELECT id FROM {release.schema}.nodes").arrow().read_all().column(0)
+def network_profile(connection: Connection, network: Network) -> Profile:
+    """Of its skeleton, in which a mutual pair of arcs is one edge."""
+    src, dst = network.skeleton.T
+    with catalog.own_cursor(connection) as cursor:
+        cursor.register("skeleton", arrow_table({"src": src, "dst": dst}))
+        return profile(cursor, "FROM skeleton")
 
 
 def released_profile(release: Release) -> Profile:
-    with catalog.own_cursor(release.connection) as cursor:
-        return profile(cursor, f"SELECT src, dst FROM {release.schema}.edges")
+    return network_profile(release.connection, released_network(release))
 
 
 def compare(true: Profile, released: Profile) -> list[Metric]:

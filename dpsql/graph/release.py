@@ -33,17 +33,34 @@ class Release(release.Release):
 
     @property
     def options(self) -> dict[str, Any]:
-        from dpsql.graph.profile import listed_ids
+        from dpsql.graph.stored import stored_traits
 
-        listed = listed_ids(self)
-        return super().options | ({} if listed is None else {"public_nodes": listed})
+        options, traits = super().options, stored_traits(self)
+        if traits.nodes is None:
+            return options
+        if traits.labels is None:
+            return options | {"public_nodes": traits.nodes}
+        groups = zip(traits.nodes.to_pylist(), traits.labels.to_pylist(), strict=True)
+        return options | {"public_nodes": dict(groups)}
 
     def to_networkx(self) -> "networkx.Graph[Any]":
+        """A DiGraph if it is directed. Listed ids on two sides start with L and R."""
         import networkx
 
-        graph: networkx.Graph[Any] = networkx.Graph(**self.about)
+        from dpsql.graph.stored import node_name, stored_traits
+
+        traits = stored_traits(self)
+        kind = networkx.DiGraph if traits.directed else networkx.Graph
+        graph: networkx.Graph[Any] = kind(**self.about)
+        name = node_name(traits, "id", "side")
+        ends = f"{node_name(traits, 'src', '0')}, {node_name(traits, 'dst', '1')}"
         with catalog.own_cursor(self.connection) as cursor:
-            nodes = catalog.records(cursor, f"FROM {self.schema}.nodes")
+            query = f"SELECT * REPLACE ({name} AS id) FROM {self.schema}.nodes"
+            nodes = catalog.records(cursor, query)
+            if traits.bipartite:
+                nodes = [{"bipartite": node["side"]} | node for node in nodes]
             graph.add_nodes_from((node.pop("id"), node) for node in nodes)
-            graph.add_edges_from(cursor.execute(f"FROM {self.schema}.edges").fetchall())
+            query = f"SELECT {ends}{', weight' * traits.weighted} FROM {self.schema}.edges"
+            add = graph.add_weighted_edges_from if traits.weighted else graph.add_edges_from
+            add(cursor.execute(query).fetchall())
         return graph

@@ -4,77 +4,98 @@ import math
 from typing import Any
 
 import numpy as np
-from matplotlib.axis import Axis
-from matplotlib.colors import LogNorm
-from matplotlib.ticker import LogLocator
+import pyarrow as pa
 
-from dpsql.db.catalog import own_cursor
-from dpsql.graph.profile import Profile, compare, listed_ids, released_profile
+from dpsql.db.catalog import Connection, own_cursor
+from dpsql.graph import plots
+from dpsql.graph.network import Network, released_network
+from dpsql.graph.profile import Profile, compare, network_profile
+from dpsql.graph.scores import traits as scores
+from dpsql.graph.scores.distances import share
+from dpsql.graph.traits import Traits
 from dpsql.releases.metric import Metric
 from dpsql.releases.release import Release
 from dpsql.report.forecast import NoForecastError, Rerun, check_signal, forecast, runs_within
-from dpsql.report.pictures import data_url, new_figure
 
-_ACCENT = "#2457a6"
+_GROUPS_LISTED, _GROUPS_DRAWN = 12, 50
 _EDGES_IN_ALL_RUNS = 600_000  # a few seconds
 # The worst error in this many reruns is above the median error 15 times in 16.
 _LEAST_RUNS = 4
 # The reruns that each statistic needs. Degrees sum many noisy values, so one rerun is much like the
 # next. dK-2, triangles and transitivity have no forecast: a synthetic graph mixes and clusters as
 # the method assumes, so reruns miss most of their error on some real graphs.
-_RUNS_NEEDED = {"degrees": 1} | dict.fromkeys(
-    ("nodes", "edges", "largest degree", "assortativity"), _LEAST_RUNS
-)
+# Neighbours' votes, in with out, and strengths have none for the same reason.
+_RUNS_NEEDED = {
+    **dict.fromkeys(("degrees", "out-degrees", "in-degrees", "src degrees", "dst degrees"), 1),
+    **dict.fromkeys(("nodes", "edges", "largest degree", "assortativity"), _LEAST_RUNS),
+    **dict.fromkeys(("within groups", "group mixing", "arcs", "reciprocity"), _LEAST_RUNS),
+    "mean weight": _LEAST_RUNS,
+}
 
 
 def report(release: Release, rerun: Rerun) -> dict[str, Any]:
-    profile = released_profile(release)
-    contents = {"graph": profile, "empty": not profile.edges}
+    network = released_network(release)
+    profile = network_profile(release.connection, network)
+    contents = {"graph": profile, "traits": network.traits, "empty": not profile.edges}
+    contents |= _figures(network)
     if contents["empty"]:
         return contents
     return contents | {
         **forecast(lambda: graph_errors(release, profile, rerun)),
-        "degree_plot": degree_plot(profile),
-        "joint_degree_plot": joint_degree_plot(profile),
+        **_pictures(network, profile),
     }
 
 
-def degree_plot(profile: Profile) -> str:
-    figure, axes = new_figure()
-    degrees = profile.degree_counts["degree"]
-    nodes = profile.nodes_with_at_least(profile.largest_degree)[degrees - 1]
-    axes.loglog(degrees, nodes, ".-", color=_ACCENT)
-    axes.set(xlabel="degree", ylabel="nodes with at least this degree")
-    axes.grid(alpha=0.25)
-    _label_plainly(axes.xaxis, axes.yaxis)
-    return data_url(figure)
+def _figures(network: Network) -> dict[str, Any]:
+    traits = network.traits
+    figures: dict[str, Any] = {"rows": len(network.src)}
+    if traits.group:
+        figures |= {"within": scores.within_share(network), "groups": _largest_groups(network)}
+    if traits.directed:
+        figures["reciprocity"] = scores.reciprocity(network)
+    if traits.bipartite:
+        ends = network.src, network.dst
+        figures["sides"] = [np.count_nonzero(network.count(end)) for end in ends]
+    if traits.weighted:
+        figures["mean_weight"] = scores.mean_weight(network)
+    return figures
 
 
-def joint_degree_plot(profile: Profile) -> str:
-    bands = int(2 * math.log2(profile.largest_degree)) + 1
-    edges = (profile.band_shares() * profile.edges)[:bands, :bands]
-    edges = edges + np.triu(edges, 1).T
-    # No whole number falls in the second band, so the first takes its place.
-    limits = 2 ** (np.arange(max(bands, 2) + 1) / 2)
-    kept = np.flatnonzero(np.arange(bands) != 1)
-    limits = np.delete(limits, 1)
-    figure, axes = new_figure()
-    shown = np.ma.masked_equal(edges[np.ix_(kept, kept)], 0)
-    mesh = axes.pcolormesh(
-        limits, limits, shown, norm=LogNorm(1, max(edges.max(), 10)), cmap="magma_r"
-    )
-    axes.set(xscale="log", yscale="log", xlabel="degree at one end", ylabel="degree at the other")
-    _label_plainly(axes.xaxis, axes.yaxis, figure.colorbar(mesh, label="edges").ax.yaxis)
-    return data_url(figure)
+def _largest_groups(network: Network) -> list[dict[str, Any]]:
+    groups, labels = network.traits.groups
+    mixing = scores.group_mixing(network)
+    if network.traits.bipartite:
+        mixing = mixing + mixing.T
+    sizes, ends = np.bincount(groups), mixing.sum(axis=1)
+    return [
+        {
+            "label": label,
+            "nodes": sizes[group],
+            "ends": ends[group],
+            "within": share(mixing[group, group], ends[group]),
+        }
+        for group, label in enumerate(labels[:_GROUPS_LISTED].to_pylist())
+    ]
 
 
-def _label_plainly(*log_axes: Axis) -> None:
-    """100 in place of 10², and no minor labels, which collide."""
-    for axis in log_axes:
-        if axis.get_view_interval()[1] < 1000:
-            axis.set_major_locator(LogLocator(subs=(1, 3)))
-        axis.set_major_formatter("{x:,.0f}")
-        axis.set_minor_formatter("")
+def _pictures(network: Network, profile: Profile) -> dict[str, str]:
+    traits = network.traits
+    pictures = {
+        "degree_plot": plots.degree_plot({"degree": network.degrees}),
+        "joint_degree_plot": plots.joint_degree_plot(profile),
+    }
+    if traits.directed or traits.bipartite:
+        names = ("out", "in") if traits.directed else ("src", "dst")
+        degrees = map(network.count, (network.src, network.dst))
+        pictures["end_plot"] = plots.degree_plot(dict(zip(names, degrees, strict=True)))
+    if traits.group:
+        edges = scores.group_mixing(network)[:_GROUPS_DRAWN, :_GROUPS_DRAWN]
+        if not traits.bipartite:
+            np.fill_diagonal(edges, edges.diagonal() // 2)
+        pictures["mixing_plot"] = plots.mixing_plot(edges, traits.bipartite)
+    if traits.weighted:
+        pictures["weight_plot"] = plots.weight_plot(network.weights)
+    return pictures
 
 
 def graph_errors(release: Release, profile: Profile, rerun: Rerun) -> list[Metric]:
@@ -84,22 +105,42 @@ def graph_errors(release: Release, profile: Profile, rerun: Rerun) -> list[Metri
             "this method can change a graph too much for it to stand in for the truth"
         )
     check_signal(release)
+    network = released_network(release)
     with rerun() as workspace, own_cursor(release.connection) as cursor:
-        edges = cursor.sql(f"SELECT src, dst FROM {release.schema}.edges").arrow()
+        columns = "src, dst" + ", weight" * network.traits.weighted
+        edges = cursor.sql(f"SELECT {columns} FROM {release.schema}.edges").arrow()
         workspace.connection.from_arrow(edges).create("stand_in")
+        options = _same_traits(workspace.connection, network.traits)
 
         def run() -> list[Metric]:
             again = workspace.release_graph(
                 "stand_in",
                 release.about["epsilon_exact"],
-                public_nodes=listed_ids(release),
                 from_url="",
                 method=release.about["method"],
                 replace=True,
+                **options,
             )
             check_signal(again)
-            return compare(profile, released_profile(again))
+            made = released_network(again)
+            shape = compare(profile, network_profile(again.connection, made))
+            return shape + scores.compare_traits(network, made)
 
         runs = [run() for _ in range(runs_within(_EDGES_IN_ALL_RUNS, profile.edges))]
     worst = [max(items, key=lambda item: item.error) for items in zip(*runs, strict=True)]
     return [item for item in worst if len(runs) >= _RUNS_NEEDED.get(item.metric, math.inf)]
+
+
+def _same_traits(workspace: Connection, traits: Traits) -> dict[str, Any]:
+    """The options of a rerun. Any node list goes into the workspace, to be read as a table."""
+    options: dict[str, Any] = {"directed": traits.directed, "bipartite": traits.bipartite}
+    if traits.weighted:
+        options["weight"] = "weight"  # counted rows are in it by now
+    if traits.nodes is not None:
+        listed = pa.table([traits.nodes], ["id"])
+        if traits.labels is not None:
+            listed = listed.append_column("label", traits.labels)
+            options["group"] = "label"
+        workspace.from_arrow(listed).create("listed")
+        options["public_nodes"] = "listed"
+    return options

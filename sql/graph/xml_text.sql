@@ -1,7 +1,7 @@
 -- Text for an XML attribute or element. A parser would turn bare tabs and line ends into spaces.
 CASE
     WHEN regexp_matches({text}, {forbidden})
-    THEN error('an id holds a character that XML forbids. Export to .parquet instead')
+    THEN error('an id or a group holds a character that XML forbids. Export to .parquet instead')
     ELSE ({text})
         .replace('&', '&amp;')
         .replace('<', '&lt;')

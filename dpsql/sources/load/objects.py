@@ -8,13 +8,16 @@ from dpsql.errors import UsageError
 from dpsql.sources.load.geometry import coordinate_names, wkb_coordinates
 from dpsql.sources.load.rows import REGISTERED, Rows, counted
 
+_SECOND_SIDE = ("1", "True")
+
 
 def read_object(connection: Connection, data: Any) -> Rows:
     notes: tuple[str, ...] = ()
     if _is_instance(data, "networkx", "Graph"):
         if isolated := sum(degree == 0 for _, degree in data.degree):
             notes = (f"Left out {counted(isolated, 'node')} with no edge.",)
-        data = _edge_table(data)
+        data, on_weights = _with_weights(_edge_table(data), data)
+        notes += on_weights
     elif _is_instance(data, "geopandas", "GeoDataFrame") and data.active_geometry_name in data:
         data = _mixed_columns_as_text(_points_as_columns(data))
     elif _is_instance(data, "pandas", "DataFrame"):
@@ -46,8 +49,35 @@ def _edge_table(graph: Any) -> Any:
     if all(hasattr(node, "__index__") and abs(int(node)) < 2**63 for node in graph):
         labels, kind = {node: int(node) for node in graph}, pa.int64()
     edges = list(graph.edges())
+    if not graph.is_directed():  # networkx gives either end first, and --bipartite needs side 0
+        second = {node for node, side in graph.nodes(data="bipartite") if str(side) in _SECOND_SIDE}
+        edges = [(b, a) if a in second and b not in second else (a, b) for a, b in edges]
     sources, targets = ([labels[edge[end]] for edge in edges] for end in (0, 1))
     return pa.table({"src": pa.array(sources, kind), "dst": pa.array(targets, kind)})
+
+
+def _with_weights(edges: Any, graph: Any) -> tuple[Any, tuple[str, ...]]:
+    """Always DOUBLE, so that no edge's weight changes how another's is read."""
+    import pyarrow as pa
+
+    attributes = [each for *_, each in graph.edges(data=True)]
+    missing = sum("weight" not in each for each in attributes)
+    if missing == len(attributes):
+        return edges, ()
+    weights = [_as_number(each.get("weight", 1)) for each in attributes]
+    notes = []
+    if missing:
+        notes.append(f"Gave {counted(missing, 'edge')} with no weight a 1, as networkx does.")
+    if unread := weights.count(None):
+        notes.append(f"Read {counted(unread, 'weight')} as missing, for not being a number.")
+    return edges.append_column("weight", pa.array(weights, pa.float64())), tuple(notes)
+
+
+def _as_number(value: Any) -> float | None:
+    try:
+        return float(value)
+    except (TypeError, ValueError, OverflowError):
+        return None
 
 
 def _points_as_columns(frame: Any) -> Any:

@@ -1,0 +1,75 @@
+"""A graph with its traits as arrays, which is how it is scored and drawn."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pyarrow as pa
+
+from dpsql.arrays import Floats, Ints
+from dpsql.db import catalog
+from dpsql.db.arrow import arrow_array
+from dpsql.db.catalog import Connection
+from dpsql.db.statements import statement
+from dpsql.graph.pairs import unordered, unpacked
+from dpsql.graph.stored import stored_traits
+from dpsql.graph.traits import Traits
+from dpsql.releases.release import Release
+
+
+@dataclass(frozen=True)
+class Network:
+    """A row for each edge or arc. Nodes are numbered from 0, and listed ones by their place."""
+
+    traits: Traits
+    src: Ints
+    dst: Ints
+    weights: Floats
+
+    @cached_property
+    def size(self) -> int:
+        if self.traits.nodes is not None:
+            return len(self.traits.nodes) * self.traits.sides
+        return int(max(self.src.max(initial=-1), self.dst.max(initial=-1))) + 1
+
+    @cached_property
+    def skeleton(self) -> Ints:
+        """Each linked pair once, as ascending rows of two."""
+        keys = np.sort(unordered(self.src, self.dst))
+        return unpacked(keys[np.diff(keys, prepend=-1) > 0])
+
+    @cached_property
+    def degrees(self) -> Ints:
+        return self.count(self.skeleton.ravel("K"))
+
+    @cached_property
+    def groups(self) -> Ints:
+        return np.tile(self.traits.groups[0], self.traits.sides)
+
+    def count(self, ends: Ints) -> Ints:
+        """How often each node is among these."""
+        return np.bincount(ends, minlength=self.size)
+
+
+def read_network(cursor: Connection, rows: str, traits: Traits) -> Network:
+    """From a query for src and dst as numbers, and weight."""
+    found = cursor.execute(rows).fetchnumpy()
+    src, dst = (np.asarray(found[end], np.int64) for end in ("src", "dst"))
+    return Network(traits, src, dst, np.asarray(found["weight"], np.float64))
+
+
+def released_network(release: Release) -> Network:
+    traits = stored_traits(release)
+    weight = "weight" if traits.weighted else "1 AS weight"
+    rows = f"SELECT src, dst, {weight} FROM {release.schema}.edges"
+    with catalog.own_cursor(release.connection) as cursor:
+        if (ids := traits.nodes) is not None:
+            places = pa.table([ids, arrow_array(np.arange(len(ids)))], ["id", "place"])
+            cursor.register("listed_places", places)
+            rows = statement(
+                "graph/numbered_edges",
+                edges=f"({rows})",
+                places="listed_places",
+                second_side=len(ids) * traits.bipartite,
+            )
+        return read_network(cursor, rows, traits)

@@ -1,0 +1,1 @@
+"""How far two graphs are apart, beyond their degrees and triangles."""

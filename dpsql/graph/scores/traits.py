@@ -1,0 +1,120 @@
+"""Scores for the traits that a release has: groups, direction, two sides and weights."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from dpsql.arrays import Bools, Floats, Ints
+from dpsql.graph.network import Network
+from dpsql.graph.pairs import packed, unpacked
+from dpsql.graph.scores.distances import earth_movers, in_sorted_order, share, total_variation
+from dpsql.releases.metric import Metric, absolute, relative
+
+_OCTAVES = 32
+
+
+def compare_traits(true: Network, released: Network) -> list[Metric]:
+    traits = true.traits
+    scored = {
+        _groups: traits.group,
+        _direction: traits.directed,
+        _sides: traits.bipartite,
+        _weights: traits.weighted,
+    }
+    return [metric for scores, has in scored.items() if has for metric in scores(true, released)]
+
+
+def _groups(*both: Network) -> Iterator[Metric]:
+    yield absolute("within groups", *map(within_share, both))
+    yield total_variation("group mixing", *map(group_mixing, both))
+    yield absolute("neighbours' votes", *map(_votes, both))
+
+
+def _direction(*both: Network) -> Iterator[Metric]:
+    yield relative("arcs", *(len(each.src) for each in both))
+    yield absolute("reciprocity", *map(reciprocity, both))
+    yield in_sorted_order("out-degrees", *(each.count(each.src) for each in both))
+    yield in_sorted_order("in-degrees", *(each.count(each.dst) for each in both))
+    yield absolute("in with out", *map(_in_with_out, both))
+
+
+def _sides(*both: Network) -> Iterator[Metric]:
+    for end in ("src", "dst"):
+        degrees = [each.count(getattr(each, end)) for each in both]
+        yield relative(f"{end} nodes", *(int(np.count_nonzero(each)) for each in degrees))
+        yield in_sorted_order(f"{end} degrees", *degrees)
+    yield total_variation("side mixing", *map(_side_mixing, both))
+
+
+def _weights(*both: Network) -> Iterator[Metric]:
+    yield absolute("mean weight", *map(mean_weight, both))
+    moved = earth_movers(*(np.arcsinh(each.weights) for each in both))
+    yield Metric("weights", None, None, moved, "asinh of weight")
+    yield in_sorted_order("strengths", *map(_strengths, both))
+    if both[0].traits.group:
+        yield absolute("weight within groups", *map(_weight_within, both))
+
+
+def within_share(network: Network) -> float:
+    return share(_is_within(network).sum(), len(network.src))
+
+
+def group_mixing(network: Network) -> Ints:
+    """Edges by their ends' groups: src by dst on two sides, and otherwise counted both ways."""
+    size, groups = len(network.traits.groups[1]), network.groups
+    cells = groups[network.src] * size + groups[network.dst]
+    table = np.bincount(cells, minlength=size**2).reshape(size, size)
+    return table if network.traits.bipartite else table + table.T
+
+
+def reciprocity(network: Network) -> float:
+    """The share of arcs that are returned."""
+    arcs = len(network.src)
+    return share(2 * (arcs - len(network.skeleton)), arcs)
+
+
+def mean_weight(network: Network) -> float:
+    return share(network.weights.sum(), len(network.weights))
+
+
+def _is_within(network: Network) -> Bools:
+    return np.equal(network.groups[network.src], network.groups[network.dst])
+
+
+def _votes(network: Network) -> float:
+    """How often the commonest group among a node's neighbours is its own. Ties are shared."""
+    ends = network.skeleton.T
+    ballots = packed(ends.ravel(), network.groups[ends[::-1].ravel()])
+    keys, votes = np.unique(ballots, return_counts=True)
+    nodes, groups = unpacked(keys).T
+    most = np.zeros(network.size, np.int64)
+    np.maximum.at(most, nodes, votes)
+    leads = votes == most[nodes]
+    right = nodes[leads & (groups == network.groups[nodes])]
+    return share((1 / network.count(nodes[leads])[right]).sum(), int(np.count_nonzero(most)))
+
+
+def _in_with_out(network: Network) -> float:
+    """The correlation of log(1 + degree) in and out; 0 if either never varies."""
+    linked = network.degrees > 0
+    logs = [np.log1p(network.count(end)[linked]) for end in (network.src, network.dst)]
+    if not all(len(each) and np.ptp(each) for each in logs):
+        return 0.0
+    return float(np.corrcoef(logs[0], logs[1])[0, 1])
+
+
+def _side_mixing(network: Network) -> Ints:
+    first, second = (
+        np.log2(network.degrees[end]).astype(np.int64) for end in (network.src, network.dst)
+    )
+    return np.bincount(first * _OCTAVES + second, minlength=_OCTAVES**2)
+
+
+def _strengths(network: Network) -> Floats:
+    ends = np.concatenate([network.src, network.dst])
+    return np.bincount(ends, np.tile(np.abs(network.weights), 2)).astype(np.float64)
+
+
+def _weight_within(network: Network) -> float:
+    sizes = np.abs(network.weights)
+    return share(sizes[_is_within(network)].sum(), sizes.sum())
