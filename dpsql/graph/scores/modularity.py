@@ -14,7 +14,6 @@ def modularity(edges: Ints, nodes: int) -> float:
     """The same edges always give the same figure."""
     if not len(edges):
         return 0.0
-    generator = np.random.default_rng(0)
     src, dst = np.concatenate([edges, edges[:, ::-1]]).T
     weights = np.ones(len(src), np.int64)
     while True:
@@ -22,7 +21,7 @@ def modularity(edges: Ints, nodes: int) -> float:
         volumes = np.bincount(src, weights, nodes)
         first = np.searchsorted(src, np.arange(nodes + 1))
         labels = np.arange(nodes)
-        _move_nodes(first, dst, weights, volumes, generator.permutation(nodes), labels)
+        _move_nodes(first, dst, weights, volumes, labels)
         kept, labels = np.unique(labels, return_inverse=True)
         if len(kept) == nodes:
             total = volumes.sum()
@@ -41,15 +40,13 @@ def _merged(src: Ints, dst: Ints, weights: Ints) -> tuple[Ints, Ints, Ints]:
 
 
 @kernel()
-def _move_nodes(
-    first: Ints, dst: Ints, weights: Ints, volumes: Floats, order: Ints, labels: Ints
-) -> None:
+def _move_nodes(first: Ints, dst: Ints, weights: Ints, volumes: Floats, labels: Ints) -> None:
     """Move each node to the neighbouring community that gains most, until few move."""
     totals, total = volumes.copy(), volumes.sum()
-    links, met = np.zeros(len(order), np.int64), np.zeros(len(order), np.int64)
+    links, met = np.zeros(len(labels), np.int64), np.zeros(len(labels), np.int64)
     for _ in range(_MOST_SWEEPS):
         moved = 0
-        for node in order:
+        for node in range(len(labels)):  # in the arcs' own order, which spares the cache
             count = 0
             for arc in range(first[node], first[node + 1]):
                 if dst[arc] != node:
@@ -69,5 +66,5 @@ def _move_nodes(
             moved += best != labels[node]
             labels[node] = best
             totals[best] += volumes[node]
-        if moved <= _SETTLED * len(order):
+        if moved <= _SETTLED * len(labels):
             break
