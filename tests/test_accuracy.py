@@ -16,6 +16,7 @@ from tests.graph.support import edge_table
 from tests.points.support import point_table
 
 FLOOR = 0.005  # added to each error, so that a lucky zero wins nothing
+UNLIMITED = ("modularity", "components", "largest component", "hub share", "same hubs")
 
 
 def graphs():
@@ -25,8 +26,8 @@ def graphs():
 
 
 def mean_error(db, releases):
-    errors = (row["error"] for release in releases for row in db.evaluate(release.name)["metrics"])
-    return geometric_mean(error + FLOOR for error in errors)
+    rows = (row for release in releases for row in db.evaluate(release.name)["metrics"])
+    return geometric_mean(row["error"] + FLOOR for row in rows if row["metric"] not in UNLIMITED)
 
 
 def graph_error(db, **options):
