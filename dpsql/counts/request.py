@@ -27,7 +27,6 @@ from dpsql.sources.source import Source
 
 MOST_COMBINATIONS = 5_000_000
 _OWN_COLUMNS = ("count", "low", "high", "reliable")
-_TIMES_SAMPLED = 2000
 
 
 class Request(request.Request):
@@ -57,11 +56,11 @@ class Request(request.Request):
         if options.to_x is not None:
             *ends, _ = choose_axes(columns, options.to_x, options.to_y, ("--to-x", "--to-y"))
             self.inputs |= {
-                n: Input(c, Role.COORDINATE) for n, c in zip(("to_x", "to_y"), ends, strict=True)
+                n: Input(c, Role.NUMBER) for n, c in zip(("to_x", "to_y"), ends, strict=True)
             }
             columns = [column for column in columns if column not in ends]
         x, y, named = choose_axes(columns, options.x, options.y, ("--x", "--y"))
-        self.inputs = {"x": Input(x, Role.COORDINATE), "y": Input(y, Role.COORDINATE)} | self.inputs
+        self.inputs = {"x": Input(x, Role.NUMBER), "y": Input(y, Role.NUMBER)} | self.inputs
         if options.h3 is not None:
             return zones.hexagon_zones(options.bounds, int(options.h3))
         polygons = zones.find_polygons(options)
@@ -85,24 +84,20 @@ class Request(request.Request):
         return Key(name, keys.values, f"{slot}_list.place")
 
     def _find_times(self, name: str) -> None:
-        """A spelling that is not understood would leave every row out, after the charge."""
         column, spelling = find_column(self._columns, name, "--time"), self._options.time_format
         self.inputs["time"] = time = Input(column, Role.TIME, spelling)
         if self._source.types[column].startswith(("TIMESTAMP", "DATE")):
             return
-        sample = self._source.reading({"time": time, "text": Input(column, Role.KEY)}, copied=True)
-        with sample.local_snapshot(_TIMES_SAMPLED) as snapshot:
-            try:
-                snapshot.cursor.execute(f"DESCRIBE FROM {snapshot.rows}")
-            except duckdb.Error as error:
-                raise UsageError(
-                    f"--time-format cannot be used: {str(error).splitlines()[0]}"
-                ) from None
-            found = snapshot.fetch(statement("counts/time_sample", rows=snapshot.rows))
-        if 2 * found["readable"][0] < found["written"][0]:
+        try:
+            shape = request.unreadable_shape(self._source, time)
+        except (duckdb.BinderException, duckdb.InvalidInputException) as error:
+            raise UsageError(
+                f"--time-format cannot be used: {str(error).splitlines()[0]}"
+            ) from None
+        if shape is not None:
             fix = "Correct --time-format" if spelling else "Say how with --time-format"
             raise FileError(
-                f"The times in {column!r} are spelled like {found['shape'][0]!r}, which cannot be "
+                f"The times in {column!r} are spelled like {shape!r}, which cannot be "
                 f"read. {fix}: for 3/14/2020 5:06 PM, give '%m/%d/%Y %I:%M %p'."
             )
 

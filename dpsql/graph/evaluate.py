@@ -20,7 +20,7 @@ def evaluate(release: Release, source: Source, columns: dict[str, str]) -> list[
     released = released_network(release)
     end = Role.NODE if released.traits.nodes is None else Role.KEY
     inputs = {
-        name: Input(column, Role.COORDINATE if name == "weight" else end)
+        name: Input(column, Role.NUMBER if name == "weight" else end)
         for name, column in columns.items()
     }
     with source.reading(inputs, copied=True).local_snapshot() as snapshot:

@@ -1,5 +1,6 @@
 """A graph's options with their columns and node list found, and the dry run's exact checks."""
 
+import re
 from dataclasses import replace
 from typing import Any
 
@@ -76,12 +77,13 @@ class Request(request.Request):
         role = Role.KEY if self.keys else Role.NODE
         self.inputs = {"src": Input(src, role), "dst": Input(dst, role)}
         if options.weight is not None:
-            weight = _weight_column(source, options.weight, (src, dst))
-            self.inputs["weight"] = Input(weight, Role.COORDINATE)
+            self.inputs["weight"] = _weight_input(source, options.weight, (src, dst))
 
     def outline(self) -> tuple[dict[str, Any], list[str]]:
+        """Edge lists hold no labels of groups, so only those that XML forbids are checked."""
         labels = self._traits.groups[1].to_pylist() if self._traits.group else []
-        return {}, super().outline()[1] + [label for label in labels if isinstance(label, str)]
+        odd = [label for label in labels if re.search("[\0-\b\x0e-\x1f]", str(label))]
+        return {}, super().outline()[1] + odd
 
     def make(self, rows: Sealed[Raw], generator: Generator) -> Contents:
         return make_graph(rows, self._method, self._traits, generator)
@@ -128,11 +130,12 @@ def _check_groups(column: str, groups: int) -> None:
         )
 
 
-def _weight_column(source: Source, name: str, ends: tuple[str, str]) -> str:
+def _weight_input(source: Source, name: str, ends: tuple[str, str]) -> Input:
     column = find_column([each for each in source.types if each not in ends], name, "--weight")
-    if not is_numeric(source.types[column]):
+    weight = Input(column, Role.NUMBER)
+    if not is_numeric(source.types[column]) and (shape := request.unreadable_shape(source, weight)):
         raise UsageError(
-            f"{column!r} does not hold numbers. If it has a word for missing, give that as "
-            "--null. Or make it a number in a view, with TRY_CAST."
+            f"{column!r} does not hold numbers: its values are spelled like {shape!r}. Make them "
+            "numbers in a view, or give the word for missing as --null."
         )
-    return column
+    return weight

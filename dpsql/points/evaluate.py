@@ -10,7 +10,7 @@ from dpsql.sources.source import Source
 
 
 def evaluate(release: Release, source: Source, columns: dict[str, str]) -> list[Metric]:
-    roles = {"x": Role.COORDINATE, "y": Role.COORDINATE, "person": Role.PERSON}
+    roles = {"x": Role.NUMBER, "y": Role.NUMBER, "person": Role.PERSON}
     inputs = {name: Input(column, roles[name]) for name, column in columns.items()}
     parameters = release.about["parameters"]
     around = Box(*parameters["bounds"]) if parameters["coordinates"] == "lonlat" else None

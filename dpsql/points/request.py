@@ -38,7 +38,7 @@ class Request(request.Request):
         columns = [column for column in source.types if column not in taken]
         planar = options.coordinates == "planar"
         x, y, named = choose_axes(columns, options.x, options.y, ("--x", "--y"), planar)
-        self.inputs = {"x": Input(x, Role.COORDINATE), "y": Input(y, Role.COORDINATE), **person}
+        self.inputs = {"x": Input(x, Role.NUMBER), "y": Input(y, Role.NUMBER), **person}
         coordinates = options.coordinates or ("lonlat" if named else "planar")
         bounds = options.bounds and check_bounds(options.bounds, coordinates == "lonlat")
         self._options = replace(options, coordinates=coordinates, bounds=bounds)

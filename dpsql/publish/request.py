@@ -6,14 +6,17 @@ from typing import Any
 
 from numpy.random import Generator
 
+from dpsql.db.statements import statement
 from dpsql.privacy.sealed import Raw, Sealed
 from dpsql.privacy.snapshot import Snapshot
 from dpsql.releases.store import Contents
-from dpsql.sources.inputs import Inputs
+from dpsql.sources.inputs import Input, Inputs, Role
 from dpsql.sources.keys import Keys
+from dpsql.sources.source import Source
 
 Findings = tuple[dict[str, int], list[str]]  # exact figures, and warnings
 NO_ROWS = "No row would be used. Check the columns and options."
+_ROWS_SAMPLED = 2000
 _NOBODYS = (
     "over a tenth of the rows have no person, or share one id, which may be a placeholder. The "
     "counts would leave them out."
@@ -23,6 +26,15 @@ _NOBODYS = (
 def about_people(checks: dict[str, int], used: int) -> list[str]:
     nobodys = checks.get("rows with no person", 0) + checks.get("rows per person, most", 0)
     return [_NOBODYS] * (nobodys > used / 10 > 10)
+
+
+def unreadable_shape(source: Source, column: Input) -> str | None:
+    """How its first values look, if most cannot be read: they would be lost after the charge."""
+    sample = source.reading({"value": column, "text": Input(column.column, Role.KEY)}, copied=True)
+    with sample.local_snapshot(_ROWS_SAMPLED) as snapshot:
+        snapshot.cursor.execute(f"DESCRIBE FROM {snapshot.rows}")  # its error quotes no row
+        found = snapshot.fetch(statement("sources/unreadable", rows=snapshot.rows))
+    return found["shape"][0] if 2 * found["readable"][0] < found["written"][0] else None
 
 
 class Request(ABC):

@@ -10,7 +10,7 @@ from dpsql.db.statements import identifier, literal, statement
 
 
 class Role(Enum):
-    COORDINATE = auto()  # a DOUBLE, or NULL
+    NUMBER = auto()  # a DOUBLE, or NULL
     PERSON = auto()  # an id, compared as its own type has it
     NODE = auto()  # an id, in a type that all node columns share
     KEY = auto()  # text, to look up in a public list
@@ -39,7 +39,7 @@ def _value(given: Input, own_type: str, node_types: set[str]) -> str:
     name, role = identifier(given.column), given.role
     if role is Role.TIME:
         return _time(name, own_type, given.format)
-    if role is Role.COORDINATE:
+    if role is Role.NUMBER:
         return f"TRY_CAST({name} AS DOUBLE)"
     if role is Role.PERSON:
         return name

@@ -75,7 +75,7 @@ class LocalSource(Source):
         loaded = self.loaded_as.get(column, column)
         if role is Role.TIME:
             return
-        if role is Role.COORDINATE:
+        if role is Role.NUMBER:
             if loaded in origin.unreadable:
                 raise not_a_coordinate(column, origin.unreadable[loaded])
             return
@@ -106,7 +106,7 @@ class LocalSource(Source):
             # A stored table holds still within one transaction. Text is slow to parse again.
             stored = cursor.execute(statement("sources/stored_tables")).fetchall()
             parsed = any(
-                role is Role.COORDINATE and not is_numeric(self.types[column])
+                role is Role.NUMBER and not is_numeric(self.types[column])
                 for column, role, _ in self.inputs.values()
             )
             in_place = relation in starmap(identifier, stored) and not parsed

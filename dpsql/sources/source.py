@@ -66,7 +66,7 @@ class Source(ABC):
         for name, (column, role, _) in inputs.items():
             kind = self.types[column]
             is_text = kind.startswith(("VARCHAR", "ENUM"))
-            if role is Role.COORDINATE and not (is_numeric(kind) or is_text):
+            if role is Role.NUMBER and not (is_numeric(kind) or is_text):
                 flag = name.replace("_", "-")
                 raise UsageError(f"The column {column!r} holds no numbers. Give another --{flag}.")
             if re.search(r"\b(VARIANT|UNION)\b", kind):  # some values cannot be compared

@@ -36,6 +36,6 @@ def raw_rows(query: str, traits: Traits):
         connection.execute(f"CREATE TABLE pairs AS {query}")
         role = Role.NODE if traits.nodes is None else Role.KEY
         inputs = {end: Input(end, role) for end in ("src", "dst")}
-        inputs["weight"] = Input("weight", Role.COORDINATE)
+        inputs["weight"] = Input("weight", Role.NUMBER)
         with find_table(connection, "pairs").reading(inputs).snapshot() as snapshot:
             yield read_graph(Raw(snapshot, Accountant(Fraction(1))), traits)

@@ -184,3 +184,24 @@ def test_two_sides_are_a_unit_of_their_own(db):
     trial = db.release_graph("ring", 1, bipartite=True, public_nodes=[1, 2, 3], dry_run=True)
     assert any("exactly the ids" in warning for warning in trial.warnings)
     assert "Protects: one src with one dst" in db.release_graph("ring", 1, bipartite=True).summary
+
+
+def test_amounts_with_trailing_zeros_and_labels_with_spaces(db, mail, tmp_path):
+    mail.assign(stars=12.5).to_csv(file := tmp_path / "paid.csv", index=False, float_format="%.2f")
+    made = db.release_graph(
+        file,
+        4,
+        weight="stars",
+        directed=True,
+        public_nodes=STAFF,
+        group="team",
+        out=tmp_path / "out.txt",
+    )
+    assert made.table("edges").df().weight.median() == 12.5
+
+
+def test_one_undirected_edge_turns_no_other(db):
+    rest = [(leaf, -leaf) for leaf in range(1, 9)] + [(leaf, "hub") for leaf in range(1, 9)]
+    db.load(nx.Graph(rest), table="without")
+    db.load(nx.Graph([("hub", "x"), *rest]), table="with_it")
+    assert not db.sql("FROM without EXCEPT FROM with_it").fetchall()

@@ -32,7 +32,7 @@ def raw_points(points, epsilon=1, box=UNIT_SQUARE, people=None):
 
 @contextmanager
 def raw_table(connection, table, epsilon=1, box=UNIT_SQUARE, person=None):
-    inputs = {axis: Input(axis, Role.COORDINATE) for axis in "xy"}
+    inputs = {axis: Input(axis, Role.NUMBER) for axis in "xy"}
     inputs |= {"person": Input(person, Role.PERSON)} if person else {}
     with find_table(connection, table).reading(inputs).snapshot() as snapshot:
         rows = Raw(snapshot, Accountant(Fraction(str(epsilon))))

@@ -63,7 +63,7 @@ def load_tables(db):
 @contextmanager
 def snapshot_of(db, table, from_url, **columns):
     with open_source(db.connection, table, from_url) as found:
-        roles = {"x": Role.COORDINATE, "y": Role.COORDINATE, "person": Role.PERSON}
+        roles = {"x": Role.NUMBER, "y": Role.NUMBER, "person": Role.PERSON}
         inputs = {name: Input(c, roles.get(name, Role.NODE)) for name, c in columns.items() if c}
         with found.reading(inputs).snapshot() as snapshot:
             yield snapshot

@@ -49,9 +49,13 @@ def _edge_table(graph: Any) -> Any:
     if all(hasattr(node, "__index__") and abs(int(node)) < 2**63 for node in graph):
         labels, kind = {node: int(node) for node in graph}, pa.int64()
     edges = list(graph.edges())
-    if not graph.is_directed():  # networkx gives either end first, and --bipartite needs side 0
-        second = {node for node, side in graph.nodes(data="bipartite") if str(side) in _SECOND_SIDE}
-        edges = [(b, a) if a in second and b not in second else (a, b) for a, b in edges]
+    if not graph.is_directed():
+        # networkx gives the end first that was added first, so one edge could turn many others.
+        sides = graph.nodes(data="bipartite")
+        ranks = {
+            node: (str(side) in _SECOND_SIDE, len(str(node)), str(node)) for node, side in sides
+        }
+        edges = [(a, b) if ranks[a] <= ranks[b] else (b, a) for a, b in edges]
     sources, targets = ([labels[edge[end]] for edge in edges] for end in (0, 1))
     return pa.table({"src": pa.array(sources, kind), "dst": pa.array(targets, kind)})
 

@@ -89,7 +89,7 @@ class Postgres(Engine):
 
     def copy(self, table: RemoteTable, first: int | None) -> pa.Table:
         def kind(role: Role) -> pa.DataType:
-            if role is Role.COORDINATE:
+            if role is Role.NUMBER:
                 return pa.float64()
             is_whole = role is not Role.TIME and table.id_type(role) == "BIGINT"
             return pa.int64() if is_whole or role is Role.PERSON else pa.string()

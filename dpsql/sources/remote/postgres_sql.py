@@ -87,7 +87,7 @@ def source_rows(table: RemoteTable) -> str:
 
 
 def _value(table: RemoteTable, column: Column, role: Role) -> str:
-    if role is Role.COORDINATE:
+    if role is Role.NUMBER:
         return _coordinate(column)
     if role is Role.TIME:  # JSON has ISO 8601, whatever the DateStyle
         zone = " AT TIME ZONE 'UTC'" * (column.type == "TIMESTAMP WITH TIME ZONE")

@@ -199,7 +199,7 @@ def _value(table: RemoteTable, kind: str, role: Role, name: str) -> str:
     text = f"CAST({name} AS STRING)"
     if role is Role.TIME:
         return name if kind == "TIMESTAMP" else f"({text}) COLLATE UTF8_BINARY"
-    if role is Role.COORDINATE:
+    if role is Role.NUMBER:
         number = f"try_cast({name} AS DOUBLE)"  # which alone would take '1d' for a number
         is_number = f"({text} COLLATE UTF8_BINARY) RLIKE r'{NUMBER_PATTERN}'"
         return f"CASE WHEN {is_number} THEN {number} END" if kind == "VARCHAR" else number
