@@ -300,7 +300,7 @@ def mutual_pair_counted_twice(monkeypatch):
 
 def end_hooks_for_one_direction(monkeypatch):
     """Sensitivity 1, though a mutual pair raises two out-degrees."""
-    _wrap(monkeypatch, types, "hooks_of", lambda real, counts, length, _: real(counts, length, 1))
+    _wrap(monkeypatch, types, "exact_hooks", lambda real, counts, size, _: real(counts, size, 1))
 
 
 def weight_cells_from_the_true_range(monkeypatch):

@@ -6,7 +6,6 @@ import numpy as np
 
 import dpsql
 from dpsql.db import catalog
-from dpsql.releases import store
 
 PAIRS = np.random.default_rng(0).integers(40, size=(300, 2))
 POINTS = "--person who --max-points 2 --bounds=0,0,40,40"
@@ -101,7 +100,7 @@ def check_whole(release):
 
     assert np.isclose(sum(step["epsilon"] for step in release.spending), release.about["epsilon"])
     if release.kind == "graph":
-        assert set(release.tables) == set(store.OBJECTS["graph"])
+        assert set(release.tables) == set(release.objects) - {"group_mixing"}
         edges = ask("SELECT count(*) FROM {}.edges")
         assert 2 * edges == ask("SELECT sum(degree) FROM {}.nodes")
         assert edges == ask("SELECT sum(edges) FROM {}.joint_degrees")
