@@ -15,7 +15,9 @@ import pandas as pd
 
 import dpsql
 from benchmarks.support import print_table, scorer
-from examples.school_epidemic import outbreak_sizes
+from examples.school_epidemic import RATE, outbreak_sizes
+
+RATES = RATE, 0.002  # of infection for each unit of weight: one fills a class, and one does not
 
 EPSILON = 1.0
 TASKS = ("email", "school", "lastfm", "bitcoin", "movielens")
@@ -69,8 +71,12 @@ def outbreaks(
 ) -> list[list[object]]:
     nodes = pd.read_parquet(options["public_nodes"])
     classes = dict(zip(nodes["id"], nodes[options["group"]], strict=True))
-    released = np.mean([outbreak_sizes(edges, classes) for edges in releases], axis=0)
-    return [["truth", *outbreak_sizes(rows, classes)], ["releases", *released]]
+    table: list[list[object]] = []
+    for rate in RATES:
+        released = np.mean([outbreak_sizes(edges, classes, rate) for edges in releases], axis=0)
+        table.append([f"truth, at {rate}", *outbreak_sizes(rows, classes, rate)])
+        table.append([f"releases, at {rate}", *released])
+    return table
 
 
 def main() -> None:
