@@ -31,6 +31,7 @@ def orient(
     ways[generator.random(len(edges)) < mutual_shares[kinds]] = _BOTH
     wanted = mutual_shares * np.bincount(kinds, minlength=2)
     surplus = np.bincount(kinds, ways == _BOTH, 2) - wanted
+    surplus[wanted == 0] = np.inf  # no fit of the degrees is worth the only mutual pair
 
     forward, backward = ways != _BACKWARD, ways != _FORWARD
     degrees = np.stack(
