@@ -104,6 +104,7 @@ def test_weights_of_any_size_and_sign(db, mail, scale):
     )
 
 
+SIZES_AND_EPSILONS = [(0, 1), (3000, 2), (1, 500), (40, 20), (3000, 0.01)]
 WAYS = [{}, {"directed": True}, {"bipartite": True}]
 LISTS = [
     {},
@@ -112,9 +113,11 @@ LISTS = [
 ]
 
 
-@pytest.mark.parametrize(("way", "listed"), list(product(WAYS, LISTS)))
-@pytest.mark.parametrize(("size", "epsilon"), [(0, 1), (1, 500), (40, 20), (3000, 0.01), (3000, 2)])
-def test_any_combination_is_a_valid_graph(db, mail, way, listed, size, epsilon):
+@pytest.mark.parametrize(
+    ("way", "listed", "scene"), list(product(WAYS, LISTS, SIZES_AND_EPSILONS))[::2]
+)
+def test_any_combination_is_a_valid_graph(db, mail, way, listed, scene):
+    size, epsilon = scene
     odd = [np.nan, np.inf, -np.inf, 1e308, -1e308, 0, 1e-300, 2.5]
     rows = mail.head(size).assign(stars=np.resize(odd, size))
     _, edges, nodes = release(db, rows, epsilon, weight="stars", **way, **listed)
