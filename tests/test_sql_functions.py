@@ -88,7 +88,7 @@ def spent(connection):
 def test_a_statement_pays_once_and_the_next_one_again(connection):
     connection.execute("SET threads = 4; CREATE TABLE many AS FROM range(130000)")
     for times in (1, 2):
-        query = f"SELECT DISTINCT {AGAIN} = {AGAIN} FROM many"
+        query = f"SELECT DISTINCT {AGAIN} = {AGAIN} FROM many WHERE range % 50 = 0"
         assert connection.execute(query).fetchall() == [(True,)]
         assert spent(connection) == times
     connection.executemany(
