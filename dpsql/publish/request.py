@@ -38,7 +38,10 @@ def unreadable_shape(source: Source, column: Input) -> str | None:
 
 
 class Request(ABC):
-    """Made from (connection, options, source): it finds columns and keys, and reads no row."""
+    """Made from (connection, options, source): it finds columns and keys.
+
+    It is made before the charge, so it reads no row but through `unreadable_shape`.
+    """
 
     inputs: Inputs
     keys: tuple[Keys, ...] = ()
