@@ -42,10 +42,6 @@ class Network:
     def degrees(self) -> Ints:
         return self.count(self.skeleton.ravel("K"))
 
-    @cached_property
-    def groups(self) -> Ints:
-        return np.tile(self.traits.groups[0], self.traits.sides)
-
     def count(self, ends: Ints) -> Ints:
         """How often each node is among these."""
         return np.bincount(ends, minlength=self.size)

@@ -118,7 +118,7 @@ def _on_listed_ids(
     ids = pa.chunked_array(listed.chunks * traits.sides, listed.type)
     edges = pa.table([ids.take(arrow_array(end)) for end in ends.T], ["src", "dst"])
     if traits.group:
-        communities = np.tile(traits.groups[0], traits.sides)
+        communities = traits.node_groups
     numbers = arrow_array(np.zeros(len(ids), np.int64) if communities is None else communities)
     named = {"id": ids, "community": numbers}
     if traits.group:
@@ -128,8 +128,8 @@ def _on_listed_ids(
 
 
 def _group_mixing(ends: Ints, traits: Traits) -> pa.Table:
-    groups, labels = traits.groups
-    first, second = np.tile(groups, traits.sides)[ends.T]
+    labels = traits.groups[1]
+    first, second = traits.node_groups[ends.T]
     if not (traits.directed or traits.bipartite):
         first, second = np.minimum(first, second), np.maximum(first, second)
     edges = np.bincount(first * len(labels) + second)

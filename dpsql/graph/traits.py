@@ -53,5 +53,10 @@ class Traits:
         order = np.argsort(-np.bincount(codes), kind="stable")
         return np.argsort(order)[codes], coded.dictionary.take(arrow_array(order))
 
+    @cached_property
+    def node_groups(self) -> Ints:
+        """Each node's group. An id has the same one on both sides."""
+        return np.tile(self.groups[0], self.sides)
+
 
 PLAIN = Traits()

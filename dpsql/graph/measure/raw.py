@@ -81,7 +81,7 @@ def summed_edges(snapshot: Snapshot, traits: Traits) -> str:
 def _ties(snapshot: Snapshot, traits: Traits) -> str:
     edges = f"SELECT *, 0 AS src_group, 0 AS dst_group FROM {_TABLES['edges']}"
     if traits.group:
-        labels = np.tile(traits.groups[0], traits.sides)
+        labels = traits.node_groups
         table = arrow_table({"place": np.arange(len(labels)), "label": labels})
         groups = snapshot.offer("listed groups", table)
         edges = statement("graph/grouped_edges", groups=groups, **_TABLES)

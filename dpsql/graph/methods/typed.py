@@ -46,7 +46,7 @@ def smooth_dk_with_traits(
 
     ties, settings = graph.edges, np.zeros(len(graph.edges), dtype=np.int64)
     if traits.group:
-        first, second = np.tile(traits.groups[0], traits.sides)[ties.T]
+        first, second = traits.node_groups[ties.T]
         settings = 2 * (first != second)
     if traits.directed:
         forward, backward = _directions(

@@ -61,7 +61,7 @@ def within_share(network: Network) -> float:
 
 def group_mixing(network: Network) -> Ints:
     """Edges by their ends' groups: src by dst on two sides, and otherwise counted both ways."""
-    size, groups = len(network.traits.groups[1]), network.groups
+    size, groups = len(network.traits.groups[1]), network.traits.node_groups
     cells = groups[network.src] * size + groups[network.dst]
     table = np.bincount(cells, minlength=size**2).reshape(size, size)
     return table if network.traits.bipartite else table + table.T
@@ -78,19 +78,21 @@ def mean_weight(network: Network) -> float:
 
 
 def _is_within(network: Network) -> Bools:
-    return np.equal(network.groups[network.src], network.groups[network.dst])
+    return np.equal(
+        network.traits.node_groups[network.src], network.traits.node_groups[network.dst]
+    )
 
 
 def _votes(network: Network) -> float:
     """How often the commonest group among a node's neighbours is its own. Ties are shared."""
     ends = network.skeleton.T
-    ballots = packed(ends.ravel(), network.groups[ends[::-1].ravel()])
+    ballots = packed(ends.ravel(), network.traits.node_groups[ends[::-1].ravel()])
     keys, votes = np.unique(ballots, return_counts=True)
     nodes, groups = unpacked(keys).T
     most = np.zeros(network.size, np.int64)
     np.maximum.at(most, nodes, votes)
     leads = votes == most[nodes]
-    right = nodes[leads & (groups == network.groups[nodes])]
+    right = nodes[leads & (groups == network.traits.node_groups[nodes])]
     return share((1 / network.count(nodes[leads])[right]).sum(), int(np.count_nonzero(most)))
 
 
