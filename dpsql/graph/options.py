@@ -6,21 +6,28 @@ from dataclasses import dataclass
 from typing import Any, ClassVar
 
 from dpsql.errors import UsageError
-from dpsql.privacy.units import OrderedPair, Pair, Unit
+from dpsql.privacy.units import DstNode, Node, OrderedPair, Pair, SrcNode, Unit
 from dpsql.publish import options
 from dpsql.publish.options import option
 
 _OWN_COLUMNS = ("id", "degree", "in_degree", "out_degree", "side")
+_UNITS: dict[str, Unit] = {"pair": Pair(), "node": Node(), "src": SrcNode(), "dst": DstNode()}
 
 
 @dataclass(frozen=True, kw_only=True)
 class Options(options.Options):
-    """Release a synthetic graph that hides each relationship."""
+    """Release a synthetic graph that hides each relationship, or each person."""
 
-    methods: ClassVar = dict.fromkeys(("smooth-dk", "dk-grouped", "dk-pa"), (Pair,))
+    methods: ClassVar = {"smooth-dk": (Pair, Node), "dk-grouped": (Pair,), "dk-pa": (Pair,)}
 
     src: str | None = option("One end of each edge.", "COL")
     dst: str | None = option("The other end.", "COL")
+    protect: str = option(
+        "What to hide: a pair (the default), or a node with all its edges. With --bipartite, "
+        "src or dst hides each node of that side.",
+        "pair|node|src|dst",
+        default="pair",
+    )
     public_nodes: Any = option(
         "Keep these ids, which must not come from edges.", "SOURCE", stored=False
     )
@@ -33,6 +40,7 @@ class Options(options.Options):
     method: str = option("smooth-dk (the default), dk-grouped or dk-pa.", default="smooth-dk")
 
     def __post_init__(self) -> None:
+        self._check_protection()
         super().__post_init__()
         for flag, column in (("--node-id", self.node_id), ("--group", self.group)):
             if column is not None and self.public_nodes is None:
@@ -50,10 +58,35 @@ class Options(options.Options):
         if self.public_nodes is not None and self.method != "smooth-dk":
             raise UsageError(f"{self.method} cannot keep node ids. Use --method smooth-dk.")
 
+    def _check_protection(self) -> None:
+        if self.protect not in tuple(_UNITS):
+            raise UsageError(f"--protect takes {', '.join(_UNITS)}, not {self.protect!r}.")
+        is_node, is_side = self.protect == "node", self.protect in ("src", "dst")
+        refusals = {
+            "names one of two sides. Add --bipartite, or use --protect node": (
+                is_side and not self.bipartite
+            ),
+            "cannot keep two sides apart. Hide the side that is people: --protect src or dst": (
+                is_node and self.bipartite
+            ),
+            "hides whether a node exists, which a list of nodes would tell. Leave out "
+            "--public-nodes": self.public_nodes is not None,
+            "cannot yet keep direction or weights: one node could change those of many edges "
+            "that are not its own. Leave out --directed, --weight and --count-rows": (
+                is_node and (self.directed or self.weighted)
+            ),
+            f"needs --method smooth-dk, since {self.method} only hides pairs": (
+                self.method in ("dk-grouped", "dk-pa")
+            ),
+        }
+        for reason, applies in refusals.items():
+            if applies and self.protect != "pair":
+                raise UsageError(f"--protect {self.protect} {reason}.")
+
     @property
     def weighted(self) -> bool:
         return self.weight is not None or self.count_rows
 
     @property
     def unit(self) -> Unit:
-        return OrderedPair() if self.bipartite else Pair()
+        return OrderedPair() if self.bipartite and self.protect == "pair" else _UNITS[self.protect]

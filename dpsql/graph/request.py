@@ -63,6 +63,7 @@ class Request(request.Request):
             bipartite=options.bipartite,
             weighted=options.weighted,
             counts_rows=options.count_rows,
+            protect=options.protect,
         )
         if nodes is not None:
             self._traits = replace(
@@ -73,7 +74,9 @@ class Request(request.Request):
             )
         if options.group is not None:
             _check_groups(options.group, len(self._traits.groups[1]))
-        self.needs_rows = nodes is not None or not self._traits.is_plain
+        self.needs_rows = (
+            nodes is not None or not self._traits.is_plain or options.protect != "pair"
+        )
         role = Role.KEY if self.keys else Role.NODE
         self.inputs = {"src": Input(src, role), "dst": Input(dst, role)}
         if options.weight is not None:

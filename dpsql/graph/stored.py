@@ -18,6 +18,7 @@ def stored_traits(release: Release) -> Traits:
         bipartite=options.get("bipartite", False),
         weighted=counts_rows or "weight" in options,
         counts_rows=counts_rows,
+        protect=options.get("protect", "pair"),
     )
     if "public_nodes" not in parameters:
         return traits

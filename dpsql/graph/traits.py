@@ -22,6 +22,7 @@ class Traits:
     weighted: bool = False
     counts_rows: bool = False  # each row weighs 1, in place of a `weight` of its own
     drops_columns: bool = False  # the list has more than these
+    protect: str = "pair"  # or "node", "src" or "dst"
 
     @property
     def is_plain(self) -> bool:

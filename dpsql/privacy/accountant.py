@@ -6,7 +6,7 @@ from fractions import Fraction
 import numpy as np
 
 from dpsql.arrays import Floats, Ints
-from dpsql.privacy import noise
+from dpsql.privacy import joint, noise
 from dpsql.privacy.bernoulli import ONE
 from dpsql.privacy.noisy import NoisyCounts, Spending
 
@@ -59,6 +59,22 @@ class Accountant:
         """
         self.spend(step, epsilon, int(np.max(sensitivity, initial=1)) / unit)
         return self._read(step, exact, epsilon, sensitivity, unit, keys)
+
+    def jointly(
+        self, step: str, exact: Ints, epsilon: Fraction, unit: int, keys: tuple[Ints, ...]
+    ) -> NoisyCounts:
+        """K-norm noise on a few figures, which count multiples of 1/unit.
+
+        The caller's claim: adding a protected unit raises each figure by 0 to `unit`. The
+        reading's scales are those of Laplace noise with the same variance.
+        """
+        self.spend(step, epsilon, 1)
+        rate = min(noise.fixed_point_rate(epsilon / unit), joint.LARGEST_RATE)
+        noisy = joint.add_joint_noise(exact, rate)
+        scales = np.full(len(exact), np.sqrt(joint.variance(len(exact), rate / ONE) / 2))
+        reading = NoisyCounts(step, noisy / unit, scales / unit, 1 / unit, keys)
+        self.readings.append(reading)
+        return reading
 
     def laplace_by_rows(
         self, step: str, rows: int, epsilon: Fraction

@@ -17,6 +17,18 @@ class OrderedPair(Pair):
     description = "one src with one dst, with all their rows"
 
 
+class Node(Unit):
+    description = "one node, with all its edges"
+
+
+class SrcNode(Node):
+    description = "one src node, with all its edges"
+
+
+class DstNode(Node):
+    description = "one dst node, with all its edges"
+
+
 class Row(Unit):
     description = "one row"
 
