@@ -7,6 +7,7 @@ import numpy as np
 from dpsql.arrays import Floats, Ints
 
 WHOLE = 2**24  # a weight of 1 in fixed point
+UNIT = 2**16  # fractional cells are integers in 1/UNIT
 HIGHEST_KNOT = 2**20  # well under WHOLE, so that rounded weights still move in small steps
 
 

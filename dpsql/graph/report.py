@@ -106,6 +106,10 @@ def graph_errors(release: Release, profile: Profile, rerun: Rerun) -> list[Metri
         )
     check_signal(release)
     network = released_network(release)
+    if network.traits.protect != "pair":
+        raise NoForecastError(
+            "much of the error comes from hubs, which are what this release hides"
+        )
     with rerun() as workspace, own_cursor(release.connection) as cursor:
         columns = "src, dst" + ", weight" * network.traits.weighted
         edges = cursor.sql(f"SELECT {columns} FROM {release.schema}.edges").arrow()

@@ -76,6 +76,30 @@ class Accountant:
         self.readings.append(reading)
         return reading
 
+    def laplace_with_offset(
+        self,
+        step: str,
+        exact: Ints,
+        epsilon: Fraction,
+        sensitivity: int,
+        widths: Ints,
+        offset_share: Fraction,
+        keys: tuple[Ints | Floats, ...],
+    ) -> NoisyCounts:
+        """Laplace noise on each cell, and one more draw times `widths` on all. The sum is released.
+
+        The caller's claim: Σ |change − t·widths| ≤ sensitivity, for t = −1, 0 or 1. Moving the
+        shared draw by t then costs its share of epsilon, and the cells' own noise hides the rest.
+        The reading's scales are those of the cells' own noise.
+        """
+        self.spend(step, epsilon, sensitivity)
+        rate = noise.fixed_point_rate(epsilon * (1 - offset_share) / sensitivity)
+        offset_rate = noise.fixed_point_rate(epsilon * offset_share)
+        noisy = joint.add_noise_with_offset(exact, rate, widths, offset_rate)
+        reading = NoisyCounts(step, noisy.astype(float), np.full(len(exact), ONE / rate), 1, keys)
+        self.readings.append(reading)
+        return reading
+
     def laplace_by_rows(
         self, step: str, rows: int, epsilon: Fraction
     ) -> Callable[[Ints, Ints], NoisyCounts]:

@@ -1,10 +1,6 @@
-"""Exact K-norm noise (Hardt and Talwar 2010) for figures that all move the same way.
+"""Exact noise that several figures share, for changes that move them together."""
 
-Let spread(z) be the range of the entries of z and 0. It is a norm, so noise with
-P(z) ∝ exp(-rate·spread(z)) costs rate·spread(change). Where each figure can only rise, by at most
-one unit, that is the cost of one figure. Ten figures then get 2.8 times less noise than Laplace's.
-"""
-
+from collections.abc import Iterable
 from math import prod
 
 import numpy as np
@@ -17,8 +13,19 @@ from dpsql.privacy.noise import LARGEST_VALUE, discrete_laplace
 LARGEST_RATE = ONE // 16  # above it, most radii would be turned down
 
 
+def add_noise_with_offset(exact: Ints, rate: int, widths: Ints, offset_rate: int) -> Ints:
+    """Each value plus discrete Laplace noise of its own, plus its width times one shared draw."""
+    offset = _laplace(offset_rate)
+    pairs = zip(exact.tolist(), widths.tolist(), strict=True)
+    return _clipped(value + _laplace(rate) + width * offset for value, width in pairs)
+
+
 def add_joint_noise(exact: Ints, rate: int) -> Ints:
-    """Each value plus z, with P(z) ∝ exp(-spread(z)·rate/ONE).
+    """K-norm noise (Hardt and Talwar 2010): z with P(z) ∝ exp(-spread(z)·rate/ONE).
+
+    spread(z) is the range of z's entries and 0. It is a norm, so a change costs rate·spread(change).
+    Where each figure can only rise, by at most one unit, that is the cost of one figure: ten
+    figures get 2.8 times less noise than Laplace's.
 
     A uniform point y of a cube, whose side is drawn by `_radius`, has P(y) ∝ exp(-max(y)·rate/ONE).
     Let z be y less its first entry. The points that give one z have the maxima spread(z),
@@ -26,8 +33,8 @@ def add_joint_noise(exact: Ints, rate: int) -> Ints:
     """
     radius = _radius(len(exact) + 1, rate)
     first, *others = (_uniform(radius + 1) for _ in range(len(exact) + 1))
-    noisy = (value + other - first for value, other in zip(exact.tolist(), others, strict=True))
-    return np.array([min(max(value, -LARGEST_VALUE), LARGEST_VALUE) for value in noisy], np.int64)
+    pairs = zip(exact.tolist(), others, strict=True)
+    return _clipped(value + other - first for value, other in pairs)
 
 
 def variance(figures: int, rate: float) -> float:
@@ -47,11 +54,22 @@ def _radius(dimensions: int, rate: int) -> int:
             return radius
 
 
+def _clipped(values: Iterable[int]) -> Ints:
+    return np.array([min(max(value, -LARGEST_VALUE), LARGEST_VALUE) for value in values], np.int64)
+
+
+def _laplace(rate: int) -> int:
+    """Without a limit: where the sampler saturates, a geometric tail starts afresh."""
+    draw = int(discrete_laplace(np.array([rate]))[0])
+    if abs(draw) < LARGEST_VALUE:
+        return draw
+    return (LARGEST_VALUE + _geometric(rate)) * (1 if draw > 0 else -1)
+
+
 def _geometric(rate: int) -> int:
-    """A Laplace draw that is not negative. Where that saturates, it starts afresh."""
-    while (draw := int(discrete_laplace(np.array([rate]))[0])) < 0:
+    while (draw := _laplace(rate)) < 0:
         pass
-    return draw if draw < LARGEST_VALUE else LARGEST_VALUE + _geometric(rate)
+    return draw
 
 
 def _uniform(count: int) -> int:

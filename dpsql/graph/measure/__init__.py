@@ -1,6 +1,6 @@
 """The private side of a graph release. These mechanisms are all that methods may call."""
 
-from dpsql.graph.measure import nodes, raw, series, sizes, smooth, types
+from dpsql.graph.measure import nodes, projection, raw, series, sizes, smooth, types, whole_nodes
 from dpsql.privacy.sealed import Raw, Sealed, mechanism
 
 Rows = Sealed[Raw]
@@ -8,6 +8,11 @@ Graph = Sealed[raw.RawGraph]
 
 read_graph = mechanism(raw.read_graph)
 on_budget = mechanism(raw.on_budget)
+read_in_turn = mechanism(projection.read_in_turn)
+rising_figures = mechanism(whole_nodes.rising_figures)
+capped_curve = mechanism(whole_nodes.capped_curve)
+capped_series = mechanism(whole_nodes.capped_series)
+capped_clustering = mechanism(whole_nodes.capped_clustering)
 edge_count = mechanism(sizes.edge_count)
 largest_degree = mechanism(sizes.largest_degree)
 joint_degree_series = mechanism(series.joint_degree_series)

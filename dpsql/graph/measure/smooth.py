@@ -10,11 +10,11 @@ import numpy as np
 
 from dpsql.arrays import Columns, Floats, Ints
 from dpsql.graph.hooks import hooks_of
-from dpsql.graph.knots import WHOLE, Knots
+from dpsql.graph.knots import UNIT, WHOLE, Knots
 from dpsql.graph.measure.raw import RawGraph
 from dpsql.privacy.noisy import NoisyCounts
+from dpsql.privacy.sealed import Raw
 
-UNIT = 2**16  # fractional cells are integers in 1/UNIT
 GUARD = 2**64  # extra precision kept until a cell's one rounding
 # Truncating its terms costs a cell under one unit in all, and so does rounding their sum.
 ROUNDING_PER_CELL = 2
@@ -29,7 +29,7 @@ class Statistic:
     keys: tuple[Ints | Floats, ...]
     unit: int = 1
 
-    def measure(self, raw: RawGraph, step: str, epsilon: Fraction) -> NoisyCounts:
+    def measure(self, raw: Raw, step: str, epsilon: Fraction) -> NoisyCounts:
         return raw.accountant.laplace(
             step, self.cells, epsilon, self.sensitivity, unit=self.unit, keys=self.keys
         )

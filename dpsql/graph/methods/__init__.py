@@ -9,6 +9,7 @@ from dpsql.graph import measure
 from dpsql.graph.methods.series import dk_grouped, dk_pa
 from dpsql.graph.methods.smooth import smooth_dk
 from dpsql.graph.methods.typed import smooth_dk_with_traits
+from dpsql.graph.methods.whole_nodes import smooth_dk_on_whole_nodes
 from dpsql.graph.tables import SyntheticGraph, write_graph
 from dpsql.graph.traits import Traits
 from dpsql.graph.tuning import smooth_dk as tuning
@@ -40,13 +41,20 @@ _REAL_IDS = (
 )
 
 
-def make_graph(rows: measure.Rows, method: str, traits: Traits, generator: Generator) -> Contents:
-    is_smooth, nodes = METHODS[method] is smooth_dk, traits.nodes
+def _synthetic(
+    rows: measure.Rows, method: str, traits: Traits, generator: Generator
+) -> SyntheticGraph:
+    if traits.protect == "node":
+        return smooth_dk_on_whole_nodes(rows, generator)
+    is_smooth = METHODS[method] is smooth_dk
     private = measure.read_graph(rows, traits, needs_triangles=is_smooth)
     if is_smooth:
-        graph = smooth_dk_with_traits(private, traits, generator)
-    else:
-        graph = METHODS[method](private, generator)
+        return smooth_dk_with_traits(private, traits, generator)
+    return METHODS[method](private, generator)
+
+
+def make_graph(rows: measure.Rows, method: str, traits: Traits, generator: Generator) -> Contents:
+    graph, nodes = _synthetic(rows, method, traits, generator), traits.nodes
     notes = {
         _UNIT: True,
         _ORDERED_ROWS if traits.bipartite else _ROWS: True,

@@ -50,7 +50,19 @@ def graph_with_degrees(
     returns = {"triangles": "DOUBLE"}
     found = run_udf("graph/consistent_triangles", fit, returns, noisy_profile=profile.table)
     closure = Closure.of(found["triangles"], classes, mixing)
+    return built(classes, mixing, closure, generator, groups, group_ends)
 
+
+def built(
+    classes: DegreeClasses,
+    mixing: Floats,
+    closure: Closure,
+    generator: np.random.Generator,
+    groups: Ints | None = None,
+    group_ends: Floats | None = None,
+) -> SyntheticGraph:
+    """In the layout that suits these figures."""
+    degrees = classes.degrees
     is_spatial = plan.looks_spatial(degrees, closure.level, assortativity(classes, mixing))
     if group_ends is None and is_spatial:
         edges = build_on_plane(classes, mixing, closure, generator)

@@ -1,0 +1,61 @@
+"""smooth-dk for `--protect node`: read capped copies of the graph, and undo their thinning."""
+
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from dpsql.db.udf import run_udf
+from dpsql.graph import measure
+from dpsql.graph.estimate.cap_plan import CapPlan, fewest_nodes, offset_share
+from dpsql.graph.estimate.population import Model, classes_and_mixing, closure_of, fit_population
+from dpsql.graph.methods.smooth import built
+from dpsql.graph.tables import SyntheticGraph
+from dpsql.graph.tuning import whole_nodes as tuning
+
+_TOO_SMALL = (
+    "The graph is empty, because too few nodes stood out from the noise. Hiding whole nodes takes "
+    "at least {nodes:,.0f} of them at this epsilon, and several times that to be of use."
+)
+_HUBS = (
+    "Degrees were measured in full up to {cap:,}. Above that only their trend was, and the few "
+    "largest hubs are extrapolated, since they are what is hidden."
+)
+
+
+def smooth_dk_on_whole_nodes(rows: measure.Rows, generator: np.random.Generator) -> SyntheticGraph:
+    private, accountant = measure.read_in_turn(rows), rows.accountant
+    share, no_offsets = accountant.epsilon * tuning.LADDER_SHARE, np.zeros(0, np.int64)
+    ladder = measure.rising_figures(private, "edges by cap", tuning.LADDER, no_offsets, share)
+    fewest = fewest_nodes(ladder)
+    if ladder.values[0] * 2 < fewest:
+        accountant.spend("unused", accountant.remaining, 0)
+        return SyntheticGraph(np.zeros((0, 2), np.int64), notes=(_TOO_SMALL.format(nodes=fewest),))
+
+    plan = CapPlan(ladder.values, float(accountant.epsilon))
+    for_tail, for_curve, for_series, *for_clustering = plan.epsilons(accountant.remaining)
+    tail = measure.rising_figures(private, "high degrees", plan.higher_caps, plan.offsets, for_tail)
+    bands = plan.bands(for_curve)
+    curve = measure.capped_curve(private, bands, offset_share(bands), for_curve)
+    model = Model(plan, bands, plan.series_weights(bands, curve))
+    series = measure.capped_series(private, model.weights, for_series)
+    clustering = [
+        measure.capped_clustering(private, cap, epsilon)
+        for cap, epsilon in zip(plan.clustering_caps, for_clustering, strict=True)
+    ]
+
+    tables = [reading.table for reading in (ladder, tail, curve, series, *clustering)]
+    noisy = {name: np.concatenate([table[name] for table in tables]) for name in tables[0]}
+    fit = partial(fit_population, model=model)
+    found = run_udf(
+        "graph/consistent_population", fit, {"parameter": "DOUBLE"}, noisy_readings=noisy
+    )
+    classes, mixing = classes_and_mixing(model, found["parameter"])
+    of_clustering = (column[-len(clustering) :] for column in noisy.values())
+    graph = built(classes, mixing, closure_of(model, classes, mixing, *of_clustering), generator)
+    return replace(
+        graph,
+        parameters=graph.parameters | {"degree_cap": plan.cap},
+        notes=(_HUBS.format(cap=plan.cap),),
+        mostly_noise=ladder.values[0] * 2 < tuning.MOSTLY_NOISE * fewest,
+    )
