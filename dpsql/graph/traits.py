@@ -34,6 +34,11 @@ class Traits:
         return 1 + self.bipartite
 
     @property
+    def other_end(self) -> str:
+        """The side that is not hidden, where one is."""
+        return "dst" if self.protect == "src" else "src"
+
+    @property
     def settings(self) -> Ints:
         """Those that a pair can have. See `weight_scale.SETTINGS`."""
         return np.flatnonzero(np.outer([True, bool(self.group)], [True, self.directed]))

@@ -13,7 +13,7 @@ UNIT = 2**16  # weights are integers in 1/UNIT
 
 
 def size_histogram(
-    accountant: Accountant, found: Columns, sizes: Ints, epsilon: Fraction
+    accountant: Accountant, found: Columns, sizes: Ints, epsilon: Fraction, step: str = SIZES_STEP
 ) -> NoisyCounts:
     """People by their usable rows, each shared between the two public `sizes` around theirs.
 
@@ -27,4 +27,4 @@ def size_histogram(
     exact = np.zeros(len(edges), np.int64)
     np.add.at(exact, above, people * share)
     np.add.at(exact, above - 1, people * (UNIT - share))
-    return accountant.laplace(SIZES_STEP, exact[1:], epsilon, UNIT, unit=UNIT, keys=(sizes,))
+    return accountant.laplace(step, exact[1:], epsilon, UNIT, unit=UNIT, keys=(sizes,))

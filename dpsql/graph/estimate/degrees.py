@@ -77,7 +77,7 @@ def leaning_on(hooks: NoisyCounts, degrees: Ints) -> NoisyCounts:
     return replace(hooks, values=(like + means).ravel())
 
 
-def summing_to(degrees: Ints, total: float) -> Ints:
+def summing_to(degrees: Ints | Floats, total: float) -> Ints:
     """Descending degrees, scaled to this total, without those that become 0."""
     scaled = _round_falling(degrees * total / max(degrees.sum(), 1))
     return scaled[scaled > 0]
@@ -97,24 +97,27 @@ def _hooks(legs: Floats, arms: Floats, size: int) -> Floats:
     """The best fit with exactly `size` hooks: legs and arms each fall by at least 1 a step."""
     rank = np.arange(size)
     fitted = np.zeros((2, len(legs)))
-    fitted[0, :size] = np.maximum(_falling_fit(legs[:size] + rank), size) - rank
-    fitted[1, :size] = np.maximum(_falling_fit(arms[:size] + rank), size - 1) - rank
+    fitted[0, :size] = np.maximum(falling_fit(legs[:size] + rank), size) - rank
+    fitted[1, :size] = np.maximum(falling_fit(arms[:size] + rank), size - 1) - rank
     return fitted.ravel()
 
 
-def _falling_fit(values: Floats) -> Floats:
-    """Isotonic regression, by pooling adjacent violators. SciPy's would cost more to import."""
+def falling_fit(values: Floats, widths: Ints | None = None) -> Floats:
+    """Isotonic regression, by pooling adjacent violators. SciPy's would cost more to import.
+
+    Each value may stand for a run of equal ones, of these `widths`.
+    """
+    widths = np.ones(len(values), dtype=np.int64) if widths is None else widths
     means: list[float] = []
     sizes: list[int] = []
-    for mean in values.tolist():
-        size = 1
+    for mean, size in zip(values.tolist(), widths.tolist(), strict=True):
         while means and means[-1] < mean:
             before = sizes.pop()
             mean = (mean * size + means.pop() * before) / (size + before)
             size += before
         means.append(mean)
         sizes.append(size)
-    return np.repeat(means, sizes) if means else values
+    return np.repeat(means, sizes)[np.cumsum(widths) - 1] if means else values
 
 
 def _round_falling(values: Floats) -> Ints:

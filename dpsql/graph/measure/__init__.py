@@ -1,10 +1,11 @@
 """The private side of a graph release. These mechanisms are all that methods may call."""
 
-from dpsql.graph.measure import nodes, raw, series, sizes, smooth, types
+from dpsql.graph.measure import nodes, one_side, raw, series, sizes, smooth, types
 from dpsql.privacy.sealed import Raw, Sealed, mechanism
 
 Rows = Sealed[Raw]
 Graph = Sealed[raw.RawGraph]
+People = Sealed[one_side.RawPeople]
 
 read_graph = mechanism(raw.read_graph)
 on_budget = mechanism(raw.on_budget)
@@ -24,3 +25,8 @@ end_hooks = mechanism(types.end_hooks)
 weight_octaves = mechanism(types.weight_octaves)
 weight_grains = mechanism(types.weight_grains)
 weight_table = mechanism(types.weight_table)
+read_people = mechanism(one_side.read_people)
+kept_graph = mechanism(one_side.kept_graph)
+people_by_degree = mechanism(one_side.people_by_degree)
+top_items = mechanism(one_side.top_items)
+degree_bands = mechanism(one_side.degree_bands)

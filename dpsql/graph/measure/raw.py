@@ -44,9 +44,14 @@ class RawGraph(Raw):
             return triangles_by_degrees(**arcs)
         return self._fetch("triangles")
 
+    @property
+    def tables(self) -> dict[str, str]:
+        """For FROM clauses, by the names that statements of the ties give them."""
+        return _TABLES | {"ties": _TIES}
+
     def of_ties(self, name: str, **fragments: object) -> Columns:
         """The aggregates that a statement makes of the ties."""
-        query = statement(f"graph/{name}", ties=_TIES, **_TABLES, **fragments)
+        query = statement(f"graph/{name}", **self.tables, **fragments)
         return self._fetch(query, query)
 
     def _fetch(self, name: str, query: str | None = None) -> Columns:
@@ -70,11 +75,15 @@ def edge_rows(snapshot: Snapshot, traits: Traits) -> str:
     return f"({query}) AS placed"
 
 
+def row_amount(traits: Traits) -> str | int:
+    """SQL for a row's weight in billionths."""
+    has_column = traits.weighted and not traits.counts_rows
+    return statement("graph/amount", weight="weight") if has_column else 10**9 * traits.weighted
+
+
 def summed_edges(snapshot: Snapshot, traits: Traits) -> str:
     """A query for the edges, with each direction's weight in billionths."""
-    has_column = traits.weighted and not traits.counts_rows
-    amount = statement("graph/amount", weight="weight") if has_column else 10**9 * traits.weighted
-    source = edge_rows(snapshot, traits)
+    source, amount = edge_rows(snapshot, traits), row_amount(traits)
     return statement("graph/summed_edges", source=source, directed=traits.directed, amount=amount)
 
 
@@ -85,6 +94,10 @@ def _ties(snapshot: Snapshot, traits: Traits) -> str:
         table = arrow_table({"place": np.arange(len(labels)), "label": labels})
         groups = snapshot.offer("listed groups", table)
         edges = statement("graph/grouped_edges", groups=groups, **_TABLES)
+    return ties_of(edges)
+
+
+def ties_of(edges: str) -> str:
     return statement(
         "graph/ties",
         edges=edges,

@@ -6,6 +6,7 @@ from functools import partial
 from numpy.random import Generator
 
 from dpsql.graph import measure
+from dpsql.graph.methods.one_side import smooth_dk_hiding_a_side
 from dpsql.graph.methods.series import dk_grouped, dk_pa
 from dpsql.graph.methods.smooth import smooth_dk
 from dpsql.graph.methods.typed import smooth_dk_with_traits
@@ -42,11 +43,12 @@ _REAL_IDS = (
 
 def make_graph(rows: measure.Rows, method: str, traits: Traits, generator: Generator) -> Contents:
     is_smooth, nodes = METHODS[method] is smooth_dk, traits.nodes
-    private = measure.read_graph(rows, traits, needs_triangles=is_smooth)
-    if is_smooth:
-        graph = smooth_dk_with_traits(private, traits, generator)
+    if traits.protect in ("src", "dst"):
+        graph = smooth_dk_hiding_a_side(rows, traits, generator)
+    elif is_smooth:
+        graph = smooth_dk_with_traits(measure.read_graph(rows, traits), traits, generator)
     else:
-        graph = METHODS[method](private, generator)
+        graph = METHODS[method](measure.read_graph(rows, traits, needs_triangles=False), generator)
     notes = {
         _UNIT: True,
         _ORDERED_ROWS if traits.bipartite else _ROWS: True,

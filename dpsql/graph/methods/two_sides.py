@@ -8,6 +8,7 @@ from dpsql.graph.estimate import node_plan, plan
 from dpsql.graph.estimate.degrees import hook_length, summing_to
 from dpsql.graph.estimate.groups import seated
 from dpsql.graph.estimate.mixing import DegreeClasses
+from dpsql.graph.knots import Knots
 from dpsql.graph.methods.grouped import group_ends
 from dpsql.graph.methods.public import ranked_nodes
 from dpsql.graph.methods.smooth import NOTHING_SEEN, degrees_from, mixing_from
@@ -51,16 +52,27 @@ def smooth_dk_on_two_sides(
     if not all(map(len, sides)):
         return SyntheticGraph(np.zeros((0, 2), dtype=np.int64), notes=(NOTHING_SEEN,))
 
-    classes = DegreeClasses.of_sides(*sides)
-    wiring = Wiring(classes, degrees, np.zeros_like(degrees), generator, quotas=quotas)
-    wiring.link(mixing_from(series, classes, knots), np.zeros(len(classes)))
-    edges = wiring.edges()
+    edges = link_sides(sides, series, knots, generator, quotas)
     if quotas is not None:
         edges = place_by_groups(edges, degrees, quotas[0], ends, generator)
     edges = place_leftovers(edges, degrees, generator, len(sides[0]))
     if quotas is not None:
         edges = evened(edges, quotas[0], ends, generator, has_sides=True)
     return SyntheticGraph(nodes[edges], {"layout": "two sides"}, notes)
+
+
+def link_sides(
+    sides: list[Ints],
+    series: NoisyCounts,
+    knots: Knots,
+    generator: np.random.Generator,
+    quotas: tuple[Ints, Ints] | None = None,
+) -> Ints:
+    """Most of the edges between two degree sequences, mixed as the series says."""
+    classes, degrees = DegreeClasses.of_sides(*sides), np.concatenate(sides)
+    wiring = Wiring(classes, degrees, np.zeros_like(degrees), generator, quotas=quotas)
+    wiring.link(mixing_from(series, classes, knots), np.zeros(len(classes)))
+    return wiring.edges()
 
 
 def _noisy_sides(private: measure.Graph, traits: Traits) -> list[Ints]:
@@ -76,6 +88,11 @@ def _noisy_sides(private: measure.Graph, traits: Traits) -> list[Ints]:
     sides = [summing_to(side, edges) for side in sides]
     if traits.nodes is not None:
         sides = [node_plan.on_at_most(side, len(traits.nodes), 0) for side in sides]
+    return within_reach(sides)
+
+
+def within_reach(sides: list[Ints]) -> list[Ints]:
+    """No node has more edges than the other side has nodes."""
     return [
         np.minimum(side, max(len(other), 1)) for side, other in zip(sides, sides[::-1], strict=True)
     ]

@@ -56,7 +56,7 @@ def smooth_dk_with_traits(
         ties = np.vstack([ties[forward], ties[backward, ::-1]])
         settings = np.append(settings[forward], settings[backward])
     graph = replace(graph, ties=ties)
-    return _weighted(private, traits, graph, settings, generator) if traits.weighted else graph
+    return with_weights(private, traits, graph, settings, generator) if traits.weighted else graph
 
 
 def _skeleton(
@@ -97,14 +97,18 @@ def _directions(
     return orient(edges, between, shares, sequences, generator)
 
 
-def _weighted(
+def with_weights(
     private: measure.Graph,
     traits: Traits,
     graph: SyntheticGraph,
     settings: Ints,
     generator: np.random.Generator,
+    chances: Floats | None = None,
 ) -> SyntheticGraph:
-    """Spend what is left on the weights' range, their table, and which edges are heavy."""
+    """Spend what is left on the weights' range, their table, and which edges are heavy.
+
+    If `private` is a sample, an edge like each of the graph's had these `chances` to be in it.
+    """
     epsilon = private.accountant.remaining
     octaves = measure.weight_octaves(private, epsilon * tuning.RANGE_SHARE)
     grains = measure.weight_grains(private, epsilon * tuning.GRAIN_SHARE)
@@ -116,7 +120,7 @@ def _weighted(
     found = run_udf("graph/consistent_weights", fit, {"ties": "DOUBLE"}, noisy_weights=noisy.table)
     table = found["ties"].reshape(-1, len(cells))
     table[:, noisy.values.argmax() % len(cells)] += 1e-6  # so that there is a weight to give
-    bands = _bands(private, traits, graph, cells, table.sum(axis=0), generator)
+    bands = _bands(private, traits, graph, cells, table.sum(axis=0), generator, chances)
     weights = weigh(
         settings, bands, dict(zip(traits.settings, table, strict=True)), cells, generator
     )
@@ -130,10 +134,12 @@ def _bands(
     cells: WeightCells,
     ties: Floats,
     generator: np.random.Generator,
+    chances: Floats | None,
 ) -> Ints:
     """Whether each tie is light, middling or heavy, by the degrees of its ends."""
-    degrees = np.maximum(np.bincount(graph.edges.ravel("K"), minlength=1), 1)
-    knots = Knots.spanning(degrees.max(), tuning.BAND_KNOT_RATIO, not traits.bipartite)
+    at_ends = None if chances is None else np.repeat(chances, 2)
+    degrees = np.maximum(np.bincount(graph.edges.ravel(), at_ends, minlength=1), 1)
+    knots = Knots.spanning(int(degrees.max()), tuning.BAND_KNOT_RATIO, not traits.bipartite)
     starts = band_starts(ties) if len(cells) > 1 else np.zeros(0, dtype=np.int64)
     first_bins = cells.first_bins[starts].tolist()
     series = measure.series_by_band(private, knots, first_bins, private.accountant.remaining)
@@ -142,6 +148,6 @@ def _bands(
     shape = (steps.max() + 1,) * 2
     rows = np.ravel_multi_index(tuple(steps[graph.all_ties.T]), shape)
     ends = 2 ** (np.indices(shape).reshape(2, -1).T / _STEPS_PER_OCTAVE)
-    pairs = np.bincount(rows, minlength=len(ends)) * len(graph.edges) / max(len(rows), 1)
+    pairs = np.bincount(rows, chances, minlength=len(ends)) * len(graph.edges) / max(len(rows), 1)
     overall = np.add.reduceat(ties, np.append(0, starts))
     return draw_bands(band_shares(series, knots, ends, pairs, overall), rows, generator)

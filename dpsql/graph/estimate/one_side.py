@@ -1,0 +1,129 @@
+"""Both sides' degrees from readings that hide a person, and the choices on the way there.
+
+A side's curve holds, for each degree from 1, the number of nodes with at least that degree.
+"""
+
+from dataclasses import replace
+from fractions import Fraction
+
+import numpy as np
+
+from dpsql.arrays import Floats, Ints
+from dpsql.graph.estimate.degrees import falling_fit, summing_to
+from dpsql.graph.knots import Knots
+from dpsql.graph.tuning import one_side as tuning
+from dpsql.privacy.activity import Activity
+from dpsql.privacy.noisy import NoisyCounts
+
+
+def shows_people(survey: NoisyCounts) -> bool:
+    """The more edges that noise would invent with a reading, the surer that reading must be."""
+    bars = tuning.SURE_PEOPLE + np.log(survey.keys[0]) + 2 * np.log1p(survey.scales)
+    return bool((survey.values > bars * survey.scales).any())
+
+
+def finer_sizes(survey: NoisyCounts, epsilon: Fraction) -> Ints:
+    """Degrees that lie close where people are many, and end where they run out."""
+    activity = Activity.of(survey)
+    beyond = np.cumsum(activity.people[::-1])[::-1]
+    octaves = np.count_nonzero(beyond > max(1 / float(epsilon), 1e-3))
+    signal = np.maximum(activity.people[:-1], activity.people[1:])[:octaves] * float(epsilon)
+    parts = np.clip(np.rint(np.sqrt(signal / tuning.PART_PEOPLE)), 1, tuning.MOST_PARTS)
+    cuts = [2 ** (octave + np.arange(1, n + 1) / n) for octave, n in enumerate(parts)]
+    return np.unique(np.rint(np.concatenate([[1], *cuts]))).astype(np.int64)
+
+
+def people_degrees(histogram: NoisyCounts) -> Ints:
+    """Summed from the top, the histogram is the curve's mean between each size and the last."""
+    means = np.cumsum(histogram.values[::-1])[::-1]
+    return _degrees(_curve(histogram.keys[0].astype(np.int64), means))
+
+
+def degree_cap(people: Ints, epsilon: Fraction) -> int:
+    """One more edge each adds noise to every band, and saves an edge of each person above it."""
+    return int(people[min(int(tuning.CAPPED_PEOPLE / epsilon), len(people) // 2)])
+
+
+def weight_cap(people: Ints, epsilon: Fraction) -> int:
+    """A sample shows weights well enough, but a low cap favours those of people with few edges."""
+    least, *caps = np.quantile(people, tuning.WEIGHT_CAPS).astype(np.int64).tolist()
+    affordable = (cap for cap in caps if signal(people, cap, epsilon) > tuning.WEIGHT_SIGNAL)
+    return int(max(affordable, default=least))
+
+
+def signal(people: Ints, cap: int, epsilon: Fraction) -> float:
+    """The kept edges, in noise scales."""
+    return float(np.minimum(people, cap).sum() * float(epsilon) / cap)
+
+
+def head_ranks(cap: int) -> Ints:
+    """The higher the cap, the noisier the curve, and the further ranks are worth reading."""
+    last = np.clip(cap * tuning.RANKS_PER_CAP, tuning.FEWEST_RANKS, tuning.MOST_RANKS)
+    return np.unique(np.rint(np.geomspace(1, last, tuning.HEAD_FIGURES))).astype(np.int64)
+
+
+def head_degrees(top: NoisyCounts, people: int) -> tuple[Floats, int]:
+    """The items' degrees down to the last rank that stands out, and a bound on all later ones."""
+    values = np.minimum(falling_fit(top.values), people)
+    doubt = max(tuning.SURE_DEGREE * float(np.sqrt(top.variances[0])), 0.5)
+    sure = np.count_nonzero(values > doubt)
+    if not sure:
+        return np.zeros(0), int(np.clip(values[0] + doubt, 1, people))
+    ranks = top.keys[0][:sure]
+    logs = np.interp(np.log(np.arange(1, ranks[-1] + 1)), np.log(ranks), np.log(values[:sure]))
+    return np.exp(logs), round(values[sure - 1])
+
+
+def band_limits(bound: float, strength: float) -> Ints:
+    """Degrees up to `bound`, which lie closer for a signal of more `strength`."""
+    per_octave = np.interp(np.log(strength), np.log(tuning.BAND_SIGNALS), tuning.BANDS_PER_OCTAVE)
+    top = max(bound, 1)
+    limits = np.geomspace(1, top, 2 + int(per_octave * np.log2(top)))
+    return np.unique(np.rint(limits)).astype(np.int64)
+
+
+def item_degrees(head: Floats, bound: int, bands: NoisyCounts, kept: float, edges: int) -> Ints:
+    """The head, then the curve of a graph that `kept` this share of the edges, stretched back."""
+    limits = bands.keys[0].astype(np.int64)
+    means = bands.values / np.diff(limits, prepend=0)
+    # The first bands are narrow, and among few items their noise would pass for many more.
+    first = (bands.values > tuning.SURE_BAND * bands.scales).argmax()
+    means[:first] = means[first]
+    thinned = _curve(limits, means)
+    # Items that lost every edge: the curve goes on to degree 0 as it began.
+    thinned = np.append(2 * thinned[0] - thinned[:2][-1], thinned)
+    curve = np.interp(kept * np.arange(1, bound + 1), np.arange(len(thinned)), thinned)
+    return summing_to(np.append(head, _degrees(curve)[len(head) :]), edges)
+
+
+def with_dropped_edges(
+    series: NoisyCounts, knots: Knots, sides: list[Ints], kept: list[Floats]
+) -> NoisyCounts:
+    """The series of the whole graph, if edges that the cap moved or dropped mix by chance."""
+
+    def by_chance(first: Ints | Floats, second: Ints | Floats) -> Floats:
+        counted = (np.unique(side, return_counts=True) for side in (first, second))
+        a, b = ((degree * nodes) @ knots.weights(degree) for degree, nodes in counted)
+        return np.outer(a, b / b.sum()).ravel()
+
+    missing = by_chance(*sides) - by_chance(*kept)
+    return replace(series, values=series.values + missing, scales=np.hypot(series.scales, missing))
+
+
+def _curve(limits: Ints, means: Floats) -> Floats:
+    """A falling curve with about these means in the bands that end at `limits`."""
+    widths = np.diff(limits, prepend=0)
+    means = np.maximum(falling_fit(means, widths), 0)
+    logs = np.log(np.arange(1, limits[-1] + 1))
+    centres = np.add.reduceat(logs, limits - widths) / widths
+    # A harmonic mean of the slopes on either side leaves a level stretch level up to a cliff.
+    falls = -np.diff(means) / np.diff(centres) + 1e-12
+    falls = np.pad(falls, 1, "edge") if len(falls) else np.ones(2)
+    slopes = 2 / (1 / falls[:-1] + 1 / falls[1:])
+    band = np.repeat(np.arange(len(limits)), widths)
+    return np.sort(np.maximum(means[band] - slopes[band] * (logs - centres[band]), 0))[::-1]
+
+
+def _degrees(curve: Floats) -> Ints:
+    """The descending degrees that have this curve."""
+    return np.searchsorted(-curve, -0.5 - np.arange(np.ceil(curve[0] - 0.5)))

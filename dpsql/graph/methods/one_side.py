@@ -1,0 +1,125 @@
+"""smooth-dk on two sides, hiding each person on one of them. The other side's nodes are items."""
+
+from dataclasses import replace
+from fractions import Fraction
+
+import numpy as np
+
+from dpsql.arrays import Ints
+from dpsql.graph import measure
+from dpsql.graph.estimate import one_side as estimate
+from dpsql.graph.knots import Knots
+from dpsql.graph.methods.two_sides import link_sides, within_reach
+from dpsql.graph.methods.typed import with_weights
+from dpsql.graph.synthesise.leftovers import place_leftovers
+from dpsql.graph.tables import SyntheticGraph
+from dpsql.graph.traits import Traits
+from dpsql.graph.tuning import one_side as tuning
+from dpsql.privacy.activity import sizes_around
+
+_TOO_FEW = (
+    "Too few {person} nodes stood out from the noise, so the graph is empty. Hiding whole nodes "
+    "takes several hundred of them at epsilon 1, and more at a smaller one."
+)
+_CAP = (
+    "Each {person} node counted for {cap:,} of its edges at most in the {item} degrees and the "
+    "mixing. That kept about {kept:.0%} of the edges, and estimates were scaled up for the rest."
+)
+_EXTRAPOLATED = "The few largest {person} degrees are extrapolated: those nodes are what is hidden."
+_WEIGHT_CAP = "Weights were measured on a random {cap:,} edges at most of each {person} node."
+
+
+def smooth_dk_hiding_a_side(
+    rows: measure.Rows, traits: Traits, generator: np.random.Generator
+) -> SyntheticGraph:
+    private, accountant = measure.read_people(rows, traits), rows.accountant
+    epsilon, names = accountant.epsilon, {"person": traits.protect, "item": traits.other_end}
+    people = _people(private, traits)
+    if not len(people):
+        accountant.spend("not used, since the graph is empty", accountant.remaining, 0)
+        return _empty(traits)
+
+    for_head, for_weights = epsilon * tuning.HEAD_SHARE, epsilon * tuning.WEIGHT_SHARE
+    for_kept = accountant.remaining - for_head - for_weights * traits.weighted
+    cap = estimate.degree_cap(people, for_kept)
+    share = float(np.minimum(people, cap).sum() / people.sum())
+    kept = measure.kept_graph(private, cap, for_kept)
+    worthwhile = estimate.signal(people, cap, epsilon) > tuning.MIXING_SIGNAL
+    for_mixing = epsilon * tuning.MIXING_SHARES[worthwhile] / cap
+
+    top = measure.top_items(private, estimate.head_ranks(cap), for_head)
+    head, bound = estimate.head_degrees(top, len(people))
+    limits = estimate.band_limits(bound * share, estimate.signal(people, cap, for_kept))
+    for_bands = kept.accountant.remaining - for_mixing
+    bands = measure.degree_bands(kept, traits.other_end, limits, for_bands)
+    items = estimate.item_degrees(head, bound, bands, share, people.sum())
+    if not len(items):
+        accountant.spend("not used, since the graph is empty", accountant.remaining, 0)
+        return _empty(traits)
+
+    edges = _linked(kept, traits, people, items, cap, generator)
+    graph = SyntheticGraph(
+        edges,
+        {"layout": "two sides", "cap": cap},
+        (_CAP.format(cap=cap, kept=share, **names), _EXTRAPOLATED.format(**names)),
+        mostly_noise=len(people) * epsilon < tuning.MOSTLY_NOISE,
+        ties=edges,
+    )
+    if not traits.weighted:
+        return graph
+    cap = estimate.weight_cap(people, for_weights)
+    return _weighted(private, traits, graph, cap, for_weights, generator)
+
+
+def _people(private: measure.People, traits: Traits) -> Ints:
+    """Their descending degrees. A survey by octaves shows where to look closely, if anywhere."""
+    epsilon, step = private.accountant.epsilon, f"{traits.protect} nodes by degree"
+    for_survey, for_people = epsilon * tuning.SURVEY_SHARE, epsilon * tuning.PEOPLE_SHARE
+    survey = measure.people_by_degree(private, sizes_around(1), for_survey, f"{step}, roughly")
+    if not estimate.shows_people(survey):
+        return np.zeros(0, dtype=np.int64)
+    sizes = estimate.finer_sizes(survey, for_people)
+    return estimate.people_degrees(measure.people_by_degree(private, sizes, for_people, step))
+
+
+def _empty(traits: Traits) -> SyntheticGraph:
+    return SyntheticGraph(
+        np.zeros((0, 2), dtype=np.int64),
+        notes=(_TOO_FEW.format(person=traits.protect),),
+        weights=np.zeros(0) if traits.weighted else None,
+    )
+
+
+def _linked(
+    kept: measure.Graph,
+    traits: Traits,
+    people: Ints,
+    items: Ints,
+    cap: int,
+    generator: np.random.Generator,
+) -> Ints:
+    """Spend what the kept graph has left on mixing. Edges start on the side of src."""
+    people, items = within_reach([people, items])
+    capped = np.minimum(people, cap).astype(float)
+    step = 1 if traits.protect == "src" else -1
+    sides, thinned = [people, items][::step], [capped, items * capped.sum() / people.sum()][::step]
+    knots = Knots.spanning(max(people[0], items[0]), tuning.MIXING_KNOT_RATIO, folded=False)
+    series = measure.smooth_series(kept, knots, kept.accountant.remaining)
+    series = estimate.with_dropped_edges(series, knots, sides, thinned)
+    edges = link_sides(sides, series, knots, generator)
+    return place_leftovers(edges, np.concatenate(sides), generator, len(sides[0]))
+
+
+def _weighted(
+    private: measure.People,
+    traits: Traits,
+    graph: SyntheticGraph,
+    cap: int,
+    epsilon: Fraction,
+    generator: np.random.Generator,
+) -> SyntheticGraph:
+    owners = graph.edges[:, int(traits.protect == "dst")]
+    chances = np.minimum(cap / np.bincount(owners)[owners], 1)
+    graph = replace(graph, notes=(*graph.notes, _WEIGHT_CAP.format(cap=cap, person=traits.protect)))
+    kept, settings = measure.kept_graph(private, cap, epsilon), np.zeros_like(owners)
+    return with_weights(kept, traits, graph, settings, generator, chances)
