@@ -19,14 +19,17 @@ from dpsql.privacy.noisy import NoisyCounts
 def shows_people(survey: NoisyCounts) -> bool:
     """The more edges that noise would invent with a reading, the surer that reading must be."""
     bars = tuning.SURE_PEOPLE + np.log(survey.keys[0]) + 2 * np.log1p(survey.scales)
-    return bool((survey.values > bars * survey.scales).any())
+    signal = survey.values / survey.scales
+    # People may be spread over several octaves. Each adds about a scale to what noise can reach.
+    pooled = np.convolve(signal - 1, np.ones(tuning.POOLED_OCTAVES))[: len(signal)]
+    return bool((np.maximum(signal, pooled) > bars).any())
 
 
 def finer_sizes(survey: NoisyCounts, epsilon: Fraction) -> Ints:
     """Degrees that lie close where people are many, and end where they run out."""
     activity = Activity.of(survey)
     beyond = np.cumsum(activity.people[::-1])[::-1]
-    octaves = np.count_nonzero(beyond > max(1 / float(epsilon), 1e-3))
+    octaves = np.count_nonzero(beyond > max(tuning.LAST_PEOPLE / float(epsilon), 1e-3))
     signal = np.maximum(activity.people[:-1], activity.people[1:])[:octaves] * float(epsilon)
     parts = np.clip(np.rint(np.sqrt(signal / tuning.PART_PEOPLE)), 1, tuning.MOST_PARTS)
     cuts = [2 ** (octave + np.arange(1, n + 1) / n) for octave, n in enumerate(parts)]
@@ -35,8 +38,13 @@ def finer_sizes(survey: NoisyCounts, epsilon: Fraction) -> Ints:
 
 def people_degrees(histogram: NoisyCounts) -> Ints:
     """Summed from the top, the histogram is the curve's mean between each size and the last."""
-    means = np.cumsum(histogram.values[::-1])[::-1]
-    return _degrees(_curve(histogram.keys[0].astype(np.int64), means))
+    sizes, people = histogram.keys[0].astype(np.int64), histogram.values.copy()
+    # Noise among the largest sizes would bring many edges, so faint octaves shrink to a thin tail.
+    whole = sizes & (sizes - 1) == 0
+    shares = np.array([np.interp(sizes, sizes[whole], row) for row in np.eye(whole.sum())])
+    octaves = replace(histogram, values=shares @ people, keys=(sizes[whole],))
+    people[whole] += Activity.of(octaves).people - octaves.values
+    return _degrees(_curve(sizes, np.cumsum(people[::-1])[::-1]))
 
 
 def degree_cap(people: Ints, epsilon: Fraction) -> int:
@@ -65,10 +73,10 @@ def head_ranks(cap: int) -> Ints:
 def head_degrees(top: NoisyCounts, people: int) -> tuple[Floats, int]:
     """The items' degrees down to the last rank that stands out, and a bound on all later ones."""
     values = np.minimum(falling_fit(top.values), people)
-    doubt = max(tuning.SURE_DEGREE * float(np.sqrt(top.variances[0])), 0.5)
-    sure = np.count_nonzero(values > doubt)
+    deviation = np.sqrt(2) * top.scales[0]
+    sure = np.count_nonzero(values > max(tuning.SURE_DEGREE * deviation, 0.5))
     if not sure:
-        return np.zeros(0), int(np.clip(values[0] + doubt, 1, people))
+        return np.zeros(0), int(np.clip(values[0] + tuning.SPARE_DEGREE * deviation, 1, people))
     ranks = top.keys[0][:sure]
     logs = np.interp(np.log(np.arange(1, ranks[-1] + 1)), np.log(ranks), np.log(values[:sure]))
     return np.exp(logs), round(values[sure - 1])
@@ -78,17 +86,19 @@ def band_limits(bound: float, strength: float) -> Ints:
     """Degrees up to `bound`, which lie closer for a signal of more `strength`."""
     per_octave = np.interp(np.log(strength), np.log(tuning.BAND_SIGNALS), tuning.BANDS_PER_OCTAVE)
     top = max(bound, 1)
-    limits = np.geomspace(1, top, 2 + int(per_octave * np.log2(top)))
+    power = tuning.BAND_POWER
+    limits = np.linspace(1, top**power, 2 + int(per_octave * np.log2(top))) ** (1 / power)
     return np.unique(np.rint(limits)).astype(np.int64)
 
 
 def item_degrees(head: Floats, bound: int, bands: NoisyCounts, kept: float, edges: int) -> Ints:
     """The head, then the curve of a graph that `kept` this share of the edges, stretched back."""
     limits = bands.keys[0].astype(np.int64)
-    means = bands.values / np.diff(limits, prepend=0)
+    widths = np.diff(limits, prepend=0)
+    means, doubts = bands.values / widths, tuning.SURE_BAND * bands.scales / widths
     # The first bands are narrow, and among few items their noise would pass for many more.
-    first = (bands.values > tuning.SURE_BAND * bands.scales).argmax()
-    means[:first] = means[first]
+    clear = np.minimum(bands.values / bands.scales, tuning.CLEAR_BAND).argmax()
+    means[np.flatnonzero((means - means[clear] < doubts)[:clear])] = means[clear]
     thinned = _curve(limits, means)
     # Items that lost every edge: the curve goes on to degree 0 as it began.
     thinned = np.append(2 * thinned[0] - thinned[:2][-1], thinned)

@@ -36,8 +36,7 @@ def smooth_dk_hiding_a_side(
     epsilon, names = accountant.epsilon, {"person": traits.protect, "item": traits.other_end}
     people = _people(private, traits)
     if not len(people):
-        accountant.spend("not used, since the graph is empty", accountant.remaining, 0)
-        return _empty(traits)
+        return _empty(private, traits)
 
     for_head, for_weights = epsilon * tuning.HEAD_SHARE, epsilon * tuning.WEIGHT_SHARE
     for_kept = accountant.remaining - for_head - for_weights * traits.weighted
@@ -54,8 +53,7 @@ def smooth_dk_hiding_a_side(
     bands = measure.degree_bands(kept, traits.other_end, limits, for_bands)
     items = estimate.item_degrees(head, bound, bands, share, people.sum())
     if not len(items):
-        accountant.spend("not used, since the graph is empty", accountant.remaining, 0)
-        return _empty(traits)
+        return _empty(private, traits)
 
     edges = _linked(kept, traits, people, items, cap, generator)
     graph = SyntheticGraph(
@@ -82,7 +80,8 @@ def _people(private: measure.People, traits: Traits) -> Ints:
     return estimate.people_degrees(measure.people_by_degree(private, sizes, for_people, step))
 
 
-def _empty(traits: Traits) -> SyntheticGraph:
+def _empty(private: measure.People, traits: Traits) -> SyntheticGraph:
+    private.accountant.spend("unused: the graph is empty", private.accountant.remaining, 0)
     return SyntheticGraph(
         np.zeros((0, 2), dtype=np.int64),
         notes=(_TOO_FEW.format(person=traits.protect),),
