@@ -103,7 +103,7 @@ def item_degrees(head: Floats, bound: int, bands: NoisyCounts, kept: float, edge
     # Items that lost every edge: the curve goes on to degree 0 as it began.
     thinned = np.append(2 * thinned[0] - thinned[:2][-1], thinned)
     curve = np.interp(kept * np.arange(1, bound + 1), np.arange(len(thinned)), thinned)
-    return summing_to(np.append(head, _degrees(curve)[len(head) :]), edges)
+    return summing_to(np.append(head, _degrees(curve)[len(head) :]).astype(float), edges)
 
 
 def with_dropped_edges(
@@ -113,8 +113,8 @@ def with_dropped_edges(
 
     def by_chance(first: Ints | Floats, second: Ints | Floats) -> Floats:
         counted = (np.unique(side, return_counts=True) for side in (first, second))
-        a, b = ((degree * nodes) @ knots.weights(degree) for degree, nodes in counted)
-        return np.outer(a, b / b.sum()).ravel()
+        a, b = ((degree * nodes) @ knots.weights(degree.astype(float)) for degree, nodes in counted)
+        return np.outer(a, b / b.sum()).ravel().astype(float)
 
     missing = by_chance(*sides) - by_chance(*kept)
     return replace(series, values=series.values + missing, scales=np.hypot(series.scales, missing))

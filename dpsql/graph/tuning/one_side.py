@@ -24,6 +24,6 @@ HEAD_FIGURES = 8
 FEWEST_RANKS, MOST_RANKS, RANKS_PER_CAP = 8, 256, 0.25
 SURE_DEGREE, SPARE_DEGREE = 8, 3  # in deviations of the noise
 BAND_POWER = 0.2  # bands are equally wide in this power of the degree
-SURE_BAND, CLEAR_BAND = 4, 30  # in noise scales: to differ from a later band, and to stand alone
+SURE_BAND, CLEAR_BAND = 4, 12  # in noise scales: to differ from a later band, and to stand alone
 # Bands to an octave of degree, at these values of edges × epsilon / cap, and in between.
 BAND_SIGNALS, BANDS_PER_OCTAVE = (100, 3000, 100_000), (1, 2.7, 12)
