@@ -23,7 +23,7 @@ def add_noise_with_offset(exact: Ints, rate: int, widths: Ints, offset_rate: int
 def add_joint_noise(exact: Ints, rate: int) -> Ints:
     """K-norm noise (Hardt and Talwar 2010): z with P(z) ∝ exp(-spread(z)·rate/ONE).
 
-    spread(z) is the range of z's entries and 0. It is a norm, so a change costs rate·spread(change).
+    spread(z) is the range of z's entries and 0. As a norm, it makes a change cost rate·spread.
     Where each figure can only rise, by at most one unit, that is the cost of one figure: ten
     figures get 2.8 times less noise than Laplace's.
 

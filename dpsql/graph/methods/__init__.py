@@ -1,11 +1,13 @@
 """Each graph method, as the list of its steps. They see noisy values only."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
 
+import numpy as np
 from numpy.random import Generator
 
 from dpsql.graph import measure
+from dpsql.graph.methods.one_side import smooth_dk_hiding_a_side
 from dpsql.graph.methods.series import dk_grouped, dk_pa
 from dpsql.graph.methods.smooth import smooth_dk
 from dpsql.graph.methods.typed import smooth_dk_with_traits
@@ -18,7 +20,19 @@ from dpsql.releases.store import Contents
 Method = Callable[[measure.Graph, Generator], SyntheticGraph]
 METHODS: dict[str, Method] = {"smooth-dk": smooth_dk, "dk-grouped": dk_grouped, "dk-pa": dk_pa}
 
-_UNIT = "This hides each relationship, not a person with all of their relationships."
+_PAIR = "This hides each relationship, not a person with all of their relationships."
+_MEDIAN = (
+    "A {node} of the median degree, {degree:,}, is hidden only at epsilon {epsilon:g}. "
+    "--protect {unit} would hide every one."
+)
+_NODE = (
+    "This hides each node with all of its edges, however many. A person with several ids, or a "
+    "group of people, is hidden less."
+)
+_SIDE = (
+    "This hides each {person} node with all of its rows, however many. It does not hide a {item} "
+    "node, or a person with several ids."
+)
 _ROWS = (
     "All rows of a pair are one relationship. Self-loops and rows with a missing id are dropped."
 )
@@ -28,6 +42,7 @@ _ORDERED_ROWS = (
 )
 _NO_DIRECTION = "Any direction is dropped. --directed would keep it."
 _NO_WEIGHTS = "Any weights are dropped. --weight COL or --count-rows would keep them."
+_NO_TRAITS = "Any direction and weights are dropped."
 _NO_GROUPS = "The node list's other columns are dropped. --group COL would keep one."
 _ARCS = "edges holds arcs from src to dst. A mutual pair has one each way."
 _WEIGHTS = "Weights are synthetic: their distribution is kept, and no edge's own weight."
@@ -46,6 +61,8 @@ def _synthetic(
 ) -> SyntheticGraph:
     if traits.protect == "node":
         return smooth_dk_on_whole_nodes(rows, generator)
+    if traits.protect != "pair":
+        return smooth_dk_hiding_a_side(rows, traits, generator)
     is_smooth = METHODS[method] is smooth_dk
     private = measure.read_graph(rows, traits, needs_triangles=is_smooth)
     if is_smooth:
@@ -53,22 +70,45 @@ def _synthetic(
     return METHODS[method](private, generator)
 
 
+def _unit_notes(graph: SyntheticGraph, traits: Traits, epsilon: float) -> Iterator[str]:
+    if traits.protect == "node":
+        yield _NODE
+    elif traits.protect != "pair":
+        yield _SIDE.format(person=traits.protect, item=traits.other_end)
+    else:
+        yield _PAIR
+        units = ("src", "dst") if traits.bipartite else ("node",)
+        for unit, ends in zip(
+            units, graph.all_ties.T if traits.bipartite else [graph.edges], strict=True
+        ):
+            degrees = np.bincount(ends.ravel("K"))
+            if len(degrees):
+                degree, node = (
+                    int(np.median(degrees[degrees > 0])),
+                    f"{unit} node".removeprefix("node "),
+                )
+                yield _MEDIAN.format(node=node, degree=degree, epsilon=degree * epsilon, unit=unit)
+
+
 def make_graph(rows: measure.Rows, method: str, traits: Traits, generator: Generator) -> Contents:
     graph, nodes = _synthetic(rows, method, traits, generator), traits.nodes
+    epsilon, hides_pairs = rows.accountant.epsilon, traits.protect == "pair"
+    has_choice = traits.protect != "node"
     notes = {
-        _UNIT: True,
+        **dict.fromkeys(_unit_notes(graph, traits, float(epsilon)), True),
         _ORDERED_ROWS if traits.bipartite else _ROWS: True,
-        _ARCS if traits.directed else _NO_DIRECTION: not traits.bipartite,
-        _WEIGHTS if traits.weighted else _NO_WEIGHTS: True,
+        _NO_TRAITS: not has_choice,
+        _ARCS if traits.directed else _NO_DIRECTION: has_choice and not traits.bipartite,
+        _WEIGHTS if traits.weighted else _NO_WEIGHTS: has_choice,
         _GROUPS if traits.group else _NO_GROUPS: traits.group or traits.drops_columns,
         _TWO_KINDS if traits.bipartite else _ONE_KIND: True,
         _FRESH_IDS if nodes is None else _REAL_IDS: True,
     }
-    signal = len(graph.edges) * rows.accountant.epsilon
+    is_faint = hides_pairs and len(graph.edges) * epsilon < tuning.MOSTLY_NOISE
     return Contents(
         write_tables=partial(write_graph, graph, traits, rows.accountant.readings),
         parameters=graph.parameters | ({} if nodes is None else {"public_nodes": len(nodes)}),
         notes=(*(note for note, applies in notes.items() if applies), *graph.notes),
-        mostly_noise=graph.mostly_noise or signal < tuning.MOSTLY_NOISE,
+        mostly_noise=graph.mostly_noise or is_faint,
         count_unit="synthetic nodes and edges" if nodes is None else "synthetic edges",
     )

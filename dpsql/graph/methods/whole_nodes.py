@@ -12,10 +12,12 @@ from dpsql.graph.estimate.population import Model, classes_and_mixing, closure_o
 from dpsql.graph.methods.smooth import built
 from dpsql.graph.tables import SyntheticGraph
 from dpsql.graph.tuning import whole_nodes as tuning
+from dpsql.releases.store import WARNING
 
 _TOO_SMALL = (
-    "The graph is empty, because too few nodes stood out from the noise. Hiding whole nodes takes "
-    "at least {nodes:,.0f} of them at this epsilon, and several times that to be of use."
+    f"{WARNING}the graph is empty, because too few nodes stood out from the noise. Hiding whole "
+    "nodes takes at least {nodes:,.0f} of them at this epsilon, and several times that to be "
+    "of use."
 )
 _HUBS = (
     "Degrees were measured in full up to {cap:,}. Above that only their trend was, and the few "
@@ -29,7 +31,7 @@ def smooth_dk_on_whole_nodes(rows: measure.Rows, generator: np.random.Generator)
     ladder = measure.rising_figures(private, "edges by cap", tuning.LADDER, no_offsets, share)
     fewest = fewest_nodes(ladder)
     if ladder.values[0] * 2 < fewest:
-        accountant.spend("unused", accountant.remaining, 0)
+        accountant.spend("unused: the graph is empty", accountant.remaining, 0)
         return SyntheticGraph(np.zeros((0, 2), np.int64), notes=(_TOO_SMALL.format(nodes=fewest),))
 
     plan = CapPlan(ladder.values, float(accountant.epsilon))
@@ -55,7 +57,7 @@ def smooth_dk_on_whole_nodes(rows: measure.Rows, generator: np.random.Generator)
     graph = built(classes, mixing, closure_of(model, classes, mixing, *of_clustering), generator)
     return replace(
         graph,
-        parameters=graph.parameters | {"degree_cap": plan.cap},
+        parameters=graph.parameters | {"cap": plan.cap},
         notes=(_HUBS.format(cap=plan.cap),),
         mostly_noise=ladder.values[0] * 2 < tuning.MOSTLY_NOISE * fewest,
     )

@@ -10,7 +10,7 @@ import numpy as np
 # --- The ladder: edges kept at each of these caps, which choose the cap for all else
 LADDER = np.array([2, 4, 8, 16, 40, 100, 250, 700, 2000, 6000])
 LADDER_SHARE = Fraction(11, 100)
-# Noise alone passes this many deviations about once in 10,000 times. More are asked of a larger one.
+# Noise alone passes this many deviations about once in 10,000 times. A larger one needs more.
 SURE_DEVIATIONS, HARMLESS_DEVIATION = 4, 100
 FEWEST_NODES = 20  # a model of fewer says nothing, at any epsilon
 MOSTLY_NOISE = 2  # times the fewest nodes that are believed
