@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dpsql.arrays import Ints
+from dpsql.runtime.kernels import kernel
 
 
 def packed(first: NDArray[np.integer], second: NDArray[np.integer]) -> Ints:
@@ -31,3 +32,24 @@ def in_order(keys: Ints) -> Ints:
     """Ascending rows of two. The keys are sorted in place."""
     keys.sort()
     return unpacked(keys)
+
+
+def both_ways(ends: NDArray[np.integer], nodes: int) -> tuple[Ints, NDArray[np.int32]]:
+    """The `adjacency` of undirected edges, given as two rows."""
+    tails, heads = (np.concatenate(rows, dtype=np.int32) for rows in (ends, ends[::-1]))
+    return adjacency(tails, heads, nodes)
+
+
+@kernel()
+def adjacency(
+    tails: NDArray[np.int32], heads: NDArray[np.int32], nodes: int
+) -> tuple[Ints, NDArray[np.int32]]:
+    """Node i's heads are at starts[i]..starts[i + 1]."""
+    starts, listed = np.zeros(nodes + 1, np.int64), np.empty_like(heads)
+    for tail in tails:
+        starts[tail] += 1
+    starts = np.cumsum(starts)
+    for edge in range(len(tails)):
+        starts[tails[edge]] -= 1
+        listed[starts[tails[edge]]] = heads[edge]
+    return starts, listed

@@ -114,6 +114,7 @@ class Model:
             [
                 population.edges_per_cap(self.caps),
                 np.interp(self.offsets, self.rims - above, above),
+                [population.degeneracy * np.interp(closed[-1], (0, 1), tuning.CORE_FACTORS)],
                 population.curve(self.bands),
                 population.series(self.weights / UNIT),
                 [by_chance + closed @ closing for by_chance, closing in clustering],
@@ -122,15 +123,15 @@ class Model:
 
     def covariance(self, noisy: Floats, variances: Floats, edges: float) -> Floats:
         """Of the readings' noise, and of the model's own errors."""
-        sizes = [len(self.caps), len(self.offsets), len(self.bands) - 1, len(self.clustering_caps)]
-        sizes.insert(3, len(noisy) - sum(sizes))
+        sizes = [len(self.caps), len(self.offsets), 1, len(self.bands) - 1]
+        sizes += [len(noisy) - sum(sizes) - len(self.clustering_caps), len(self.clustering_caps)]
         relative = np.repeat([0, *tuning.MODEL_ERRORS], sizes) * noisy
         covariance = np.diag(variances + relative**2 + 1)
-        first, second = len(tuning.LADDER), sizes[0] + sizes[1]
+        first, second = len(tuning.LADDER), sum(sizes[:3])
         for joint in (slice(first), slice(first, second)):
             size = joint.stop - (joint.start or 0)
             covariance[joint, joint] += variances[joint] / 2 * (1 - np.eye(size))
-        curve, share = slice(second, second + sizes[2]), float(offset_share(self.bands))
+        curve, share = slice(second, second + sizes[3]), float(offset_share(self.bands))
         shared = np.sqrt(variances[curve]) * np.diff(self.bands) / self.cap * (1 - share) / share
         covariance[curve, curve] += np.outer(shared, shared)
         # The thinning errs in step with the edges that it drops, and alike at near caps.
@@ -178,7 +179,7 @@ def fit_population(noisy: Floats, variances: Floats, model: Model) -> Floats:
     """The likeliest parameters. There are several valleys, and one start can invent hubs."""
     from scipy.optimize import least_squares
 
-    curve = noisy[len(model.caps) + len(model.offsets) :][: len(model.bands) - 1]
+    curve = noisy[len(model.caps) + len(model.offsets) + 1 :][: len(model.bands) - 1]
     edges = max(curve.clip(0).sum() / 2, noisy[0])
     whiten = np.linalg.inv(np.linalg.cholesky(model.covariance(noisy, variances, edges)))
 

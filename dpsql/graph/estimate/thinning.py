@@ -47,6 +47,11 @@ class Population:
     def edges_per_cap(self, caps: Ints) -> Floats:
         return np.array([np.vdot(self.ends, self.thinned(cap)[1]) / 2 / cap for cap in caps])
 
+    @property
+    def degeneracy(self) -> float:
+        """The most edges that a node has to its own class and to higher ones, which come later."""
+        return float((np.triu(self.ends).sum(axis=1) / np.maximum(self.nodes, 1)).max())
+
     def curve(self, bands: Ints) -> Floats:
         return self.nodes @ self.mean_of(_in_bands(tuple(bands)))
 

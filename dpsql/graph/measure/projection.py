@@ -19,6 +19,7 @@ from numpy.typing import NDArray
 from dpsql.arrays import Ints
 from dpsql.db.statements import statement
 from dpsql.graph.measure.raw import TABLES, keep_edges
+from dpsql.graph.pairs import adjacency, both_ways
 from dpsql.graph.traits import PLAIN
 from dpsql.privacy import randomness
 from dpsql.privacy.sealed import Raw
@@ -46,8 +47,7 @@ class OrderedGraph(Raw):
         Those are links in the whole graph, kept or not.
         """
         degrees, kept = self.project(cap)
-        first, second = self.ends[:, kept]
-        neighbours = _adjacency(np.append(first, second), np.append(second, first), len(degrees))
+        neighbours = both_ways(self.ends[:, kept], len(degrees))
         return degrees, _links_among(*neighbours, *self._upward, cap)
 
     @cached_property
@@ -56,7 +56,7 @@ class OrderedGraph(Raw):
         first, second = self.ends
         is_lower = self.degrees[first] <= self.degrees[second]
         lower, higher = np.where(is_lower, self.ends, self.ends[::-1])
-        return _adjacency(lower, higher, len(self.degrees))
+        return adjacency(lower, higher, len(self.degrees))
 
 
 def read_in_turn(rows: Raw) -> OrderedGraph:
@@ -76,19 +76,6 @@ def _project(ends: Ends, nodes: int, cap: int) -> tuple[Ends, NDArray[np.bool_]]
         degrees[first] += kept[edge]
         degrees[second] += kept[edge]
     return degrees, kept
-
-
-@kernel()
-def _adjacency(tails: Ends, heads: Ends, nodes: int) -> tuple[Ints, Ends]:
-    """Node i's heads are at starts[i]..starts[i + 1]."""
-    starts, listed = np.zeros(nodes + 1, np.int64), np.empty_like(heads)
-    for tail in tails:
-        starts[tail] += 1
-    starts = np.cumsum(starts)
-    for edge in range(len(tails)):
-        starts[tails[edge]] -= 1
-        listed[starts[tails[edge]]] = heads[edge]
-    return starts, listed
 
 
 @kernel()

@@ -11,8 +11,10 @@ import numpy as np
 from dpsql.arrays import Ints
 from dpsql.graph.capped import folded, taper
 from dpsql.graph.knots import UNIT
+from dpsql.graph.measure.cores import degeneracy
 from dpsql.graph.measure.projection import Ends, OrderedGraph
 from dpsql.graph.measure.smooth import Statistic
+from dpsql.graph.pairs import both_ways
 from dpsql.privacy.noisy import NoisyCounts
 from dpsql.runtime.kernels import kernel
 
@@ -20,7 +22,9 @@ from dpsql.runtime.kernels import kernel
 def rising_figures(
     raw: OrderedGraph, step: str, caps: Ints, offsets: Ints, epsilon: Fraction
 ) -> NoisyCounts:
-    keys = np.repeat([0, 1], [len(caps), len(offsets)]), np.append(caps, offsets)
+    cores = [0] * bool(len(offsets))
+    kinds = np.repeat([0, 1, 2], [len(caps), len(offsets), len(cores)])
+    keys = kinds, np.array([*caps, *offsets, *cores])
     return raw.accountant.jointly(step, exact_rising(raw, caps, offsets), epsilon, UNIT, keys)
 
 
@@ -42,16 +46,22 @@ def capped_clustering(raw: OrderedGraph, cap: int, epsilon: Fraction) -> NoisyCo
 
 
 def exact_rising(raw: OrderedGraph, caps: Ints, offsets: Ints) -> Ints:
-    """The edges kept per unit of each cap, then an h-index of the true degrees at each offset.
+    """The edges kept per unit of each cap, then an h-index of the true degrees at each offset, and
+    with any of those the degeneracy.
 
     Each rises by 0 to UNIT. A path gains one edge or none, so the kept edges rise by 0 to cap, and
     rounding down cannot turn a rise of at most UNIT into more. The h-index is the largest r such
     that r nodes have a degree of r + offset or more. No degree falls. If it is now r, then r − 1
-    of those nodes are old, and had at most one edge less: it was at least r − 1.
+    of those nodes are old, and had at most one edge less: it was at least r − 1. Likewise, a subgraph
+    with no degree under k has none under k − 1 without the new node.
     """
     kept = [np.count_nonzero(raw.project(cap)[1]) * UNIT // cap for cap in caps.tolist()]
+    if not len(offsets):
+        return np.array(kept)
+    core = degeneracy(*both_ways(raw.ends, len(raw.degrees)))
     excess = np.sort(raw.degrees)[::-1] - np.arange(1, len(raw.degrees) + 1)
-    return np.array(kept + [np.count_nonzero(excess >= offset) * UNIT for offset in offsets])
+    indices = [np.count_nonzero(excess >= offset) for offset in offsets]
+    return np.append(kept, np.array([*indices, core]) * UNIT).astype(np.int64)
 
 
 def exact_curve(raw: OrderedGraph, bands: Ints) -> Ints:

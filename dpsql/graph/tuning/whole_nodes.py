@@ -18,14 +18,14 @@ MOSTLY_NOISE = 2  # times the fewest nodes that are believed
 # --- The cap
 # One more unit must keep this many edges, over a power of epsilon, and this share of those that
 # the average unit keeps, over its root.
-GAIN_PRICE, PRICE_POWER, RELATIVE_PRICE = 100, 0.8, 0.04
+GAIN_PRICE, PRICE_POWER, RELATIVE_PRICE = 180, 0.8, 0.04
 LEAST_WORTH = 0.25  # of the price: a lower gain is noise
 LOWEST_CAP = 5
 
 # --- The other readings
 # Parts of the budget for the tail, the curve, the series, and clustering at a low and a high cap.
 # Degrees past the cap matter, and can be seen, only as cap × √epsilon grows through HEAVINESS.
-LIGHT, HEAVY = np.array([1, 54, 16, 5, 10]), np.array([34, 24, 13, 5, 10])
+LIGHT, HEAVY = np.array([1, 54, 16, 5, 10]), np.array([34, 22, 13, 5, 12])
 HEAVINESS = (20, 80)
 HIGHER_CAPS, OFFSETS = np.array([1.7, 3, 6]), np.array([0, 0.8, 1.8, 3.5, 7])  # times the cap
 CLUSTERING_CAPS, LOWEST_CLUSTERING_CAP = (1 / 9, 1.8), 8  # the first two times the cap
@@ -39,8 +39,10 @@ SCORE_SPREADS, LEAST_SPREAD = 1.2, 0.25  # of log degree: scores are ±1 from th
 # --- The model
 HIGHEST_DEGREES = (5, 12), (3, 14)  # caps, and the multiple of each that degrees may reach
 SINGLE_DEGREES = 14  # these have a bin each
-# Its own errors, as shares of the h-indices, the curve, the series and the clustering.
-MODEL_ERRORS = (0.03, 0.002, 0.02, 0.035)
+# Its own errors, as shares of the h-indices, degeneracy, curve, series and clustering.
+MODEL_ERRORS = (0, 0.1, 0.002, 0.01, 0.035)
+# The degeneracy over that of the mixing alone, where no wedges close and where all do.
+CORE_FACTORS = (0.92, 1.12)
 THINNING_ERROR, THINNING_CORRELATION = 0.03, 0.7  # the second between caps an octave apart
 # Of the clustering that the model predicts, built graphs show these shares.
 SEEN_BY_CHANCE, SEEN_OF_CLOSED = 0.9, 0.85
