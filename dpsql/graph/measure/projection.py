@@ -18,13 +18,12 @@ from numpy.typing import NDArray
 
 from dpsql.arrays import Ints
 from dpsql.db.statements import statement
-from dpsql.graph.measure.raw import TABLES, keep_edges
-from dpsql.graph.traits import PLAIN
 from dpsql.privacy import randomness
 from dpsql.privacy.sealed import Raw
 from dpsql.runtime.kernels import kernel
 
 Ends = NDArray[np.int32]  # two rows of node numbers, with a column for each edge
+_EDGES = "raw_marked_edges"
 
 
 @dataclass(frozen=True)
@@ -61,10 +60,12 @@ class OrderedGraph(Raw):
 
 def read_in_turn(rows: Raw) -> OrderedGraph:
     """Privacy holds for every key. It is fresh so that no order of ids can bias what is kept."""
-    keep_edges(rows.snapshot, PLAIN)
-    mark = statement("graph/mark", key=randomness.secret_key(), id="id")
-    found = rows.snapshot.fetch(statement("graph/edges_in_turn", mark=mark, **TABLES))
-    return OrderedGraph(rows.snapshot, rows.accountant, np.array([found["first"], found["second"]]))
+    snapshot, key = rows.snapshot, randomness.secret_key()
+    marks = {f"{end}_mark": statement("graph/mark", key=key, id=end) for end in ("src", "dst")}
+    snapshot.keep(_EDGES, statement("graph/marked_edges", source=snapshot.rows, **marks))
+    nodes = statement("graph/nodes", edges=_EDGES)
+    found = snapshot.fetch(statement("graph/edges_in_turn", edges=_EDGES, nodes=nodes))
+    return OrderedGraph(snapshot, rows.accountant, np.array([found["first"], found["second"]]))
 
 
 @kernel()
