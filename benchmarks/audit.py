@@ -8,13 +8,15 @@ from benchmarks.support import print_table
 from tests.audit.black_box import attack, targets
 from tests.audit.cases import all_cases
 from tests.audit.networks import all_networks
+from tests.audit.nodes import all_nodes
 from tests.audit.replay import replay
 from tests.audit.tables import all_tables
 
 
 def print_replays(generated: int) -> None:
     losses = defaultdict(list)
-    for seed, case in enumerate([*all_cases(generated), *all_tables(), *all_networks()]):
+    cases = [*all_cases(generated), *all_tables(), *all_networks(), *all_nodes()]
+    for seed, case in enumerate(cases):
         losses[case.mode] += [replay(case, larger, seed) for larger in (False, True)]
     rows = [[method, len(found), f"{float(max(found)):.3f}"] for method, found in losses.items()]
     print_table(["Method", "Replays", "Largest loss / ε"], rows)

@@ -14,8 +14,9 @@ from dpsql.counts import times, tuning
 from dpsql.counts.measure import raw as placing
 from dpsql.counts.request import Request as CountsRequest
 from dpsql.graph import measure as graph_measure
-from dpsql.graph.knots import Knots
-from dpsql.graph.measure import types
+from dpsql.graph.estimate.cap_plan import CapPlan
+from dpsql.graph.knots import UNIT, Knots
+from dpsql.graph.measure import one_side, types, whole_nodes
 from dpsql.graph.request import Request as GraphRequest
 from dpsql.places.box import Box
 from dpsql.places.locate import PolygonIndex
@@ -321,3 +322,41 @@ def noise_on_linked_groups_only(monkeypatch):
         return reading
 
     _wrap(monkeypatch, graph_measure, "group_pairs", group_pairs)
+
+
+def order_by_node_numbers(monkeypatch):
+    """Edges take turns by a hash of their ends' numbers, which any other node can shift."""
+
+    def fetch(real, snapshot, query, *given):
+        return real(snapshot, query.replace("BY edge.mark", "BY hash(first, second)"), *given)
+
+    _wrap(monkeypatch, LocalSnapshot, "fetch", fetch)
+
+
+def cap_from_the_true_degrees(monkeypatch):
+    def read_in_turn(real, rows):
+        graph = real(rows)
+        monkeypatch.setattr(CapPlan, "cap", 5 + int(graph._raw.degrees.max()) // 8)
+        return graph
+
+    _wrap(monkeypatch, graph_measure, "read_in_turn", read_in_turn)
+
+
+def top_knot_at_the_old_sensitivity(monkeypatch):
+    def series_weights(real, plan, *given):
+        weights = real(plan, *given)
+        return np.column_stack([weights, UNIT - weights.sum(axis=1)])
+
+    _wrap(monkeypatch, CapPlan, "series_weights", series_weights)
+    _wrap(monkeypatch, whole_nodes, "_series_bound", lambda real, table: real(table[:, :-1].copy()))
+
+
+def turns_by_side_numbers(monkeypatch):
+    """A person's pairs take turns after the ids have been numbered, not before."""
+
+    def statement(real, name, **parts):
+        if name == "graph/pairs_in_turn":
+            parts["source"] = f"({real('graph/two_sides', source=parts['source'])})"
+        return real(name, **parts)
+
+    _wrap(monkeypatch, one_side, "statement", statement)

@@ -74,6 +74,8 @@ class Case:
     @property
     def mode(self) -> str:
         method = self.options.get("method")
+        if "protect" in self.options:
+            return f"{method}, protect {self.options['protect']}"
         if self.options.keys() & {"group", "directed", "weight", "count_rows", "bipartite"}:
             return f"{method}, traits"
         return f"{method}" + ", public nodes" * ("public_nodes" in self.options)

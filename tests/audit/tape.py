@@ -13,7 +13,7 @@ from unittest.mock import patch
 
 import numpy as np
 
-from dpsql.privacy import noise, randomness
+from dpsql.privacy import joint, noise, randomness
 from dpsql.privacy.accountant import Accountant
 from dpsql.privacy.bernoulli import ONE
 from dpsql.privacy.gradual import GradualNoise
@@ -40,6 +40,29 @@ class Draw:
         changed = np.flatnonzero(self.exact != other.exact)
         terms = (abs(int(self.exact[i] - other.exact[i])) * int(self.rates[i]) for i in changed)
         return Fraction(sum(terms), ONE)
+
+
+class JointDraw(Draw):
+    def loss(self, other: Draw) -> Fraction:
+        """The range of the differences and 0, times the one rate."""
+        changes = [0, *(self.exact - other.exact).tolist()]
+        return Fraction((max(changes) - min(changes)) * int(self.rates), ONE)
+
+
+@dataclass
+class OffsetDraw(Draw):
+    widths: np.ndarray
+    offset_rate: int
+
+    def loss(self, other: Draw) -> Fraction:
+        """The least over the shared draw's shifts. It is convex, so that lies beside a bend."""
+        changes = self.exact - other.exact
+        bends = (changes // self.widths).tolist()
+        return min(
+            Fraction(abs(shift) * self.offset_rate, ONE)
+            + Fraction(int(np.abs(changes - shift * self.widths).sum()) * int(self.rates), ONE)
+            for shift in {0, *bends, *(bend + 1 for bend in bends)}
+        )
 
 
 @dataclass
@@ -92,7 +115,8 @@ class Tape:
         self._seed, self._original = seed, original
         self._real_noise, self._real_reveal = noise.add_noise, GradualNoise.reveal
         self._graduals: dict[GradualNoise, Rounds] = {}
-        self._real_read, self._step = Accountant._read, None
+        self._real_joint, self._real_offset = joint.add_joint_noise, joint.add_noise_with_offset
+        self._step = None
         self._in_gradual = False
         self.calls: list[tuple[list, np.ndarray]] = []  # what is public in each, and its answer
         self.draws: list[Draw] = []
@@ -100,14 +124,22 @@ class Tape:
 
     @contextmanager
     def running(self):
-        """Both runs share the public generators. Secure bytes are each run's own."""
+        """Both runs share the public generators, and the keys, since privacy must hold for any.
+
+        Other secure bytes are each run's own.
+        """
         generators = (np.random.default_rng([self._seed, 0, index]) for index in count())
         secure = np.random.default_rng([self._seed, 1, self._original is None])
+        keys = np.random.default_rng([self._seed, 2])
+        steps = ("_read", "jointly", "laplace_with_offset")
         with (
+            patch.object(randomness, "secret_key", lambda: int(keys.integers(2**63))),
             patch.object(randomness, "public_generator", lambda: next(generators)),
             patch.object(randomness, "secure_bytes", secure.bytes),
             patch.object(noise, "add_noise", self._add_noise),
-            patch.object(Accountant, "_read", lambda *given, **named: self._read(*given, **named)),
+            patch.object(joint, "add_joint_noise", self._add_joint_noise),
+            patch.object(joint, "add_noise_with_offset", self._add_noise_with_offset),
+            patch.multiple(Accountant, **{name: self._noting_step(name) for name in steps}),
             patch.object(GradualNoise, "reveal", lambda *given: self._reveal(*given)),
         ):
             yield
@@ -129,10 +161,24 @@ class Tape:
         self.calls.append((public, answer))
         return deepcopy(answer)
 
-    def _read(self, accountant, step, *given, **named):
-        """Only to learn which step the next noise belongs to."""
-        with patch.object(self, "_step", step):
-            return self._real_read(accountant, step, *given, **named)
+    def _noting_step(self, name: str):
+        """The accountant's method, wrapped to learn which step the next noise belongs to."""
+        real = getattr(Accountant, name)
+
+        def method(accountant, step, *given, **named):
+            with patch.object(self, "_step", step):
+                return real(accountant, step, *given, **named)
+
+        return method
+
+    def _add_joint_noise(self, exact, rate):
+        self.draws.append(JointDraw(self._step, exact.copy(), np.array(rate)))
+        return self._answer(["joint", exact.shape, rate], lambda: self._real_joint(exact, rate))
+
+    def _add_noise_with_offset(self, exact, rate, widths, offset_rate):
+        self.draws.append(OffsetDraw(self._step, exact.copy(), np.array(rate), widths, offset_rate))
+        public = ["offset", exact.shape, rate, widths.tolist(), offset_rate]
+        return self._answer(public, lambda: self._real_offset(exact, rate, widths, offset_rate))
 
     def _add_noise(self, exact, rates):
         def draw():

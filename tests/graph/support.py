@@ -7,6 +7,7 @@ import numpy as np
 from dpsql.db.arrow import arrow_table
 from dpsql.graph.measure.raw import read_graph
 from dpsql.graph.traits import Traits
+from dpsql.graph.tuning import whole_nodes
 from dpsql.privacy.accountant import Accountant
 from dpsql.privacy.sealed import Raw
 from dpsql.sources.inputs import Input, Role
@@ -18,6 +19,12 @@ FIVE_EDGES = [(1, 2), (2, 3), (3, 4), (4, 5), (4, 6)]
 def edge_table(edges):
     pairs = np.array(list(edges), np.int64).reshape(-1, 2)
     return arrow_table({"src": pairs[:, 0], "dst": pairs[:, 1]})
+
+
+def hurry_the_fit(monkeypatch):
+    """For releases that hide whole nodes, where accuracy is not what is tested."""
+    monkeypatch.setattr(whole_nodes, "MOST_STEPS", 1)
+    monkeypatch.setattr(whole_nodes, "STARTING_FALLS", whole_nodes.STARTING_FALLS[-1:])
 
 
 @contextmanager
