@@ -135,4 +135,4 @@ def test_both_sides_degrees_and_the_weights_are_kept(db, person):
 def test_tiny_graphs_are_whole_or_empty(db, pairs, epsilon, edges):
     made = release(db, table(pairs), epsilon, count_rows=True)
     assert len(made.table("edges")) == edges
-    assert ("Too few src nodes" in made.summary) == (edges == 0)
+    assert ("too few src nodes" in made.summary) == (edges == 0)
