@@ -160,6 +160,13 @@ def two_sides(bench: Bench) -> Row:
     return _row(work, cost, "the same table, plain", plain.seconds, "–")
 
 
+def hiding(unit: str, bench: Bench, scale: int = 1) -> Row:
+    sides, edges = ["--bipartite"] * (unit != "node"), scale * bench.edges
+    pair, cost = bench.release(edges, *sides), bench.release(edges, *sides, "--protect", unit)
+    work = f"{edges:,} edges, `--protect {unit}`"
+    return _row(work, cost, "`--protect pair`", pair.seconds, "≤ 3, under 4 GB")
+
+
 MODES = {
     "public-nodes": ("--public-nodes", "nodes.txt"),
     "dk-pa": ("--method", "dk-pa"),
@@ -173,6 +180,8 @@ ROWS: dict[str, Callable[[Bench], Row]] = {
     **{mode: lambda bench, mode=mode: growth(mode, bench, *MODES[mode]) for mode in MODES},
     "traits": traits,
     "two-sides": two_sides,
+    **{unit: partial(hiding, unit) for unit in ("node", "src")},
+    **{f"{unit}-tenfold": partial(hiding, unit, scale=10) for unit in ("node", "src")},
 }
 
 
@@ -189,8 +198,8 @@ def main() -> None:
         warm_up = Bench(Path(folder), 20_000, options.seed)  # so that compiled code is cached
         for mode in {MODES.get(name, ()) for name in names}:
             warm_up.release(warm_up.edges, *mode)
-        for row in {traits, two_sides} & {ROWS[name] for name in names}:
-            row(warm_up)
+        for row in {"traits", "two-sides", "node", "src"} & set(names):
+            ROWS[row](warm_up)
         rows = [ROWS[name](Bench(Path(folder), options.edges, options.seed)) for name in names]
     print_table(["Work", "Seconds", "Peak MB", "Baseline", "Its seconds", "Ratio", "Needed"], rows)
 

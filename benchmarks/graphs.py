@@ -28,10 +28,14 @@ COMMUNITY_CASE = ("facebook", 1.0)
 
 
 def mean_errors(
-    score: ModuleType, true_edges: np.ndarray, method: str, releases: int, epsilons: Iterable[float]
+    score: ModuleType,
+    true_edges: np.ndarray,
+    releases: int,
+    epsilons: Iterable[float],
+    **options: Any,
 ) -> Iterator[tuple[float, dict[str, float]]]:
-    nodes = int(true_edges.max()) + 1 if method == PUBLIC_NODES else 0
-    options: dict[str, Any] = {"public_nodes": range(nodes)} if nodes else {"method": method}
+    """An empty release counts as an error of 1 in everything."""
+    nodes = len(options.get("public_nodes", ()))
     real = score.profile(true_edges, nodes)
     with dpsql.connect(":memory:") as db:
         table = db.load(pa.table(list(true_edges.T), ["src", "dst"]), "graph").table
@@ -40,18 +44,23 @@ def mean_errors(
             for _ in range(releases):
                 release = db.release_graph(table, epsilon, replace=True, **options)
                 edges = np.column_stack(list(release.table("edges").fetchnumpy().values()))
-                errors.append(score.errors(real, score.profile(edges, nodes), ids_kept=nodes > 0))
+                if len(edges):
+                    errors.append(score.errors(real, score.profile(edges, nodes), nodes > 0))
+                else:
+                    errors.append(dict.fromkeys(score.SHAPE, 1.0))
             yield epsilon, {name: fmean(error[name] for error in errors) for name in errors[0]}
 
 
 def errors_on(score: ModuleType, file: Path, method: str, releases: int) -> Errors:
     """Mean errors, each plus the yardstick's floor, so that a lucky zero wins nothing."""
     edges = score.load(file.stem, file.parent)
+    listed = {"public_nodes": range(edges.max() + 1)}
+    options: dict[str, Any] = listed if method == PUBLIC_NODES else {"method": method}
     found: Errors = {}
-    for epsilon, mean in mean_errors(score, edges, method, releases, EPSILONS):
+    for epsilon, mean in mean_errors(score, edges, releases, EPSILONS, **options):
         if method == PUBLIC_NODES and (file.stem, epsilon) == COMMUNITY_CASE:
             new_ids = np.random.default_rng(0).permutation(edges.max() + 1)
-            [(_, shuffled)] = mean_errors(score, new_ids[edges], method, releases, [epsilon])
+            [(_, shuffled)] = mean_errors(score, new_ids[edges], releases, [epsilon], **options)
             print(
                 f"{file.stem}, ε = {epsilon:g}, communities error: {mean['communities']:.2f}"
                 f" ({shuffled['communities']:.2f} with ids shuffled)\n"

@@ -78,6 +78,12 @@ class Request(request.Request):
             nodes is not None or not self._traits.is_plain or options.protect != "pair"
         )
         role = Role.KEY if self.keys else Role.NODE
+        if self.needs_rows and not self.keys and any(map(source.copy_splits_ids, (src, dst))):
+            raise UsageError(
+                "This release copies rows, and would take spellings that the ids' collation holds "
+                "equal for different nodes. Give each id one spelling in a view, as with lower(), "
+                "under a collation that compares bytes."
+            )
         self.inputs = {"src": Input(src, role), "dst": Input(dst, role)}
         if options.weight is not None:
             self.inputs["weight"] = _weight_input(source, options.weight, (src, dst))

@@ -68,7 +68,17 @@ class LocalSource(Source):
         for origin in self.origins:
             for column, role, _ in inputs.values():
                 self._check_loaded(origin, column, role)
-        return super().reading(inputs)
+        source = super().reading(inputs)
+        if nodes := [name for name, each in inputs.items() if each.role is Role.NODE]:
+            rows = typed_rows(self.relation, inputs, self.types)
+            try:
+                with catalog.ASKING:
+                    self.connection.execute(f"EXPLAIN SELECT {nodes[0]} < {nodes[-1]} FROM {rows}")
+            except duckdb.BinderException:
+                raise UsageError(
+                    "The two columns of ids cannot be compared. Give them one collation in a view."
+                ) from None
+        return source
 
     def _check_loaded(self, origin: Origin, column: str, role: Role) -> None:
         """Refuse a column in which one row could change how the others are read."""

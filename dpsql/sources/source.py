@@ -45,6 +45,10 @@ class Source(ABC):
     def snapshot(self) -> "AbstractContextManager[Snapshot]":
         return self.local_snapshot()
 
+    def copy_splits_ids(self, column: str) -> bool:
+        """Whether texts that the source holds equal would differ in a copy."""
+        return False
+
     def vetted(self, trusted: bool = False) -> Self:
         """Each row must come from one stored row alone, and each of those give one row at most."""
         found = self.lineage()

@@ -24,7 +24,6 @@ def edge_table(edges):
 def hurry_the_fit(monkeypatch):
     """For releases that hide whole nodes, where accuracy is not what is tested."""
     monkeypatch.setattr(whole_nodes, "MOST_STEPS", 1)
-    monkeypatch.setattr(whole_nodes, "STARTING_FALLS", whole_nodes.STARTING_FALLS[-1:])
 
 
 @contextmanager

@@ -4,6 +4,7 @@ One least-squares fit finds the population whose thinning explains them best, un
 draws the hidden hubs on from the degrees below them.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -12,6 +13,7 @@ import numpy as np
 from dpsql.arrays import Floats, Ints
 from dpsql.graph.estimate.cap_plan import CapPlan, offset_share
 from dpsql.graph.estimate.closure import Closure
+from dpsql.graph.estimate.degrees import falling_fit
 from dpsql.graph.estimate.mixing import DegreeClasses
 from dpsql.graph.estimate.thinning import Population
 from dpsql.graph.knots import UNIT
@@ -150,13 +152,15 @@ class Model:
         """
         densities, (low, high), weights, quirks = self.split(parameters)
         gaps, inner = np.diff(np.log(self.degrees)), self.degrees[1:-1]
-        slopes = np.diff(densities) / gaps
+        slopes = tuning.CLIFF * np.arcsinh(np.diff(densities) / gaps / tuning.CLIFF)
         steepening = np.minimum(slopes[:-1] + 1, 0) * np.minimum(inner / edges**0.5, 1)
-        plunging = np.minimum(slopes[:-1] - tuning.PLUNGE, 0) * tuning.PLUNGING
+        plunging = np.clip(slopes[:-1] - tuning.PLUNGE, -2, 0) * tuning.PLUNGING
         bends = np.diff(slopes) - gaps[1:] * np.minimum(tuning.STEEPENING * steepening, plunging)
         bends /= np.sqrt(gaps[1:]) * np.where(inner > 2 * self.cap, *tuning.BEND_SPREADS)
-        few_left = _above(self.nodes(parameters))[1:-2] < tuning.FEW_NODES
+        left = _above(self.nodes(parameters))
+        few_left = left[1:-2] < max(tuning.FEW_NODES * left[0], 1)
         flattening = (bends > 0) & ((inner > self.cap) | few_left)
+        bends *= np.minimum(left[1:-2], 1) ** 0.25  # past the last node, the shape hardly matters
         return np.concatenate(
             [
                 np.where(flattening, tuning.FLATTENING * bends, _forgiving(bends)),
@@ -167,12 +171,16 @@ class Model:
             ]
         )
 
-    def start(self, edges: float, fall: float) -> Floats:
-        """Densities that fall as 1/degree, and faster by this much from the cap on."""
-        densities = -np.log(self.degrees) - fall * np.log1p((1.5 * self.degrees / self.cap) ** 3)
-        ends = np.exp(densities) * np.diff(self.rims) @ np.minimum(self.degrees, self.cap)
+    def starts(self, curve: Floats, edges: float) -> Iterator[Floats]:
+        """A heavy tail on a plain power law, and a light one on the curve as it was read."""
+        heavy = 1 / self.degrees / (1 + (1.5 * self.degrees / self.cap) ** 3) ** 0.9
+        heavy *= 2 * edges / (heavy * np.diff(self.rims) @ np.minimum(self.degrees, self.cap))
+        middles = (self.bands[1:] + self.bands[:-1] + 1) / 2
+        at_least = np.interp(self.rims + 0.5, middles, falling_fit(curve / np.diff(self.bands)))
+        light = -np.diff(at_least) / np.diff(self.rims)
+        light += heavy / 20 / (1 + (self.degrees / self.cap) ** 6)
         others = np.append([-1, -1], np.zeros(self.features.shape[2] + self.singles))
-        return np.append(densities + np.log(2 * edges / ends), others)
+        return (np.append(np.log(densities), others) for densities in (heavy, light))
 
 
 def fit_population(noisy: Floats, variances: Floats, model: Model) -> Floats:
@@ -188,10 +196,8 @@ def fit_population(noisy: Floats, variances: Floats, model: Model) -> Floats:
         return np.append(errors, model.surprise(parameters, edges))
 
     fits = (
-        least_squares(
-            misfit, model.start(edges, fall), ftol=tuning.TOLERANCE, max_nfev=tuning.MOST_STEPS
-        )
-        for fall in tuning.STARTING_FALLS
+        least_squares(misfit, start, ftol=tuning.TOLERANCE, max_nfev=tuning.MOST_STEPS)
+        for start in model.starts(curve, edges)
     )
     return min(fits, key=lambda fit: fit.cost).x
 

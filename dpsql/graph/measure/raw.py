@@ -15,7 +15,7 @@ from dpsql.privacy.sealed import Raw
 from dpsql.privacy.snapshot import LocalSnapshot, Snapshot
 from dpsql.sources.keys import Keys
 
-TABLES = {"edges": "raw_edges", "nodes": "raw_nodes", "arcs": "raw_arcs"}
+_TABLES = {"edges": "raw_edges", "nodes": "raw_nodes", "arcs": "raw_arcs"}
 _TIES = "raw_ties"
 
 
@@ -26,7 +26,7 @@ class RawGraph(Raw):
     @property
     def listed_edges(self) -> Ints:
         """Rows of two places in the public node list."""
-        query = f"SELECT src, dst FROM {TABLES['edges']}"
+        query = f"SELECT src, dst FROM {_TABLES['edges']}"
         return np.column_stack(list(self._fetch("edges", query).values()))
 
     @property
@@ -40,14 +40,14 @@ class RawGraph(Raw):
     @property
     def triangles(self) -> Columns:
         if isinstance(self.snapshot, LocalSnapshot):
-            arcs = self.snapshot.fetch(f"SELECT low, high FROM {TABLES['arcs']}")
+            arcs = self.snapshot.fetch(f"SELECT low, high FROM {_TABLES['arcs']}")
             return triangles_by_degrees(**arcs)
         return self._fetch("triangles")
 
     @property
     def tables(self) -> dict[str, str]:
         """For FROM clauses, by the names that statements of the ties give them."""
-        return TABLES | {"ties": _TIES}
+        return _TABLES | {"ties": _TIES}
 
     def of_ties(self, name: str, **fragments: object) -> Columns:
         """The aggregates that a statement makes of the ties."""
@@ -56,7 +56,7 @@ class RawGraph(Raw):
 
     def _fetch(self, name: str, query: str | None = None) -> Columns:
         if name not in self.fetched:
-            self.fetched[name] = self.snapshot.fetch(query or statement(f"graph/{name}", **TABLES))
+            self.fetched[name] = self.snapshot.fetch(query or statement(f"graph/{name}", **_TABLES))
         return self.fetched[name]
 
 
@@ -88,12 +88,12 @@ def summed_edges(snapshot: Snapshot, traits: Traits) -> str:
 
 
 def _ties(snapshot: Snapshot, traits: Traits) -> str:
-    edges = f"SELECT *, 0 AS src_group, 0 AS dst_group FROM {TABLES['edges']}"
+    edges = f"SELECT *, 0 AS src_group, 0 AS dst_group FROM {_TABLES['edges']}"
     if traits.group:
         labels = traits.node_groups
         table = arrow_table({"place": np.arange(len(labels)), "label": labels})
         groups = snapshot.offer("listed groups", table)
-        edges = statement("graph/grouped_edges", groups=groups, **TABLES)
+        edges = statement("graph/grouped_edges", groups=groups, **_TABLES)
     return ties_of(edges)
 
 
@@ -107,25 +107,22 @@ def ties_of(edges: str) -> str:
     )
 
 
-def keep_edges(snapshot: Snapshot, traits: Traits) -> None:
-    """The simple graph's edges and nodes, and its ties if it has traits."""
-    if traits.is_plain:
-        snapshot.keep(TABLES["edges"], statement("graph/edges", source=edge_rows(snapshot, traits)))
-    else:
-        snapshot.keep(TABLES["edges"], summed_edges(snapshot, traits))
-        snapshot.keep(_TIES, _ties(snapshot, traits))
-    snapshot.keep(TABLES["nodes"], statement("graph/nodes", **TABLES))
-
-
 def read_graph(rows: Raw, traits: Traits = PLAIN, *, needs_triangles: bool = True) -> RawGraph:
     snapshot = rows.snapshot
-    keep_edges(snapshot, traits)
-    snapshot.keep(TABLES["arcs"], statement("graph/arcs", **TABLES))
+    if traits.is_plain:
+        snapshot.keep(
+            _TABLES["edges"], statement("graph/edges", source=edge_rows(snapshot, traits))
+        )
+    else:
+        snapshot.keep(_TABLES["edges"], summed_edges(snapshot, traits))
+        snapshot.keep(_TIES, _ties(snapshot, traits))
+    for name in ("nodes", "arcs"):
+        snapshot.keep(_TABLES[name], statement(f"graph/{name}", **_TABLES))
     if snapshot.stores_rows:
         return RawGraph(snapshot, rows.accountant)
     # Where no rows can be stored, one query makes all statistics describe the same graph.
     wanted = ["degree_counts", "joint_degrees", *["triangles"] * needs_triangles]
-    queries = {name: statement(f"graph/{name}", **TABLES) for name in wanted}
+    queries = {name: statement(f"graph/{name}", **_TABLES) for name in wanted}
     return RawGraph(snapshot, rows.accountant, snapshot.fetch_together(queries))
 
 

@@ -46,8 +46,7 @@ def capped_clustering(raw: OrderedGraph, cap: int, epsilon: Fraction) -> NoisyCo
 
 
 def exact_rising(raw: OrderedGraph, caps: Ints, offsets: Ints) -> Ints:
-    """The edges kept per unit of each cap, then an h-index of the true degrees at each offset, and
-    with any of those the degeneracy.
+    """The edges kept per unit of each cap, then any h-indices, and with those the degeneracy.
 
     Each rises by 0 to UNIT. A path gains one edge or none, so the kept edges rise by 0 to cap, and
     rounding down cannot turn a rise of at most UNIT into more. The h-index is the largest r such

@@ -17,7 +17,7 @@ from dpsql.releases.store import WARNING
 _TOO_SMALL = (
     f"{WARNING}the graph is empty, because too few nodes stood out from the noise. Hiding whole "
     "nodes takes at least {nodes:,.0f} of them at this epsilon, and several times that to be "
-    "of use."
+    "of use. Nodes that link only to a few hubs do not count."
 )
 _HUBS = (
     "Degrees were measured in full up to {cap:,}. Above that only their trend was, and the few "

@@ -49,13 +49,14 @@ SEEN_BY_CHANCE, SEEN_OF_CLOSED = 0.9, 0.85
 MOST_CLOSED = 1.07  # of the wedges: cliques hold more of them than the mixing alone implies
 
 # --- The prior on degrees, in slopes of the density on log-log axes
+CLIFF = 6  # slopes steeper than this count by their logarithm
 FIRST_SLOPE, LAST_SLOPE = -0.7, -3  # about the first, and at most the second
 BEND_SPREADS = (0.85, 1.6)  # over an e-fold of degree, beyond twice the cap and before it
 FORGIVE = 3  # Student's degrees of freedom, plus one
 STEEPENING = 0.6  # of the slope, over an e-fold near √edges
-PLUNGE, PLUNGING = -4, 2  # no power law is this steep: such a tail keeps falling faster
-FLATTENING = 3.5  # times as surprising as a bend downwards, past the cap or among so few nodes:
-FEW_NODES = 100
+PLUNGE, PLUNGING = -3.7, 2  # no power law is this steep: such a tail keeps falling faster
+FLATTENING = 3.5  # times as surprising as a bend downwards, past the cap or in this last share:
+FEW_NODES = 0.02
 QUIRK_SPREAD = 0.1  # of one degree's count around the trend: protocols and forms favour some
 
 # --- The prior on mixing and closure
@@ -68,5 +69,4 @@ LOGITS = np.linspace(-6.5, 4, 80)  # of the closed share, each as likely as the 
 LOW_DEGREE_LEAD, LEAD_SPREAD = 1.4, 1.3  # of its logit at low degrees over that at the cap
 
 # --- The fit
-STARTING_FALLS = (0.9, 3)  # a heavy tail and a light one
 TOLERANCE, MOST_STEPS = 4e-3, 25

@@ -15,8 +15,8 @@ from dpsql.errors import DpsqlError
 from dpsql.privacy.snapshot import Snapshot
 from dpsql.sources.inputs import Role
 from dpsql.sources.remote.plans import postgres_doubt
-from dpsql.sources.remote.postgres_sql import CITEXT, PostgresSnapshot, quoted, source_rows
-from dpsql.sources.remote.table import Column, Engine, RemoteTable
+from dpsql.sources.remote.postgres_sql import PostgresSnapshot, quoted, source_rows
+from dpsql.sources.remote.table import CITEXT, Column, Engine, RemoteTable
 from dpsql.sources.source import Lineage, Source, dotted_parts
 
 _ALWAYS_UNICODE = ("UTF8", "LATIN1")

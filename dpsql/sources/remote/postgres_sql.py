@@ -11,9 +11,8 @@ from dpsql.db.sql_types import is_fractional
 from dpsql.db.statements import statement
 from dpsql.sources.inputs import Role
 from dpsql.sources.remote.snapshot import SOURCE_ROWS, Answer, RemoteSnapshot
-from dpsql.sources.remote.table import NUMBER_PATTERN, Column, RemoteTable
+from dpsql.sources.remote.table import CITEXT, NUMBER_PATTERN, Column, RemoteTable
 
-CITEXT = "citext"  # in place of a collation: that type compares texts in lower case
 # Coordinates and bounds nearer to zero are moved out to this. Any two then differ by 0 or by over
 # 1e-216, which does not underflow when it is divided by the widest bounds, 2e100.
 _SMALLEST = 1e-200

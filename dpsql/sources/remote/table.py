@@ -18,6 +18,7 @@ from dpsql.privacy.snapshot import LocalSnapshot, Snapshot
 from dpsql.sources.inputs import Inputs, Role, typed_rows
 from dpsql.sources.source import Lineage, Source
 
+CITEXT = "citext"  # in place of a collation: that type compares texts in lower case
 _COUNTED = "Counted at {}: no row was copied."
 _COPIED = "This release needs rows: they were copied from {} to temporary storage, now discarded."
 # Text that counts as a coordinate. Exponents are short enough for any engine to parse.
@@ -65,6 +66,9 @@ class RemoteTable(Source):
         """Ids that the source holds equal are one node or person. Keys are compared as bytes."""
         collations = [column.collation for column in self.ids(role) if column.collation]
         return collations[0] if collations and role is not Role.KEY else None
+
+    def copy_splits_ids(self, column: str) -> bool:
+        return self.columns[column].collation not in (None, CITEXT)
 
     def numbered(self, id: str, role: Role) -> str:
         """SQL for an id. People who are copied become numbers, since a copy has no collation."""
