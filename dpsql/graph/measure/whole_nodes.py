@@ -51,8 +51,8 @@ def exact_rising(raw: OrderedGraph, caps: Ints, offsets: Ints) -> Ints:
     Each rises by 0 to UNIT. A path gains one edge or none, so the kept edges rise by 0 to cap, and
     rounding down cannot turn a rise of at most UNIT into more. The h-index is the largest r such
     that r nodes have a degree of r + offset or more. No degree falls. If it is now r, then r − 1
-    of those nodes are old, and had at most one edge less: it was at least r − 1. Likewise, a subgraph
-    with no degree under k has none under k − 1 without the new node.
+    of those nodes are old, and had at most one edge less: it was at least r − 1. Likewise, a
+    subgraph with no degree under k has none under k − 1 without the new node.
     """
     kept = [np.count_nonzero(raw.project(cap)[1]) * UNIT // cap for cap in caps.tolist()]
     if not len(offsets):

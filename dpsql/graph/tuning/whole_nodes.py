@@ -25,7 +25,7 @@ LOWEST_CAP = 5
 # --- The other readings
 # Parts of the budget for the tail, the curve, the series, and clustering at a low and a high cap.
 # Degrees past the cap matter, and can be seen, only as cap × √epsilon grows through HEAVINESS.
-LIGHT, HEAVY = np.array([1, 54, 16, 5, 10]), np.array([34, 22, 13, 5, 12])
+LIGHT, HEAVY = np.array([1, 54, 16, 5, 10]), np.array([42, 22, 6, 5, 12])
 HEAVINESS = (20, 80)
 HIGHER_CAPS, OFFSETS = np.array([1.7, 3, 6]), np.array([0, 0.8, 1.8, 3.5, 7])  # times the cap
 CLUSTERING_CAPS, LOWEST_CLUSTERING_CAP = (1 / 9, 1.8), 8  # the first two times the cap
@@ -46,7 +46,7 @@ CORE_FACTORS = (0.92, 1.12)
 THINNING_ERROR, THINNING_CORRELATION = 0.03, 0.7  # the second between caps an octave apart
 # Of the clustering that the model predicts, built graphs show these shares.
 SEEN_BY_CHANCE, SEEN_OF_CLOSED = 0.9, 0.85
-MOST_CLOSED = 1.07  # of the wedges: cliques hold more of them than the mixing alone implies
+MOST_CLOSED = 1.12  # of the wedges: cliques hold more of them than the mixing alone implies
 
 # --- The prior on degrees, in slopes of the density on log-log axes
 CLIFF = 6  # slopes steeper than this count by their logarithm
