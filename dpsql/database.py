@@ -22,6 +22,7 @@ from dpsql.db.opening import open_database
 from dpsql.errors import DpsqlError, UsageError
 from dpsql.privacy import ledger
 from dpsql.privacy.epsilon import Epsilon, parse_epsilon
+from dpsql.privacy.periods import Calendar
 from dpsql.releases import store
 from dpsql.releases.kinds import KINDS, part_of
 from dpsql.releases.release import Release, open_release
@@ -138,14 +139,22 @@ class Database:
             store.drop(cursor, self.show(name).name)
 
     @checked
-    def budget(self, limit: Epsilon | None = None) -> dict[str, Any]:
-        """What has been spent, in all and by source. `limit` caps the total; "none" lifts that."""
+    def budget(
+        self, limit: Epsilon | None = None, *, per: str | None = None, time: str | None = None
+    ) -> dict[str, Any]:
+        """What has been spent, in all and by source. `limit` caps the total; "none" lifts that.
+
+        With `per`, such as "month", it caps what the rows of each such period of `time` may cost.
+        """
+        lifted = isinstance(limit, str) and limit.lower() == "none"
+        calendar = None if per is None and time is None else Calendar.of(per, time)
+        if calendar and (limit is None or lifted):
+            raise UsageError("--per and --time go with --limit E.")
         with catalog.own_cursor(self.connection) as cursor:
             found = ledger.read_whole(cursor, store.release_ids(cursor))
             if limit is not None:
-                lifted = isinstance(limit, str) and limit.lower() == "none"
                 exact = None if lifted else parse_epsilon(limit, "--limit", zero_allowed=True)
-                ledger.set_limit(self.connection, exact)
+                ledger.set_limit(self.connection, exact, calendar)
                 found = ledger.read(cursor)
         return found.as_dict()
 

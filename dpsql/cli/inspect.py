@@ -7,6 +7,7 @@ from dpsql.cli.options import db_option, existing, exists, from_option, json_opt
 from dpsql.cli.output import print_json, print_records, print_table
 from dpsql.database import DEFAULT_PATH, connect
 from dpsql.db.catalog import Connection
+from dpsql.privacy.periods import CALENDAR_UNITS
 from dpsql.runtime.interrupts import stoppable
 from dpsql.sql_functions import offering_functions
 
@@ -69,17 +70,24 @@ def drop(name: str, db: str) -> None:
 
 @command()
 @option("--limit", metavar="E", help="Cap the database's total epsilon; `none` lifts it.")
+@option("--per", metavar="UNIT", help=f"Cap each period's instead: {', '.join(CALENDAR_UNITS)}.")
+@option("--time", metavar="COL", help="The column that says which period a row is in.")
 @json_option
 @db_option
-def budget(limit: str | None, json: bool, db: str) -> None:
+def budget(limit: str | None, per: str | None, time: str | None, json: bool, db: str) -> None:
     """Show the epsilon spent, or set a limit on it."""
     with existing(db) if limit is None else connect(db) as database:
-        totals = database.budget(limit)
+        totals = database.budget(limit, per=per, time=time)
     if json:
         print_json(totals)
         return
     if totals["limit"] is None:
         print("Epsilon spent: {spent:g}. No limit is set.".format_map(totals))
+    elif totals["per"]:
+        print("The limit is {limit:g} per {per} of the column {time!r}.".format_map(totals))
+        print("A person with rows in every {per} has paid {spent:g} in total.".format_map(totals))
+        print_records(totals["periods"], "period", "spent", "remaining")
+        print()
     else:
         print("Epsilon spent: {spent:g} of {limit:g}. {remaining:g} remains.".format_map(totals))
     if totals["sources"]:

@@ -19,7 +19,8 @@ def evaluate(release: Release, source: Source, columns: dict[str, str]) -> list[
     request = Request(release.connection, options, source)
     layout, people = request.layout, options.person is not None
     amount = "count(DISTINCT person)" if people and options.count == "people" else "count(*)"
-    with source.reading(request.inputs, copied=True).local_snapshot() as snapshot:
+    source = source.reading(request.inputs, copied=True).during(request.period)
+    with source.local_snapshot() as snapshot:
         with placed_rows(snapshot, layout, people) as rows:
             snapshot.keep("placed", f"FROM ({rows}) WHERE cell >= 0 AND person IS NOT NULL")
 

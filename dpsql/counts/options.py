@@ -5,25 +5,26 @@ from __future__ import annotations
 import csv
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from datetime import date, datetime
+from datetime import date
 from decimal import Decimal
 from numbers import Integral, Real
 from typing import Any, ClassVar
 
 from dpsql.errors import UsageError
 from dpsql.places.box import check_bounds, parse_bounds
+from dpsql.privacy.periods import CALENDAR_UNITS
 from dpsql.privacy.units import Person, Row
 from dpsql.publish.options import option
 from dpsql.publish.people import PeopleOptions
+from dpsql.publish.times import TimeOptions
 from dpsql.runtime.arguments import check_text
 from dpsql.sources.columns import as_numbers
 
-CALENDAR_UNITS = ("year", "quarter", "month", "week", "day", "hour")
 CYCLES = ("weekday", "hour-of-day")
 
 
 @dataclass(frozen=True, kw_only=True)
-class Options(PeopleOptions):
+class Options(TimeOptions, PeopleOptions):
     """Release counts by zone, time, category and flow, with margins."""
 
     methods: ClassVar = {"pooled": (Row, Person)}
@@ -36,12 +37,9 @@ class Options(PeopleOptions):
     bounds: Any = option("For --h3, from public knowledge.", "WEST,SOUTH,EAST,NORTH")
     to_x: str | None = option("Count flows: the destination's longitude or x.", "COL")
     to_y: str | None = option("Its latitude or y.", "COL")
-    time: str | None = option("The column of times.", "COL")
     every: Any = option(
         f"{', '.join(CALENDAR_UNITS + CYCLES)}. May be repeated.", "UNIT", multiple=True
     )
-    period: Any = option("Count rows from FROM up to, but not at, TO.", "FROM,TO")
-    time_format: str | None = option("How times are spelled, such as %m/%d/%Y.", "FORMAT")
     by: Any = option(
         "Count by these public values. May be repeated.",
         "COL=A,B,...|COL=@FILE",
@@ -95,10 +93,6 @@ class Options(PeopleOptions):
                 f"--every {units[0]} needs --period FROM,TO, such as 2024-01-01,2025-01-01. "
                 "Periods taken from the data would give away its first and last row."
             )
-        if self.time_format and self.time is None:
-            raise UsageError("--time-format goes with --time COL.")
-        if self.time_format and ("%z" in self.time_format.lower() or "%" not in self.time_format):
-            raise UsageError("--time-format is a pattern such as %m/%d/%Y %H:%M, without a zone.")
 
 
 def _items(flag: str, given: Any) -> list[Any]:
@@ -117,21 +111,6 @@ def _parse_every(given: Any) -> list[str]:
     if unknown := [unit for unit in asked if unit.replace("_", "-") not in known]:
         raise UsageError(f"--every takes {', '.join(known)}; not {unknown[0]!r}.")
     return [unit for unit in known if unit in asked or unit.replace("-", "_") in asked]
-
-
-def _parse_period(given: Any) -> list[str]:
-    try:
-        start, stop = (
-            datetime.fromisoformat(str(end).strip()) for end in _items("--period", given)
-        )
-        if start < stop and not (start.tzinfo or stop.tzinfo):
-            return [str(start), str(stop)]
-    except (ValueError, TypeError):
-        pass
-    raise UsageError(
-        "--period takes a start and a later end, which is not included, without a time zone: "
-        "2024-01-01,2025-01-01 is all of 2024."
-    )
 
 
 def _parse_by(given: Any) -> dict[str, Any]:
@@ -175,6 +154,5 @@ def _inline(text: str) -> list[str] | list[int]:
 _PARSERS: dict[str, Any] = {
     "bounds": lambda given: check_bounds(parse_bounds(given), lonlat=True),
     "every": _parse_every,
-    "period": _parse_period,
     "by": _parse_by,
 }

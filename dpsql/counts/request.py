@@ -5,17 +5,17 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-import duckdb
 from numpy.random import Generator
 
 from dpsql.counts import times, zones
 from dpsql.counts.layout import Key, Layout, Zones
 from dpsql.counts.measure.raw import placed_rows
 from dpsql.counts.methods import make_counts
-from dpsql.counts.options import CALENDAR_UNITS, Options
+from dpsql.counts.options import Options
 from dpsql.db.catalog import Connection
 from dpsql.db.statements import statement
-from dpsql.errors import FileError, UsageError
+from dpsql.errors import UsageError
+from dpsql.privacy.periods import CALENDAR_UNITS
 from dpsql.privacy.sealed import Raw, Sealed
 from dpsql.privacy.snapshot import Snapshot
 from dpsql.publish import request
@@ -46,10 +46,10 @@ class Request(request.Request):
         _check_names([key.name for key in keys])
         if not found and len(listed) > 1 and listed[0].values.equals(listed[1].values):
             keys[1] = replace(keys[1], returns=True)
-        condition = "true" if options.time is None else times.in_period(options.period)
+        condition = "true" if options.time is None else "isfinite(time)"
         self.layout = Layout(tuple(keys), found, condition, tuple(key.name for key in listed))
-        if options.time is not None:
-            self._find_times(options.time)
+        self.inputs |= request.time_input(source, self._columns, options)
+        self.period = options.period
 
     def _zones(self) -> Zones:
         options, columns = self._options, self._columns
@@ -83,24 +83,6 @@ class Request(request.Request):
         self.keys += (keys,)
         return Key(name, keys.values, f"{slot}_list.place")
 
-    def _find_times(self, name: str) -> None:
-        column, spelling = find_column(self._columns, name, "--time"), self._options.time_format
-        self.inputs["time"] = time = Input(column, Role.TIME, spelling)
-        if self._source.types[column].startswith(("TIMESTAMP", "DATE")):
-            return
-        try:
-            shape = request.unreadable_shape(self._source, time)
-        except (duckdb.BinderException, duckdb.InvalidInputException) as error:
-            raise UsageError(
-                f"--time-format cannot be used: {str(error).splitlines()[0]}"
-            ) from None
-        if shape is not None:
-            fix = "Correct --time-format" if spelling else "Say how with --time-format"
-            raise FileError(
-                f"The times in {column!r} are spelled like {shape!r}, which cannot be "
-                f"read. {fix}: for 3/14/2020 5:06 PM, give '%m/%d/%Y %I:%M %p'."
-            )
-
     def outline(self) -> tuple[dict[str, Any], list[str]]:
         found = self.layout.zones
         return {}, super().outline()[1] + ([found.area_unit] if found else [])
@@ -126,7 +108,6 @@ class Request(request.Request):
                 rows=rows,
                 missing=", ".join(missing),
                 has_people=people,
-                has_period=self._options.period is not None,
             )
             checks = {"combinations": self.layout.size} | snapshot.fetch_figures(query)
         if cap := parameters.get("max_points"):

@@ -23,13 +23,6 @@ _MONDAY = 4  # days from 1970-01-01
 _MOST_PERIODS = 1_000_000
 
 
-def in_period(period: list[str] | None) -> str:
-    if period is None:
-        return "isfinite(time)"
-    start, stop = (f"TIMESTAMP {literal(end)}" for end in period)
-    return f"time >= {start} AND time < {stop}"
-
-
 def time_key(unit: str, period: list[str] | None) -> Key:
     if unit == "weekday":
         return Key("weekday", arrow_array(np.arange(1, 8)), "isodow(time) - 1", (_lags(7, 1),))

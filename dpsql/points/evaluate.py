@@ -10,14 +10,19 @@ from dpsql.sources.source import Source
 
 
 def evaluate(release: Release, source: Source, columns: dict[str, str]) -> list[Metric]:
-    roles = {"x": Role.NUMBER, "y": Role.NUMBER, "person": Role.PERSON}
-    inputs = {name: Input(column, roles[name]) for name, column in columns.items()}
     parameters = release.about["parameters"]
+    options = parameters.get("options", {})
+    roles = {"x": Role.NUMBER, "y": Role.NUMBER, "person": Role.PERSON, "time": Role.TIME}
+    inputs = {
+        name: Input(column, roles[name], options.get(f"{name}_format"))
+        for name, column in columns.items()
+    }
+    source = source.reading(inputs, copied=True).during(options.get("period"))
     around = Box(*parameters["bounds"]) if parameters["coordinates"] == "lonlat" else None
     cells = ranges.occupied_cells(release)
     view = ranges.view_of(release, cells)
     counted = " WHERE person IS NOT NULL" if "person" in inputs else ""
-    with source.reading(inputs, copied=True).local_snapshot() as snapshot:
+    with source.local_snapshot() as snapshot:
         rows = point_rows(snapshot.rows, around) + counted
         true, total = ranges.counted_lattice(snapshot.cursor, f"({rows})", view)
     return [

@@ -9,13 +9,15 @@ from typing import Any, ClassVar
 
 from dpsql.errors import UsageError
 from dpsql.places.box import LONGITUDES, PLANE, Box, check_bounds, parse_bounds
+from dpsql.points.cell_size import parse_size
 from dpsql.privacy.units import Person, Row
 from dpsql.publish.options import option
 from dpsql.publish.people import PeopleOptions
+from dpsql.publish.times import TimeOptions
 
 
 @dataclass(frozen=True, kw_only=True)
-class Options(PeopleOptions):
+class Options(TimeOptions, PeopleOptions):
     """Release counts over a map that hide each person."""
 
     methods: ClassVar = dict.fromkeys(("refine", "logical-grid", "adaptive-grid"), (Row, Person))
@@ -27,6 +29,7 @@ class Options(PeopleOptions):
         "XMIN,YMIN,XMAX,YMAX",
     )
     coordinates: str | None = option("Default: told from the columns' names.", "lonlat|planar")
+    min_cell: Any = option("The least side of a cell, such as 250m; on a plane, a number.", "SIZE")
     method: str = option("refine (the default), logical-grid or adaptive-grid.", default="refine")
     sse_threshold: float | None = option(
         "logical-grid: merge cells within this squared error.", type=float
@@ -44,6 +47,11 @@ class Options(PeopleOptions):
             object.__setattr__(self, "bounds", box)
             # As far as can be told before the columns say whether they are in degrees.
             check_bounds(box, self.coordinates == "lonlat" or box.xmin > box.xmax)
+        if self.time is not None and self.period is None:
+            raise UsageError("--time goes with --period FROM,TO. A map has no time of its own.")
+        if self.min_cell is not None:
+            parse_size(self.min_cell, None if self.coordinates is None else self.lonlat)
+            object.__setattr__(self, "min_cell", str(self.min_cell))
         self._check_threshold("--sse-threshold", self.sse_threshold)
         self._check_threshold("--density-threshold", self.density_threshold)
 

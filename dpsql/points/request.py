@@ -39,6 +39,8 @@ class Request(request.Request):
         planar = options.coordinates == "planar"
         x, y, named = choose_axes(columns, options.x, options.y, ("--x", "--y"), planar)
         self.inputs = {"x": Input(x, Role.NUMBER), "y": Input(y, Role.NUMBER), **person}
+        self.inputs |= request.time_input(source, columns, options)
+        self.period, self.needs_rows = options.period, options.period is not None
         coordinates = options.coordinates or ("lonlat" if named else "planar")
         bounds = options.bounds and check_bounds(options.bounds, coordinates == "lonlat")
         self._options = replace(options, coordinates=coordinates, bounds=bounds)

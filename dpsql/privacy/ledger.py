@@ -4,9 +4,10 @@ import json
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, astuple, dataclass
 from datetime import datetime
 from fractions import Fraction
+from itertools import starmap
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +15,7 @@ from dpsql.db import catalog
 from dpsql.db.catalog import LEDGER_SCHEMA, Connection
 from dpsql.db.statements import statement
 from dpsql.errors import BudgetError, DpsqlError
+from dpsql.privacy.periods import Calendar, Span
 from dpsql.version import FORMAT_VERSION, check_format
 
 
@@ -28,6 +30,7 @@ class Charge:
     protected_unit: str
     method: str
     epsilon: Fraction
+    span: Span | None = None
 
     @property
     def columns(self) -> dict[str, str]:
@@ -44,23 +47,65 @@ class Ledger:
 
     limit: Fraction | None = None
     charges: tuple[Charge, ...] = ()
+    calendar: Calendar | None = None  # with one, the limit applies to each of its periods
 
     @property
     def spent(self) -> Fraction:
+        """What a person with rows everywhere has paid."""
         return sum((charge.epsilon for charge in self.charges), Fraction(0))
 
-    @property
-    def remaining(self) -> Fraction | None:
-        return None if self.limit is None else max(self.limit - self.spent, Fraction(0))
+    def by_period(self, clock: str) -> tuple[Fraction, list[tuple[range, Fraction]]]:
+        """What every period on this clock has paid, and what some have paid beyond that.
 
-    def check(self, epsilon: Fraction) -> None:
-        if self.limit is not None and self.spent + epsilon > self.limit:
-            raise BudgetError(
-                f"This release needs epsilon {float(epsilon):g}, but only "
-                f"{float(self.remaining or 0):g} of the database's budget limit of "
-                f"{float(self.limit):g} remains. Nothing was spent. "
-                "Ask for less, or raise the limit with `dpsql budget --limit`."
+        A row is in one period on each clock, but that could be any on another.
+        """
+        everywhere, spans = Fraction(0), defaultdict(list)
+        for charge in self.charges:
+            if self.calendar and charge.span and self.calendar.divides(charge.span):
+                spans[charge.span.clock].append((charge.span, charge.epsilon))
+            else:
+                everywhere += charge.epsilon
+        runs = {each: self.calendar.runs(spans[each]) for each in spans} if self.calendar else {}
+        own = runs.pop(clock, [])
+        return everywhere + sum(max(spent for _, spent in other) for other in runs.values()), own
+
+    def remaining(self, span: Span | None = None) -> Fraction | None:
+        """For a release of these rows, or of all."""
+        if self.limit is None:
+            return None
+        spent, runs = self.by_period(span.clock if span else "")
+        if self.calendar and span and self.calendar.divides(span):
+            asked = self.calendar.touched(span)
+            runs = [run for run in runs if run[0].start < asked.stop and asked.start < run[0].stop]
+        return max(self.limit - spent - max((more for _, more in runs), default=0), Fraction(0))
+
+    def check(self, epsilon: Fraction, span: Span | None = None) -> None:
+        left = self.remaining(span)
+        if left is None or epsilon <= left:
+            return
+        where, advice = "", "Ask for less, or raise the limit with `dpsql budget --limit`."
+        if self.calendar and span and self.calendar.divides(span):
+            where = f" for {self.calendar.name(self.calendar.touched(span))}"
+            if any(charge.span and charge.span.clock != span.clock for charge in self.charges):
+                advice += " Releases that read the times in another way count against every period."
+        elif self.calendar:
+            where = f" in the fullest {self.calendar.unit}"
+            advice += f" Only --time {self.calendar.time_column} with --period spares the others."
+        elif span:
+            advice += (
+                f" Add --per month --time {span.time_column} for a limit on each month's rows."
             )
+        raise BudgetError(
+            f"This release needs epsilon {float(epsilon):g}, but only {float(left):g} of the "
+            f"database's budget limit of {self._limit_in_words} remains{where}. Nothing was spent. "
+            + advice
+        )
+
+    @property
+    def _limit_in_words(self) -> str:
+        return f"{float(self.limit or 0):g}" + (
+            f" per {self.calendar.unit}" if self.calendar else ""
+        )
 
     def charge_for(self, release_id: str) -> Charge:
         for charge in self.charges:
@@ -70,10 +115,16 @@ class Ledger:
 
     def receipt(self) -> tuple[str, ...]:
         """The latest charge and the total, in sentences."""
-        limit = "no limit is set" if self.limit is None else f"the limit is {float(self.limit):g}"
+        last, calendar = self.charges[-1], self.calendar
+        limit = "no limit is set" if self.limit is None else f"the limit is {self._limit_in_words}"
+        now, total = "now", "in total in this database"
+        if calendar:
+            total = f"in total for a person with rows in every {calendar.unit}"
+            now += f", in every {calendar.unit}"
+            if last.span and calendar.divides(last.span):
+                now = f"now, in {calendar.name(calendar.touched(last.span))}"
         spent = (
-            f"Epsilon spent: {float(self.charges[-1].epsilon):g} now, "
-            f"{float(self.spent):g} in total in this database; {limit}."
+            f"Epsilon spent: {float(last.epsilon):g} {now}, {float(self.spent):g} {total}; {limit}."
         )
         started = "A new ledger was started: it knows nothing of releases from other databases."
         return spent, *[started] * (len(self.charges) == 1)
@@ -85,13 +136,29 @@ class Ledger:
         return {
             "spent": float(self.spent),
             "limit": None if self.limit is None else float(self.limit),
-            "remaining": None if self.remaining is None else float(self.remaining),
+            "remaining": None if (left := self.remaining()) is None else float(left),
+            "per": self.calendar and self.calendar.unit,
+            "time": self.calendar and self.calendar.time_column,
+            "periods": self._periods(),
             "sources": [
                 {"source": source, "protected_unit": unit, "spent": float(total)}
                 for (source, unit), total in totals.items()
             ],
             "charges": [asdict(item) | {"epsilon": float(item.epsilon)} for item in self.charges],
         }
+
+    def _periods(self) -> list[dict[str, Any]]:
+        """On the latest clock. The last row is for the periods that no other row names."""
+        if self.calendar is None:
+            return []
+        spans = [charge.span for charge in self.charges if self.calendar.divides(charge.span)]
+        everywhere, runs = self.by_period(spans[-1].clock if spans and spans[-1] else "")
+        rows = [(self.calendar.name(periods), everywhere + more) for periods, more in runs]
+        rows.append((f"{'any other' if runs else 'each'} {self.calendar.unit}", everywhere))
+        return [
+            {"period": name, "spent": float(e), "remaining": max(float((self.limit or 0) - e), 0.0)}
+            for name, e in rows
+        ]
 
 
 def read(cursor: Connection) -> Ledger:
@@ -101,8 +168,15 @@ def read(cursor: Connection) -> Ledger:
     check_format(catalog.scalar(cursor, f"SELECT format_version FROM {ledger}.settings"), "ledger")
     limit = catalog.scalar(cursor, f"SELECT epsilon_limit FROM {ledger}.settings")
     rows = catalog.records(cursor, f"SELECT * EXCLUDE (id) FROM {ledger}.charges ORDER BY id")
-    charges = (Charge(epsilon=Fraction(row.pop("epsilon")), **row) for row in rows)
-    return Ledger(None if limit is None else Fraction(limit), tuple(charges))
+    spans, calendar = {}, None
+    if "spans" in catalog.table_names(cursor, LEDGER_SCHEMA):
+        spans = {id: Span(*rest) for id, *rest in cursor.sql(f"FROM {ledger}.spans").fetchall()}
+        calendar = next(starmap(Calendar, cursor.sql(f"FROM {ledger}.calendar").fetchall()), None)
+    charges = (
+        Charge(epsilon=Fraction(row.pop("epsilon")), span=spans.get(row["release_id"]), **row)
+        for row in rows
+    )
+    return Ledger(None if limit is None else Fraction(limit), tuple(charges), calendar)
 
 
 def read_whole(cursor: Connection, stored: dict[str, str]) -> Ledger:
@@ -125,19 +199,27 @@ def read_whole(cursor: Connection, stored: dict[str, str]) -> Ledger:
 def pay(connection: Connection, charge: Charge) -> Ledger:
     """Check the limit and commit the charge. Returns the ledger with that charge in it."""
     with _editing(connection) as (cursor, ledger):
-        read(cursor).check(charge.epsilon)
+        read(cursor).check(charge.epsilon, charge.span)
         cursor.execute(
             f"INSERT INTO {ledger}.charges "
             f"SELECT coalesce(max(id), 0) + 1, ?, ?, ?, ?, ?, ?, ?, ?, ? FROM {ledger}.charges",
-            [str(value) for value in asdict(charge).values()],
+            [str(value) for value in astuple(charge)[:-1]],
         )
+        if charge.span:
+            row = [charge.release_id, *astuple(charge.span)]
+            cursor.execute(f"INSERT INTO {ledger}.spans VALUES (?, ?, ?, ?, ?)", row)
         return read(cursor)
 
 
-def set_limit(connection: Connection, limit: Fraction | None) -> None:
+def set_limit(
+    connection: Connection, limit: Fraction | None, calendar: Calendar | None = None
+) -> None:
     with _editing(connection) as (cursor, ledger):
         text = None if limit is None else str(limit)
         cursor.execute(f"UPDATE {ledger}.settings SET epsilon_limit = ?", [text])
+        cursor.execute(f"DELETE FROM {ledger}.calendar")
+        if calendar:
+            cursor.execute(f"INSERT INTO {ledger}.calendar VALUES (?, ?)", astuple(calendar))
 
 
 @contextmanager
@@ -150,4 +232,6 @@ def _editing(connection: Connection) -> Iterator[tuple[Connection, str]]:
             cursor.execute(
                 statement("privacy/create_ledger", ledger=ledger, format_version=FORMAT_VERSION)
             )
+        if "spans" not in catalog.table_names(cursor, LEDGER_SCHEMA):
+            cursor.execute(statement("privacy/period_tables", ledger=ledger))
         yield cursor, ledger

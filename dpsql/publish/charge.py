@@ -12,6 +12,7 @@ from dpsql.db.catalog import Connection
 from dpsql.errors import BudgetError, DpsqlError, cause_of
 from dpsql.privacy import ledger, randomness
 from dpsql.privacy.accountant import Accountant
+from dpsql.privacy.periods import Span
 from dpsql.privacy.sealed import Raw, Sealed
 from dpsql.publish.options import Options
 from dpsql.publish.request import Request
@@ -21,6 +22,7 @@ from dpsql.runtime.progress import step
 from dpsql.sources.source import Source
 from dpsql.version import FORMAT_VERSION, __version__
 
+_PERIOD = "Only rows from {} up to, but not at, {} were read."
 _TRUSTED = (
     "With --trust-view, the custodian vouched for the source: the promise holds for its rows, and "
     "for the data behind them only if no row there affects several."
@@ -44,7 +46,25 @@ def new_charge(
         protected_unit=options.unit.description,
         method=options.method,
         epsilon=epsilon,
+        span=_span(source),
     )
+
+
+def _span(source: Source) -> Span | None:
+    if source.period is None:
+        return None
+    column, _, spelling = source.inputs["time"]
+    clock = " ".join(filter(None, [source.clock(column), spelling]))
+    return Span(column, clock, *map(datetime.fromisoformat, source.period))
+
+
+def make(request: Request, source: Source, accountant: Accountant) -> store.Contents:
+    with source.snapshot() as snapshot:
+        contents = request.make(Sealed(Raw(snapshot, accountant)), randomness.public_generator())
+    if source.period is None:
+        return contents
+    ends = (end.removesuffix(" 00:00:00") for end in source.period)
+    return replace(contents, notes=(*contents.notes, _PERIOD.format(*ends)))
 
 
 def pay_and_store(
@@ -61,11 +81,10 @@ def pay_and_store(
         with interruptible():
             paid = ledger.pay(connection, charge)
             # Its own `interruptible`, so that an interrupt which a library lost stops the writing.
-            with step("Measuring and building"), interruptible(), source.snapshot() as snapshot:
-                rows = Sealed(Raw(snapshot, accountant))
-                contents = request.make(rows, randomness.public_generator())
+            with step("Measuring and building"), interruptible():
+                contents = make(request, source, accountant)
             assert accountant.remaining == 0, "`spending` must sum to epsilon"
-            about = _about(kind, charge, options, contents)
+            about = about_of(kind, charge, options, contents)
             with step("Writing the release"), catalog.own_cursor(connection) as cursor:
                 spending = accountant.spending
                 store.write(cursor, charge.release, about, spending, contents, options.replace)
@@ -92,7 +111,7 @@ def _aftermath(connection: Connection, charge: ledger.Charge) -> str:
     return f"No release was stored, and {stays}."
 
 
-def _about(
+def about_of(
     kind: str, charge: ledger.Charge, options: Options, contents: store.Contents
 ) -> dict[str, object]:
     """No inferred column name, path or URL belongs here: a file's first row can pass for names."""

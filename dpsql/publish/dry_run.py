@@ -1,29 +1,42 @@
-"""`--dry-run`: a trial for the custodian, which spends and stores nothing."""
+"""`--dry-run`: trials for the custodian, which spend and store nothing."""
 
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from typing import Any
 
+from dpsql.db import catalog
+from dpsql.db.opening import scratch_database
 from dpsql.errors import DpsqlError
-from dpsql.privacy import randomness
+from dpsql.privacy import ledger
 from dpsql.privacy.accountant import Accountant
 from dpsql.privacy.noisy import Spending
-from dpsql.privacy.sealed import Raw, Sealed
+from dpsql.publish.charge import about_of, make
+from dpsql.publish.options import Options
 from dpsql.publish.request import Request
-from dpsql.releases.store import WARNING
+from dpsql.releases import store
+from dpsql.releases.kinds import part_of
+from dpsql.releases.metric import Metric
+from dpsql.releases.release import open_release
 from dpsql.runtime.progress import step
 from dpsql.sources.columns import columns_read
 from dpsql.sources.source import Source
 
+_OTHER_EPSILONS = (Fraction(1, 10), Fraction(4))  # times the one given
+_NOT_COPIED = (
+    "No error is shown, since that would copy the rows from their server. Try a local sample."
+)
+
 
 @dataclass(frozen=True)
 class DryRun:
-    """Not private. The trial's own results are thrown away."""
+    """Not private. The trials' own results are thrown away."""
 
     columns: dict[str, str]
     checks: dict[str, int]  # exact
     warnings: tuple[str, ...]
     spending: list[Spending]
+    errors: dict[float, list[Metric]]  # by epsilon, as `evaluate` finds them in one trial each
 
     def __str__(self) -> str:
         lines = [
@@ -34,25 +47,62 @@ class DryRun:
             *(f"  {check:48} {value:>13,}" for check, value in self.checks.items()),
             "\nBudget split (it adapts to noisy values, so a release's may differ)",
             *(f"  {step.step:48} {float(step.epsilon):>13.4g}" for step in self.spending),
+            *self._error_lines(),
             *(f"\nWarning: {warning}" for warning in self.warnings),
         ]
         return "\n".join(lines)
 
+    def _error_lines(self) -> list[str]:
+        if not self.errors:
+            return []
+        rows = {"at epsilon": [f"{epsilon:g}" for epsilon in self.errors]}
+        for metrics in self.errors.values():
+            for metric in metrics:
+                rows.setdefault(metric.label, []).append(metric.shown)
+        table = [f"  {name:48}" + "".join(f"{v:>14}" for v in row) for name, row in rows.items()]
+        return ["\nError to expect (one trial each; a release's will differ by chance)", *table]
+
 
 @step("Trying the release")
-def dry_run(request: Request, source: Source, epsilon: Fraction, notes: tuple[str, ...]) -> DryRun:
-    accountant = Accountant(epsilon)
+def dry_run(
+    kind: str,
+    charge: ledger.Charge,
+    options: Options,
+    request: Request,
+    source: Source,
+    notes: tuple[str, ...],
+) -> DryRun:
+    def errors_of(contents: store.Contents, epsilon: Fraction) -> list[Metric]:
+        with scratch_database() as scratch:
+            about = about_of(kind, replace(charge, epsilon=epsilon), options, contents)
+            with catalog.own_cursor(scratch) as cursor:
+                store.write(cursor, "trial", about, accountant.spending, contents, replace=False)
+            return part_of(kind, "evaluate")(open_release(scratch, "trial"), source, charge.columns)
+
+    accountant, errors = Accountant(charge.epsilon), {}
     parameters: dict[str, Any] = {}
-    with source.snapshot() as snapshot:
-        try:
-            contents = request.make(
-                Sealed(Raw(snapshot, accountant)), randomness.public_generator()
-            )
-            parameters, said = contents.parameters, contents.all_notes(epsilon)
-            warned = [note.removeprefix(WARNING) for note in said if note.startswith(WARNING)]
-        except DpsqlError as error:
-            warned = [f"The release would probably fail. {error}"]
+    try:
+        contents = make(request, source, accountant)
+        parameters, said = contents.parameters, contents.all_notes(charge.epsilon)
+        warned = [n.removeprefix(store.WARNING) for n in said if n.startswith(store.WARNING)]
+        if request.can_be_evaluated and source.reads_here:
+            errors[float(charge.epsilon)] = errors_of(contents, charge.epsilon)
+    except DpsqlError as error:
+        warned = [f"The release would probably fail. {error}"]
+    for epsilon in (charge.epsilon * factor for factor in _OTHER_EPSILONS if errors):
+        with suppress(DpsqlError):  # too small an epsilon
+            options.check_epsilon(epsilon)
+            errors[float(epsilon)] = errors_of(make(request, source, Accountant(epsilon)), epsilon)
+
     with source.snapshot() as snapshot:
         checks, warnings = request.check_rows(snapshot, parameters)
-    columns = {name: column for name, (column, _, _) in request.inputs.items()}
-    return DryRun(columns, checks, (*warnings, *warned, *notes), accountant.spending)
+    if source.period:
+        checks["rows not in the period"] = _rows(source.during(None)) - _rows(source)
+    warnings += [*warned, *notes, *[_NOT_COPIED] * (not source.reads_here)]
+    errors = dict(sorted(errors.items()))
+    return DryRun(charge.columns, checks, tuple(warnings), accountant.spending, errors)
+
+
+def _rows(source: Source) -> int:
+    with source.snapshot() as snapshot:
+        return snapshot.fetch_figures(f"SELECT count(*) AS n FROM {snapshot.rows}")["n"]

@@ -4,13 +4,17 @@ from abc import ABC, abstractmethod
 from pathlib import Path
 from typing import Any
 
+import duckdb
 from numpy.random import Generator
 
 from dpsql.db.statements import statement
+from dpsql.errors import FileError, UsageError
 from dpsql.privacy.sealed import Raw, Sealed
 from dpsql.privacy.snapshot import Snapshot
+from dpsql.publish.times import TimeOptions
 from dpsql.releases.store import Contents
-from dpsql.sources.inputs import Input, Inputs, Role
+from dpsql.sources.columns import find_column
+from dpsql.sources.inputs import Input, Inputs, Period, Role
 from dpsql.sources.keys import Keys
 from dpsql.sources.source import Source
 
@@ -37,6 +41,27 @@ def unreadable_shape(source: Source, column: Input) -> str | None:
     return found["shape"][0] if 2 * found["readable"][0] < found["written"][0] else None
 
 
+def time_input(source: Source, columns: list[str], options: TimeOptions) -> dict[str, Input]:
+    """If there is one."""
+    if options.time is None:
+        return {}
+    column, spelling = find_column(columns, options.time, "--time"), options.time_format
+    time = Input(column, Role.TIME, spelling)
+    if source.types[column].startswith(("TIMESTAMP", "DATE")):
+        return {"time": Input(column, Role.TIME)}
+    try:
+        shape = unreadable_shape(source, time)
+    except (duckdb.BinderException, duckdb.InvalidInputException) as error:
+        raise UsageError(f"--time-format cannot be used: {str(error).splitlines()[0]}") from None
+    if shape is not None:
+        fix = "Correct --time-format" if spelling else "Say how with --time-format"
+        raise FileError(
+            f"The times in {column!r} are spelled like {shape!r}, which cannot be "
+            f"read. {fix}: for 3/14/2020 5:06 PM, give '%m/%d/%Y %I:%M %p'."
+        )
+    return {"time": time}
+
+
 class Request(ABC):
     """Made from (connection, options, source): it finds columns and keys.
 
@@ -45,7 +70,9 @@ class Request(ABC):
 
     inputs: Inputs
     keys: tuple[Keys, ...] = ()
+    period: Period | None = None  # only its rows are read
     needs_rows = False  # another engine cannot do the counting
+    can_be_evaluated = True
 
     @property
     def key_files(self) -> list[Path]:

@@ -45,7 +45,9 @@ def run(
         stem = stem_and_suffix(found)[0] if isinstance(found, Path) else found.name
         name = f"{plain_name(stem)}_dp" if options.name is None else options.name
         store.check_name(cursor, name, options.replace)
-        ledger.read_whole(cursor, store.release_ids(cursor)).check(epsilon)
+        spent = ledger.read_whole(cursor, store.release_ids(cursor))
+        if getattr(options, "period", None) is None:  # no need to load a file to tell
+            spent.check(epsilon)
 
         source: Source
         notes: tuple[str, ...] = ()
@@ -60,15 +62,16 @@ def run(
             source = found.vetted(options.trust_view)
         request: Request = part_of(kind, "Request")(connection, options, source)
         check_null(options.null, found, *request.key_files)
-        source = source.reading(request.inputs, copied=request.needs_rows)
+        source = source.reading(request.inputs, copied=request.needs_rows).during(request.period)
+        charge = new_charge(name, epsilon, options, request, source)
+        spent.check(epsilon, charge.span)
         if options.out is not None:
             kept = [*kept_files(connection), *request.key_files, *filter(None, [source.file])]
             outline = Outline(name, kind, *request.outline())
             check_target([outline], options.out, options.replace, kept)
         if options.dry_run:
-            return dry_run(request, source, epsilon, notes)
+            return dry_run(kind, charge, options, request, source, notes)
 
-        charge = new_charge(name, epsilon, options, request, source)
         paid = pay_and_store(connection, kind, charge, options, request, source)
         release = open_release(connection, name)
         release.receipt = (

@@ -12,6 +12,14 @@ class Metric:
     error: float
     error_kind: str
 
+    @property
+    def label(self) -> str:
+        return self.metric + {"shortfall": ", shortfall"}.get(self.error_kind, "")
+
+    @property
+    def shown(self) -> str:
+        return f"±{self.error:.3f}" if self.error_kind == "absolute" else f"{self.error:,.1%}"
+
 
 def relative(name: str, true: float, released: float) -> Metric:
     return Metric(name, true, released, abs(released - true) / max(true, 1), "relative")

@@ -1,7 +1,7 @@
 """The columns that a release reads, by role, and the casts for each that no value can make fail."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from enum import Enum, auto
 from typing import NamedTuple
 
@@ -23,16 +23,26 @@ class Input(NamedTuple):
     format: str | None = None  # of a time, for strptime
 
 
+Period = Sequence[str]  # of the input `time`: a start, and an end that is not included
 Inputs = Mapping[str, Input]  # by the name that SQL reads it under, which is also its option's
 
 
-def typed_rows(relation: str, inputs: Inputs, types: Mapping[str, str]) -> str:
-    """For a FROM clause in DuckDB. `types` are those of the relation's columns."""
+def typed_rows(
+    relation: str, inputs: Inputs, types: Mapping[str, str], period: Period | None = None
+) -> str:
+    """For a FROM clause in DuckDB. `types` are those of the relation's columns.
+
+    With a `period`, other rows are not there at all, so that no step can cost them anything.
+    """
     node_types = {types[each.column] for each in inputs.values() if each.role is Role.NODE}
     columns = (
         f"{_value(each, types[each.column], node_types)} AS {name}" for name, each in inputs.items()
     )
-    return f"(SELECT {', '.join(columns)} FROM {relation}) AS source_rows"
+    rows = f"SELECT {', '.join(columns)} FROM {relation}"
+    if period:
+        start, stop = (f"TIMESTAMP {literal(end)}" for end in period)
+        rows = f"FROM ({rows}) WHERE time >= {start} AND time < {stop}"
+    return f"({rows}) AS source_rows"
 
 
 def _value(given: Input, own_type: str, node_types: set[str]) -> str:

@@ -19,6 +19,7 @@ from dpsql.sources.inputs import Inputs, Role, typed_rows
 from dpsql.sources.load.column_types import not_a_coordinate, unsettled_marker
 from dpsql.sources.load.origins import Origin, origin_of
 from dpsql.sources.source import Lineage, Source, dotted_parts
+from dpsql.sources.views.passed_on import stored_column
 from dpsql.sources.views.text_columns import loaded_columns
 from dpsql.sources.views.walk import Walk
 
@@ -80,6 +81,11 @@ class LocalSource(Source):
                 ) from None
         return source
 
+    def clock(self, column: str) -> str:
+        with catalog.ASKING:
+            stored = stored_column(self.connection, self.relation, list(self.types).index(column))
+        return "" if stored and stored.lower() == column.lower() else super().clock(column)
+
     def _check_loaded(self, origin: Origin, column: str, role: Role) -> None:
         """Refuse a column in which one row could change how the others are read."""
         loaded = self.loaded_as.get(column, column)
@@ -116,11 +122,14 @@ class LocalSource(Source):
             # A stored table holds still within one transaction. Text is slow to parse again.
             stored = cursor.execute(statement("sources/stored_tables")).fetchall()
             parsed = any(
-                role is Role.NUMBER and not is_numeric(self.types[column])
+                (role is Role.NUMBER and not is_numeric(self.types[column]))
+                or (role is Role.TIME and self.types[column] == "VARCHAR")
                 for column, role, _ in self.inputs.values()
             )
             in_place = relation in starmap(identifier, stored) and not parsed
-            yield LocalSnapshot(cursor, typed_rows(relation, self.inputs, self.types), in_place)
+            yield LocalSnapshot(
+                cursor, typed_rows(relation, self.inputs, self.types, self.period), in_place
+            )
 
 
 def find_table(connection: Connection, name: str) -> LocalSource:

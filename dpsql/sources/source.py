@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Self
 
 from dpsql.db.sql_types import is_numeric
 from dpsql.errors import DpsqlError, UsageError
-from dpsql.sources.inputs import Inputs, Role
+from dpsql.sources.inputs import Inputs, Period, Role
 from dpsql.sources.load.origins import Origin
 
 if TYPE_CHECKING:  # it needs NumPy, which `dpsql list` does not
@@ -33,6 +33,7 @@ class Source(ABC):
     file: Path | None = None  # that `load` read it from
     hidden_columns: tuple[str, ...] = ()  # of the tables behind a view
     inputs: Inputs = field(default_factory=dict)
+    period: Period | None = None  # if given, a local snapshot has no other rows
     receipt: tuple[str, ...] = ()  # what the custodian should know about how it is read
 
     @abstractmethod
@@ -44,6 +45,19 @@ class Source(ABC):
 
     def snapshot(self) -> "AbstractContextManager[Snapshot]":
         return self.local_snapshot()
+
+    @property
+    def reads_here(self) -> bool:
+        """Whether a snapshot has the rows on this machine."""
+        return True
+
+    def clock(self, column: str) -> str:
+        """Empty if the column is a stored one of that name. Otherwise, what makes its values."""
+        return "" if any(table == self.name for *_, table in self.lineage().tables) else self.label
+
+    def during(self, period: Period | None) -> Self:
+        """After `reading`, which must copy rows and have the input `time`."""
+        return replace(self, period=period)
 
     def copy_splits_ids(self, column: str) -> bool:
         """Whether texts that the source holds equal would differ in a copy."""
@@ -77,7 +91,7 @@ class Source(ABC):
                 raise UsageError(
                     f"The ids in {column!r} have mixed types. Cast them to text in a view."
                 )
-        return replace(self, inputs=inputs)
+        return replace(self, inputs=inputs, period=None)
 
 
 def dotted_parts(name: str) -> list[str]:

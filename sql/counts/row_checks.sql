@@ -7,7 +7,6 @@ FROM (
     SELECT
         count(*) AS "rows",
         {missing},
-        CASE WHEN {has_period} THEN count(*) FILTER (in_period IS NOT true) END AS "rows not in the period",
         CASE WHEN {has_people} THEN count(*) FILTER (person IS NULL) END AS "rows with no person",
         count(*) FILTER (cell >= 0 AND person IS NOT NULL) AS "rows counted",
         count(DISTINCT cell) FILTER (cell >= 0) AS "combinations with a row"

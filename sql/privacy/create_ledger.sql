@@ -6,7 +6,7 @@ CREATE TABLE {ledger}.settings (
 );
 INSERT INTO {ledger}.settings VALUES ({format_version}, NULL);
 COMMENT ON TABLE {ledger}.settings IS
-    'One row. epsilon_limit is an exact fraction that covers the whole database; NULL is no limit.';
+    'One row. epsilon_limit is an exact fraction that covers all sources; NULL is no limit.';
 
 CREATE TABLE {ledger}.charges (
     id BIGINT PRIMARY KEY,

@@ -9,11 +9,13 @@ from dpsql.db import catalog
 
 PAIRS = np.random.default_rng(0).integers(40, size=(300, 2))
 POINTS = "--person who --max-points 2 --bounds=0,0,40,40"
+VISITS = "i who, i % 40 x, i % 7 y, DATE '2024-03-05' AS day"
+MARCH = "--time day --period 2024-03-01,2024-04-01"  # under a limit per month
 COMMANDS = {
     "first graph": "release graph pairs.txt --epsilon 5 --name made --out out.txt",
     "replaced graph": "release graph pairs.txt --epsilon 5 --name made --replace",
     "first points": f"release points visits --epsilon 5 {POINTS} --name made --out out.duckdb",
-    "replaced points": f"release points visits --epsilon 5 {POINTS} --name made --replace",
+    "replaced points": f"release points visits --epsilon 5 {POINTS} {MARCH} --name made --replace",
 }
 
 
@@ -32,7 +34,9 @@ class Scene:
         self._has_visits, self._earlier = title != "first graph", "replaced" in title
         if self._has_visits:
             with dpsql.connect(self._start / "dpsql.duckdb") as db:
-                db.sql("CREATE TABLE visits AS SELECT i who, i % 40 x, i % 7 y FROM range(99) t(i)")
+                db.sql(f"CREATE TABLE visits AS SELECT {VISITS} FROM range(99) t(i)")
+                if MARCH in self.command:
+                    db.budget(limit=100, per="month", time="day")
         if self._earlier:
             assert launch(self._start, self.command).status == 0
         self._old_id = self._id_at_start()
@@ -57,6 +61,9 @@ class Scene:
         with dpsql.connect(self.folder / "dpsql.duckdb") as db:
             self._check_raw_data(db)
             done.outcome = self._outcome(db)
+            if MARCH in self.command:  # a charge never loses its period
+                march, others = db.budget()["periods"]
+                assert (march["spent"], others["spent"]) == (db.budget()["spent"], 0)
             assert db.budget(limit=100)["limit"] == 100  # the database still takes a write
         return done
 
@@ -67,7 +74,9 @@ class Scene:
     def _check_raw_data(self, db):
         assert (self.folder / "pairs.txt").read_bytes() == (self._start / "pairs.txt").read_bytes()
         if self._has_visits:
-            assert db.sql("FROM visits").fetchall() == [(i, i % 40, i % 7) for i in range(99)]
+            assert db.sql("SELECT who, x, y FROM visits").fetchall() == [
+                (i, i % 40, i % 7) for i in range(99)
+            ]
         if "pairs" in catalog.table_names(db.connection, "main"):
             assert np.array_equal(db.sql("FROM pairs").fetchall(), PAIRS)
 

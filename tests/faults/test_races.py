@@ -60,6 +60,22 @@ def test_threads_race_for_the_last_of_the_budget(path, way):
     check_one_winner(path, list(map(str, results)))
 
 
+def test_threads_race_for_the_last_of_a_months_budget(path):
+    def release(number, db):
+        period = f"2024-0{1 + number % 2}-0{1 + number}", f"2024-0{2 + number % 2}-01"
+        return db.release_counts(
+            "days", 1, protect="row", time="day", period=period, every="weekday", name=f"r{number}"
+        )
+
+    with dpsql.connect(path) as db:
+        db.sql("CREATE TABLE days AS SELECT DATE '2024-01-01' + i::INT AS day FROM range(60) t(i)")
+        db.budget(limit=1, per="month", time="day")
+        results = at_once(release, [db] * RACERS)
+        for month in (results[::2], results[1::2]):
+            assert sum(isinstance(result, dpsql.BudgetError) for result in month) == len(month) - 1
+        assert [row["spent"] for row in db.budget()["periods"]] == [1, 1, 0]
+
+
 def test_threads_that_share_a_database_get_their_own_answers(path):
     def ask(number, db):
         for _ in range(15):

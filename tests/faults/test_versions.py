@@ -48,6 +48,14 @@ def test_version_1_opens_whole(version_1, cli):
             assert db.show("friends_dp").to_networkx().number_of_edges() > 100
 
 
+def test_version_1s_charges_count_in_every_period(version_1, cli):
+    assert cli("budget --limit 6 --per month --time day").status == 0
+    budget = json.loads(cli("budget --json").out)
+    assert [(row["period"], row["spent"]) for row in budget["periods"]] == [("each month", 16 / 3)]
+    assert len(budget["charges"]) == 2
+    assert "only 0.666667 of" in cli(f"{GRAPH} --name more").err
+
+
 @pytest.mark.parametrize(
     ("table", "lines"),
     [

@@ -15,6 +15,8 @@ def row_count(raw, epsilon: Fraction):
 
 
 class Request(request.Request):
+    can_be_evaluated = False
+
     def __init__(self, connection, options, source):
         self.inputs = {"value": Input(options.column, Role.KEY)}
 

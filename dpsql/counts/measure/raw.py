@@ -47,7 +47,7 @@ def placed_rows(snapshot: Snapshot, layout: Layout, people: bool) -> Iterator[st
         places, cell = [], "0"
         for index, key in enumerate(layout.keys):
             place = key.place.format(region=region)
-            if "time" in place:  # outside the period, a position could overflow
+            if "time" in place:  # an infinite one has no position
                 place = f"CASE WHEN {layout.condition} THEN {place} END"
             places.append(f"{place} AS place_{index}")
             cell = f"({cell}) * {len(key)} + place_{index}"

@@ -23,7 +23,7 @@ _BELIEVED = 5  # noise scales
 _EVERYONE = Key("", pa.nulls(1))
 _MOST_LEFT_OUT = (
     f"{WARNING}most rows were left out. If you did not mean that, check the order of longitude and "
-    "latitude, the period and the spelling of listed values. --dry-run shows which, at no cost."
+    "latitude, and the spelling of listed values. --dry-run shows which, at no cost."
 )
 _NOT_ADDED = "A person counts once in each cell and once in each total, so counts do not add up."
 

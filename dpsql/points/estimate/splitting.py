@@ -10,6 +10,7 @@ import numpy as np
 from dpsql.arrays import Bools, Floats, Ints
 from dpsql.places.box import Box
 from dpsql.points import quadtree
+from dpsql.points.cell_size import LeastCell
 from dpsql.points.estimate.descent import Level, Share, descend
 from dpsql.points.estimate.tree import Tree
 from dpsql.points.tuning import refine as tuning
@@ -23,6 +24,7 @@ class Splitting:
     epsilon: float
     total: float
     core: Box
+    least: LeastCell | None = None
 
     @property
     def core_depth(self) -> float:
@@ -56,8 +58,11 @@ class Splitting:
         smoothed = (level.guessed < tuning.SMOOTH_LEVELS) & (level.counts > threshold)
         return level.read_below | smoothed & self._has_room(level)
 
-    def _has_room(self, level: Level) -> bool:
-        return level.depth < min(self.core_depth + tuning.MOST_LEVELS, quadtree.MAX_DEPTH)
+    def _has_room(self, level: Level) -> Bools | bool:
+        shallow = level.depth < min(self.core_depth + tuning.MOST_LEVELS, quadtree.MAX_DEPTH)
+        if self.least is None or not shallow:
+            return shallow
+        return self.least.parts(quadtree.boxes(level.cells)) >= 2
 
     def _near_core(self, level: Level) -> Bools:
         boxes = quadtree.boxes(level.cells)

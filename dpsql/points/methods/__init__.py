@@ -5,6 +5,7 @@ from functools import partial
 
 from dpsql.places.box import Box
 from dpsql.points import measure, notes
+from dpsql.points.cell_size import LeastCell, parse_size
 from dpsql.points.estimate.cap import best_cap
 from dpsql.points.methods.bounds import find_bounds
 from dpsql.points.methods.grids import adaptive_grid, logical_grid
@@ -73,13 +74,16 @@ def make_map(rows: measure.Rows, options: Options) -> Contents:
 def _divide(
     points: measure.Points, total: NoisyCounts, box: Box, core: Box | None, options: Options
 ) -> Hierarchy:
+    least = None
+    if options.min_cell is not None:
+        least = LeastCell(parse_size(options.min_cell, options.lonlat), box, options.lonlat)
     if options.method == "refine":
-        return refine(points, total, core)
+        return refine(points, total, core, least)
     if options.method == "adaptive-grid":
-        return adaptive_grid(points, total)
+        return adaptive_grid(points, total, least)
     density = options.density_threshold
     if density is not None:
         density *= box_area(box, options.lonlat)  # the method works in the unit square
     return logical_grid(
-        points, total, sse_threshold=options.sse_threshold, density_threshold=density
+        points, total, least, sse_threshold=options.sse_threshold, density_threshold=density
     )

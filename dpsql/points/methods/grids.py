@@ -6,6 +6,7 @@ import numpy as np
 
 from dpsql.arrays import Ints
 from dpsql.points import measure
+from dpsql.points.cell_size import LeastCell
 from dpsql.points.estimate import grids, merge
 from dpsql.points.estimate.consistency import consistent_counts, spread_by_area
 from dpsql.points.estimate.grids import TwoLevelGrid, coarse_side, fine_sides
@@ -13,9 +14,11 @@ from dpsql.points.tables import Hierarchy
 from dpsql.privacy.noisy import NoisyCounts
 
 
-def adaptive_grid(private: measure.Points, total: NoisyCounts) -> Hierarchy:
+def adaptive_grid(
+    private: measure.Points, total: NoisyCounts, least: LeastCell | None = None
+) -> Hierarchy:
     """S1 on the whole budget. Each cell is a leaf, and the upper levels only label them."""
-    grid, cells = _divide_adaptively(private, total, private.accountant.remaining / 2)
+    grid, cells = _divide_adaptively(private, total, private.accountant.remaining / 2, least)
     labels = merge.group_cells(grid.boxes, cells.counts)
     leaves = np.arange(len(cells.counts))
     return Hierarchy(grid.boxes, cells.counts, leaves, *labels, _describe(grid))
@@ -24,12 +27,13 @@ def adaptive_grid(private: measure.Points, total: NoisyCounts) -> Hierarchy:
 def logical_grid(
     private: measure.Points,
     total: NoisyCounts,
+    least: LeastCell | None = None,
     *,
     sse_threshold: float | None = None,
     density_threshold: float | None = None,
 ) -> Hierarchy:
     """S1 to S4. The thresholds are θ, in squared counts, and Φ, in points per unit square."""
-    grid, cells = _divide_adaptively(private, total, private.accountant.remaining / 4)
+    grid, cells = _divide_adaptively(private, total, private.accountant.remaining / 4, least)
     if sse_threshold is None:
         # Two cells reach this when they differ by one standard deviation of their difference.
         sse_threshold = float(cells.variances.mean())
@@ -51,12 +55,18 @@ def logical_grid(
 
 
 def _divide_adaptively(
-    private: measure.Points, total: NoisyCounts, epsilon_each: Fraction
+    private: measure.Points, total: NoisyCounts, epsilon_each: Fraction, least: LeastCell | None
 ) -> tuple[TwoLevelGrid, merge.Regions]:
     """S1: a coarse grid, finer cells where it is dense, and consistency between the two."""
     side = coarse_side(total.values.item(), float(epsilon_each))
-    coarse = measure.cell_counts(private, "coarse cells", TwoLevelGrid.uniform(side), epsilon_each)
-    grid = TwoLevelGrid(side, fine_sides(coarse.values, float(epsilon_each)))
+    if least:
+        side = int(min(side, least.parts(TwoLevelGrid.uniform(1).boxes).item()))
+    even = TwoLevelGrid.uniform(side)
+    coarse = measure.cell_counts(private, "coarse cells", even, epsilon_each)
+    splits = fine_sides(coarse.values, float(epsilon_each))
+    if least:
+        splits = np.minimum(splits, least.parts(even.boxes)).astype(np.int64)
+    grid = TwoLevelGrid(side, splits)
     fine = measure.cell_counts(private, "fine cells", grid, epsilon_each)
     counts = consistent_counts(total, [coarse, fine], [grid.coarse_of_cell], grid.nested_blocks())
     return grid, merge.Regions(counts, fine.variances, merge.box_areas(grid.boxes))

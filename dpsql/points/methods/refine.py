@@ -6,6 +6,7 @@ from dpsql.arrays import Floats, Ints
 from dpsql.db.udf import run_udf
 from dpsql.places.box import Box
 from dpsql.points import measure, quadtree
+from dpsql.points.cell_size import LeastCell
 from dpsql.points.estimate.descent import descend
 from dpsql.points.estimate.merge import group_cells
 from dpsql.points.estimate.network import trained_network
@@ -17,10 +18,12 @@ from dpsql.points.tuning.refine import ROUND_UNITS
 from dpsql.privacy.noisy import NoisyCounts
 
 
-def refine(private: measure.Points, total: NoisyCounts, core: Box | None) -> Hierarchy:
+def refine(
+    private: measure.Points, total: NoisyCounts, core: Box | None, least: LeastCell | None = None
+) -> Hierarchy:
     """Spend all that is left. `core` is the part of the unit square thought to hold most points."""
     rules = Splitting(
-        float(private.accountant.remaining), float(total.values[0]), core or Box(0, 0, 1, 1)
+        float(private.accountant.remaining), float(total.values[0]), core or Box(0, 0, 1, 1), least
     )
     sharing = Sharing(trained_network(), rules.epsilon)
     tree = grow_tree(

@@ -67,6 +67,10 @@ class RemoteTable(Source):
         collations = [column.collation for column in self.ids(role) if column.collation]
         return collations[0] if collations and role is not Role.KEY else None
 
+    @property
+    def reads_here(self) -> bool:
+        return self.copied
+
     def copy_splits_ids(self, column: str) -> bool:
         return self.columns[column].collation not in (None, CITEXT)
 
@@ -77,6 +81,7 @@ class RemoteTable(Source):
         return f"CASE WHEN ({id}) IS NOT NULL THEN dense_rank() OVER (ORDER BY {id}) END"
 
     def snapshot(self) -> AbstractContextManager[Snapshot]:
+        assert self.copied or not self.period, "only a copy is cut to the period"
         return self.local_snapshot() if self.copied else self.engine.snapshot(self)
 
     @contextmanager
@@ -87,7 +92,7 @@ class RemoteTable(Source):
             copy = scratch.table("copied_rows")
             types = dict(zip(copy.columns, map(str, copy.types), strict=True))
             inputs = {name: each._replace(column=name) for name, each in self.inputs.items()}
-            yield LocalSnapshot(scratch, typed_rows("copied_rows", inputs, types))
+            yield LocalSnapshot(scratch, typed_rows("copied_rows", inputs, types, self.period))
 
 
 class Engine(ABC):

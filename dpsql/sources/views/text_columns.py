@@ -4,12 +4,12 @@ This follows such columns through DuckDB's plan, where aliases, macros and impli
 resolved. An operator's expressions refer to its inputs by position.
 """
 
-import json
 import re
 
-from dpsql.db.catalog import Connection, scalar
-from dpsql.db.statements import literal, readable
+from dpsql.db.catalog import Connection
+from dpsql.db.statements import readable
 from dpsql.errors import DpsqlError
+from dpsql.sources.views.passed_on import plan_of
 from dpsql.sources.views.trees import Node, children, descendants, texts
 from dpsql.sources.views.walk import Key
 
@@ -27,10 +27,8 @@ _NUMBER = re.compile(r"\s*[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?\s*")
 
 def loaded_columns(connection: Connection, relation: str, view: str, typed: set[Key]) -> Columns:
     """Check the view. For each of its columns, the loaded one whose values it passes on."""
-    query = f"SELECT system.json_serialize_plan({literal(f'FROM {relation}')}, optimize := false)"
-    # There is no plan of a join to a CSV file or a DataFrame, which needs --trust-view anyway.
-    plans = json.loads(scalar(connection, query)).get("plans")
-    return _Plan(view, typed).columns(plans[0]) if plans else []
+    plan = plan_of(connection, relation)
+    return _Plan(view, typed).columns(plan) if plan else []
 
 
 class _Plan:
