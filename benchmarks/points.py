@@ -29,6 +29,7 @@ def errors_on(score: ModuleType, name: str, runs: list[str], releases: int) -> d
     queries = score.workload(points, box)
     truth = score.truth(points, queries)
     found: dict[str, Errors] = {run: {} for run in runs}
+    sizes: dict[tuple[str, str, float], int] = {}
     with dpsql.connect(":memory:") as db:
         db.load(arrow_table({"x": points[:, 0], "y": points[:, 1]}), "points")
 
@@ -38,6 +39,7 @@ def errors_on(score: ModuleType, name: str, runs: list[str], releases: int) -> d
                 "points", epsilon, one_row_per_person=True, replace=True, **options
             )
             cells = release.table("cells").select(*Box._fields, "count").fetchnumpy()
+            sizes.setdefault((run, name, epsilon), len(cells["count"]))
             return score.score(np.column_stack(list(cells.values())), queries, truth, len(points))
 
         for run in runs:
@@ -45,6 +47,7 @@ def errors_on(score: ModuleType, name: str, runs: list[str], releases: int) -> d
                 errors = [error(run, epsilon) for _ in range(releases)]
                 for size in queries:
                     found[run][name, epsilon, size] = fmean(error[size] for error in errors)
+    print(*(f"{run}, {name}, ε = {e:g}: {n:,} cells" for (run, _, e), n in sizes.items()), sep="\n")
     return found
 
 

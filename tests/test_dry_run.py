@@ -62,3 +62,16 @@ def test_a_dry_run_is_refused_as_the_release_would_be(db):
     db.budget(limit=1)
     with pytest.raises(dpsql.BudgetError):
         db.release_graph("pairs", 2, dry_run=True)
+
+
+def test_errors_are_shown_at_three_epsilons(db):
+    db.sql("CREATE TABLE sales AS SELECT i % 40 AS shop FROM range(4000) t(i)")
+    db.sql("UPDATE sales SET shop = shop * shop % 40")
+    trial = db.release_counts("sales", 0.5, protect="row", by={"shop": range(40)}, dry_run=True)
+    cells = {
+        e: next(m.error for m in found if m.metric == "cells") for e, found in trial.errors.items()
+    }
+    assert list(cells) == [0.05, 0.5, 2]
+    assert cells[0.05] > 2 * cells[0.5] > 4 * cells[2]
+    assert f"{cells[0.5]:.1%}" in str(trial).partition("Error to expect")[2]
+    assert db.budget()["spent"] == 0

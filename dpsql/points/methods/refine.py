@@ -10,6 +10,7 @@ from dpsql.points.cell_size import LeastCell
 from dpsql.points.estimate.descent import descend
 from dpsql.points.estimate.merge import group_cells
 from dpsql.points.estimate.network import trained_network
+from dpsql.points.estimate.pruning import pruned
 from dpsql.points.estimate.shares import Sharing
 from dpsql.points.estimate.splitting import Splitting, grow_tree
 from dpsql.points.estimate.tree import Tree
@@ -41,7 +42,7 @@ def _consistent_cells(tree: Tree, rules: Splitting, sharing: Sharing) -> tuple[I
 
     def consistency(cells: Ints, values: Floats, precisions: Floats) -> tuple[Ints, Floats]:
         found = descend(Tree(cells, values, precisions), rules.to_publish, sharing)
-        return found.cut, found.counts
+        return pruned(found.cut, found.counts, rules.epsilon)
 
     table = {"cell": tree.cells, "noisy_count": tree.values, "weight": tree.precisions}
     returns = {"cell": "BIGINT", "count": "DOUBLE"}

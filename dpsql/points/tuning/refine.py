@@ -23,3 +23,12 @@ RING_CELLS = 2  # around the core, the first round's cells double in size after 
 # Fitted on generated maps, so that the pooled counts of large cells are unbiased.
 SELECTION_BIAS = 5.2
 SELECTION_ONSET = 3.0  # in deviations of the reading: emptier cells are not split
+
+# --- Pruning
+# Chosen on the points yardstick, to publish a quarter of the cells for 1% more error. Counts are
+# in units of 1/epsilon.
+SPLIT_PRICE = 1.4  # the squared count that a split must move...
+PRICE_DEPTH = 8  # ...at this depth; four times as much at each further one
+PRICE_SIGNAL, PRICE_POWER = 1e5, 0.35  # the price grows as this power of rows × epsilon, from there
+FAIR_SHARE, FAIR_DEPTH = 0.05, 5  # depths shift if a deeper cell than this holds such a share
+CLEAR_SPLIT = 300  # one that moves this squared count is made at any depth
