@@ -151,14 +151,22 @@ class Database:
 
     @checked
     @step("Exporting")
-    def export(self, *names: str | Iterable[str], to: Location, replace: bool = False) -> None:
-        """Write releases, and nothing else, where analysts can read them."""
+    def export(
+        self,
+        *names: str | Iterable[str],
+        to: Location,
+        table: str | None = None,
+        round: bool = False,
+        replace: bool = False,
+    ) -> builtins.list[str]:
+        """Write releases, and nothing else, for analysts. Returns notes on what was written."""
         from dpsql.export import export
 
         flat: builtins.list[Any] = []
         for item in names:
             flat += item if isinstance(item, Iterable) and not isinstance(item, str) else [item]
-        export([self.show(name) for name in flat], to, replace, kept_files(self.connection))
+        releases = [self.show(name) for name in flat]
+        return export(releases, to, replace, kept_files(self.connection), table, round)
 
     @checked
     @step("Counting by polygon")

@@ -31,13 +31,17 @@ def load(
 @command()
 @argument("names", metavar="NAME...", nargs=-1, required=True)
 @option("--to", metavar="PATH_OR_URL", required=True, help="Its ending chooses the format.")
+@option("--table", metavar="TABLE", help="For a file of one table. Default: the main one.")
+@option("--round", is_flag=True, help="Give whole counts that keep the totals.")
 @option("--replace", is_flag=True, help="Replace an earlier export.")
 @db_option
-def export(names: tuple[str, ...], to: str, replace: bool, db: str) -> None:
+def export(
+    names: tuple[str, ...], to: str, table: str | None, round: bool, replace: bool, db: str
+) -> None:
     """Write releases, and nothing else, for analysts."""
     with existing(db) as database:
-        database.export(names, to=to, replace=replace)
-    print(f"Wrote {shown(to)}.")
+        notes = database.export(names, to=to, table=table, round=round, replace=replace)
+    print(f"Wrote {shown(to)}.", *notes, sep="\n")
 
 
 @command()

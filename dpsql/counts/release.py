@@ -3,6 +3,7 @@
 from typing import Any
 
 from dpsql.db import catalog
+from dpsql.db.catalog import Connection
 from dpsql.db.statements import identifier
 from dpsql.releases import release
 
@@ -10,7 +11,18 @@ from dpsql.releases import release
 class Release(release.Release):
     needed = ("counts", "totals")
     objects = ("about", "spending", *needed, "regions", "measurements")
+    drawn = (*needed, "regions")
     example = "SELECT * FROM {}.counts ORDER BY count DESC LIMIT 10"
+
+    def drawing(self, cursor: Connection, handout: Any) -> Any:
+        from dpsql.counts.handout import drawing
+
+        return drawing(cursor, handout)
+
+    def round_counts(self, cursor: Connection, handout: Any) -> str:
+        from dpsql.counts.handout import round_counts
+
+        return round_counts(cursor, handout)
 
     @property
     def options(self) -> dict[str, Any]:

@@ -103,7 +103,9 @@ class Request(request.Request):
 
     def outline(self) -> tuple[dict[str, Any], list[str]]:
         found = self.layout.zones
-        return {}, super().outline()[1] + ([found.area_unit] if found else [])
+        coordinates = found and ("lonlat" if found.lonlat else "planar")
+        texts = super().outline()[1] + ([found.area_unit] if found else [])
+        return {"coordinates": coordinates}, texts
 
     def make(self, rows: Sealed[Raw], generator: Generator) -> Contents:
         options = self._options

@@ -11,10 +11,11 @@ from dpsql.db import catalog
 from dpsql.db.catalog import Connection
 from dpsql.db.urls import is_url, shown
 from dpsql.errors import DpsqlError, UsageError
-from dpsql.export.contents import Outline
+from dpsql.export.contents import Handout, Outline
 from dpsql.export.duckdb_file import DuckdbFile
 from dpsql.export.folder import Folder
-from dpsql.export.table_files import Csv, Parquet
+from dpsql.export.maps import GeoJson, GeoPackage, Parquet
+from dpsql.export.table_files import Csv
 from dpsql.releases.kinds import KINDS, part_of
 from dpsql.releases.release import Release
 from dpsql.runtime.arguments import Location
@@ -23,13 +24,15 @@ from dpsql.runtime.arguments import Location
 class Destination(Protocol):
     def check(self, outlines: list[Outline], replace: bool, kept: list[Path]) -> None: ...
 
-    def write(self, cursor: Connection, releases: list[Release]) -> None: ...
+    def write(self, cursor: Connection, handouts: list[Handout]) -> None: ...
 
 
 _FORMATS: dict[str, Callable[[Path], Destination]] = {
     **dict.fromkeys((".duckdb", ".ddb", ".db"), DuckdbFile),
     ".parquet": Parquet,
     ".csv": Csv,
+    ".geojson": GeoJson,
+    ".gpkg": GeoPackage,
 }
 
 
@@ -41,18 +44,38 @@ def check_target(outlines: list[Outline], to: Location, replace: bool, kept: lis
         raise DpsqlError(f"Cannot write {shown(to)}: {error.strerror or error}.") from None
 
 
-def export(releases: list[Release], to: Location, replace: bool, kept: list[Path]) -> None:
+def export(
+    releases: list[Release],
+    to: Location,
+    replace: bool,
+    kept: list[Path],
+    table: str | None = None,
+    whole: bool = False,
+) -> list[str]:
+    """Returns what the user should know of the result."""
     if not releases:
         raise UsageError("Name a release to export.")
     releases = list({release.name: release for release in releases}.values())
-    outlines = [Outline(each.name, each.kind, each.about["parameters"], []) for each in releases]
-    check_target(outlines, to, replace, kept)
     try:
         # One transaction, so that all tables come from the same moment.
         with catalog.own_cursor(releases[0].connection) as cursor, catalog.transaction(cursor):
-            _destination(os.fspath(to), outlines[0]).write(cursor, releases)
+            handouts = [Handout(cursor, release, table) for release in releases]
+            outlines = [handout.outline for handout in handouts]
+            check_target(outlines, to, replace, kept)
+            if whole:
+                _round(cursor, handouts)
+            _destination(os.fspath(to), outlines[0]).write(cursor, handouts)
     except (OSError, duckdb.Error) as error:
         raise DpsqlError(f"Cannot write {shown(to)}: {str(error).rstrip('.')}.") from None
+    return list(dict.fromkeys(note for handout in handouts for note in handout.notes))
+
+
+def _round(cursor: Connection, handouts: list[Handout]) -> None:
+    for handout in handouts:
+        if note := handout.release.round_counts(cursor, handout):
+            handout.mark_rounded(note)
+    if not any(handout.notes for handout in handouts):
+        raise UsageError("--round is for releases of counts or points. Leave it out.")
 
 
 def _destination(to: str, first: Outline) -> Destination:

@@ -1,13 +1,13 @@
 """What leaves with a release: the tables and columns that dpsql wrote, and nothing added since."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 from dpsql.db import catalog
 from dpsql.db.catalog import Connection
-from dpsql.db.statements import identifier, statement
-from dpsql.errors import DpsqlError
+from dpsql.db.statements import identifier, literal, statement
+from dpsql.errors import DpsqlError, UsageError
 from dpsql.releases.kinds import KINDS, part_of
 from dpsql.releases.release import Release
 
@@ -19,6 +19,7 @@ class Outline(NamedTuple):
     kind: str
     parameters: dict[str, Any]
     texts: list[str]  # that not every destination can hold
+    table: str | None = None  # the one asked for
 
 
 @dataclass(frozen=True)
@@ -41,7 +42,7 @@ def object_names() -> list[str]:
     return sorted({name for kind in KINDS for name in part_of(kind, "Release").objects})
 
 
-def tables(cursor: Connection, release: Release) -> dict[str, Table]:
+def _tables(cursor: Connection, release: Release) -> dict[str, Table]:
     """dpsql comments on all that it writes, so a table or column without a comment is not ours."""
     query = statement("export/commented_columns", in_schema=catalog.in_schema(release.name))
     found = {}
@@ -60,14 +61,60 @@ def tables(cursor: Connection, release: Release) -> dict[str, Table]:
     return found
 
 
-def main_table(cursor: Connection, release: Release) -> Table:
-    return tables(cursor, release)[release.needed[0]]
+class Handout:
+    """One release on its way out."""
+
+    def __init__(self, cursor: Connection, release: Release, table: str | None) -> None:
+        self.release, self.tables = release, _tables(cursor, release)
+        self.lonlat = release.about["area_unit"] == "km²"
+        self.notes: tuple[str, ...] = ()  # for whoever exports
+        self._about = dict(release.about)
+        spending = self.tables.get("spending")
+        self._spending = catalog.records(cursor, spending.query) if spending else []
+        self._chosen = release.needed[0] if table is None else table.lower()
+        if self._chosen not in self.tables:
+            hint = " `dpsql aggregate` makes regions." * (
+                table == "regions" and release.kind == "points"
+            )
+            raise UsageError(
+                f"{release.name} has no table {table!r} to export. Give --table one of: "
+                f"{', '.join(self.tables)}.{hint}"
+            )
+        self._asked = None if table is None else self._chosen
+
+    @property
+    def table(self) -> Table:
+        """For formats that hold a single one."""
+        return self.tables[self._chosen]
+
+    @property
+    def outline(self) -> Outline:
+        about = self.release.about
+        coordinates = about["area_unit"] and ("lonlat" if self.lonlat else "planar")
+        parameters = about["parameters"] | {"coordinates": coordinates}
+        return Outline(self.release.name, self.release.kind, parameters, [], self._asked)
+
+    def mark_rounded(self, note: str) -> None:
+        self.notes += (note,)
+        about, table = self._about, self.tables["about"]
+        about["parameters"] = about["parameters"] | {"rounded": True}
+        about["notes"] = f"{about['notes']}\n{note}".lstrip()
+        parameters, notes = literal(json.dumps(about["parameters"])), literal(about["notes"])
+        query = (
+            f"SELECT * REPLACE ({parameters} AS parameters, {notes} AS notes) FROM ({table.query})"
+        )
+        self.tables["about"] = replace(table, query=query)
+
+    def about_json(self, indent: int | None = None) -> str:
+        """The release's `about` and `spending`, for formats that hold a single table."""
+        about = {column.name: self._about[column.name] for column in self.tables["about"].columns}
+        described = {"name": self.release.name, **about, "spending": self._spending}
+        return json.dumps(described, indent=indent, default=str)
 
 
-def about_json(cursor: Connection, release: Release, indent: int | None = None) -> str:
-    """The release's `about` and `spending`, for formats that hold a single table."""
-    ours = tables(cursor, release)
-    about = {column.name: release.about[column.name] for column in ours["about"].columns}
-    spending = catalog.records(cursor, ours["spending"].query) if "spending" in ours else []
-    described = {"name": release.name, **about, "spending": spending}
-    return json.dumps(described, indent=indent, default=str)
+def check_whole(outlines: list[Outline], target: str) -> None:
+    if outlines[0].table is not None:
+        raise UsageError(
+            f"{target} takes all of a release's tables. Leave out --table, or export that one "
+            "to a .csv or .parquet file."
+        )

@@ -9,9 +9,8 @@ import duckdb
 from dpsql.db.catalog import Connection
 from dpsql.db.statements import identifier, literal
 from dpsql.errors import DpsqlError, UsageError
-from dpsql.export.contents import Outline, Table, tables
+from dpsql.export.contents import Handout, Outline, Table, check_whole
 from dpsql.releases import store
-from dpsql.releases.release import Release
 from dpsql.runtime.writing import atomically, check_file
 
 _ALIAS = "dpsql export file"
@@ -22,6 +21,7 @@ class DuckdbFile:
         self.path = path
 
     def check(self, outlines: list[Outline], replace: bool, kept: list[Path]) -> None:
+        check_whole(outlines, "A DuckDB file")
         check_file(self.path, replace, kept)
         names = {outline.name.lower() for outline in outlines}
         database = self.path.name.lstrip(".").partition(".")[0]  # as DuckDB names it
@@ -59,12 +59,13 @@ class DuckdbFile:
                 "Name every release in one export, or choose another path."
             )
 
-    def write(self, cursor: Connection, releases: list[Release]) -> None:
+    def write(self, cursor: Connection, handouts: list[Handout]) -> None:
         # Newer storage is refused by 1.x clients, and so by most BI drivers.
         with atomically(self.path) as draft, _attached(draft, "STORAGE_VERSION 'v1.0.0'") as fresh:
-            for release in releases:
+            for handout in handouts:
+                release = handout.release
                 fresh.execute(f"CREATE SCHEMA {identifier(_ALIAS, release.name)}")
-                for table in tables(cursor, release).values():
+                for table in handout.tables.values():
                     _copy(cursor, table, fresh, identifier(_ALIAS, release.name, table.name))
                 release.create_macros(fresh)
             fresh.execute("CHECKPOINT")  # closing would do it too, but hide a full disk

@@ -6,9 +6,8 @@ from pathlib import Path
 from dpsql.db.catalog import Connection
 from dpsql.db.statements import plain_name
 from dpsql.errors import DpsqlError, UsageError
-from dpsql.export.contents import Outline, object_names, tables
+from dpsql.export.contents import Handout, Outline, check_whole, object_names
 from dpsql.export.table_files import write_csv, write_parquet
-from dpsql.releases.release import Release
 from dpsql.runtime.writing import atomically, check_file
 
 
@@ -18,6 +17,7 @@ class Folder:
         self._format = "csv" if path.name.lower().endswith("csv") else "parquet"
 
     def check(self, outlines: list[Outline], replace: bool, kept: list[Path]) -> None:
+        check_whole(outlines, "A folder")
         if len({plain_name(outline.name) for outline in outlines}) < len(outlines):
             raise UsageError("Two of these releases would share file names. Use two folders.")
         if self.path.is_dir():
@@ -29,19 +29,19 @@ class Folder:
         else:
             check_file(self.path, replace, kept)
 
-    def write(self, cursor: Connection, releases: list[Release]) -> None:
+    def write(self, cursor: Connection, handouts: list[Handout]) -> None:
         self.path.mkdir(exist_ok=True)
-        stale = {file for release in releases for file in self._possible_files(release.name)}
+        stale = {file for each in handouts for file in self._possible_files(each.release.name)}
         with ExitStack() as drafts:  # no file is replaced until all are written
-            for release in releases:
-                for table in tables(cursor, release).values():
-                    file = self._file(release.name, table.name)
+            for handout in handouts:
+                for table in handout.tables.values():
+                    file = self._file(handout.release.name, table.name)
                     stale.remove(file)
                     draft = drafts.enter_context(atomically(file))
                     if self._format == "csv":
                         write_csv(cursor, table, draft)
                     else:
-                        write_parquet(cursor, release, table, draft)
+                        write_parquet(cursor, handout, table, draft)
         for file in stale:  # it would pass for a table of the new release
             file.unlink(missing_ok=True)
 

@@ -10,10 +10,9 @@ from dpsql.db.catalog import Connection
 from dpsql.db.servers import cause_without_credentials, create_engine, failures_of, parse_url
 from dpsql.db.urls import shown
 from dpsql.errors import DpsqlError, UsageError
-from dpsql.export.contents import Outline, object_names, tables
+from dpsql.export.contents import Handout, Outline, check_whole, object_names
 from dpsql.export.server_tables import ServerTable
 from dpsql.releases.kinds import part_of
-from dpsql.releases.release import Release
 from dpsql.runtime.writing import check_file
 
 _UNDOES_DDL = ("postgresql", "sqlite")
@@ -25,6 +24,7 @@ class Server:
         self._url = _parse(url)
 
     def check(self, outlines: list[Outline], replace: bool, kept: list[Path]) -> None:
+        check_whole(outlines, "A server")
         if self._url.get_backend_name() == "sqlite":
             file = Path(self._url.database or "")
             check_file(file, True, kept)
@@ -66,12 +66,12 @@ class Server:
                     "UTF8 database if this one is not."
                 ) from None
 
-    def write(self, cursor: Connection, releases: list[Release]) -> None:
+    def write(self, cursor: Connection, handouts: list[Handout]) -> None:
         with self._transaction() as server:
-            for release in releases:
-                ours = tables(cursor, release)
+            for handout in handouts:
+                ours = handout.tables
                 for name in object_names():
-                    target = ServerTable(server, release.name, name)
+                    target = ServerTable(server, handout.release.name, name)
                     if name in ours:
                         target.write(cursor, ours[name])
                     elif target.is_ours():  # left by an earlier release, and views may need it

@@ -11,8 +11,7 @@ from typing import BinaryIO
 from dpsql.db.catalog import Connection
 from dpsql.db.statements import literal
 from dpsql.errors import UsageError
-from dpsql.export.contents import Outline, about_json
-from dpsql.releases.release import Release
+from dpsql.export.contents import Handout, Outline
 from dpsql.runtime.writing import atomically, check_file
 
 
@@ -26,7 +25,7 @@ class SingleFile(ABC):
         self._sidecar = Path(f"{path}.about.json")
 
     @abstractmethod
-    def fill(self, cursor: Connection, release: Release, draft: Path) -> None: ...
+    def fill(self, cursor: Connection, handout: Handout, draft: Path) -> None: ...
 
     def check(self, outlines: list[Outline], replace: bool, kept: list[Path]) -> None:
         if len(outlines) > 1:
@@ -46,13 +45,13 @@ class SingleFile(ABC):
                 "Export to a .parquet or .csv file."
             )
 
-    def write(self, cursor: Connection, releases: list[Release]) -> None:
-        (release,) = releases
+    def write(self, cursor: Connection, handouts: list[Handout]) -> None:
+        (handout,) = handouts
         with ExitStack() as drafts:
             if self.about_beside:
                 about = drafts.enter_context(atomically(self._sidecar))
-                about.write_text(about_json(cursor, release, indent=2) + "\n", "utf-8")
-            self.fill(cursor, release, drafts.enter_context(atomically(self.path)))
+                about.write_text(handout.about_json(indent=2) + "\n", "utf-8")
+            self.fill(cursor, handout, drafts.enter_context(atomically(self.path)))
 
 
 def copy_to(cursor: Connection, query: str, path: Path, options: str) -> None:

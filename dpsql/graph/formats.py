@@ -7,10 +7,10 @@ from xml.sax.saxutils import escape, quoteattr
 
 from dpsql.db.catalog import Connection
 from dpsql.db.statements import identifier, literal, statement
-from dpsql.export.contents import Column, about_json, main_table, tables
+from dpsql.errors import UsageError
+from dpsql.export.contents import Column, Handout, Outline
 from dpsql.export.single_file import SingleFile, append_lines
 from dpsql.graph.stored import node_name, stored_traits
-from dpsql.releases.release import Release
 
 _TYPES = {"BIGINT": "long", "INTEGER": "int", "DOUBLE": "double", "BOOLEAN": "boolean"}
 _KEYS = {"node": "d", "edge": "e"}
@@ -26,8 +26,12 @@ class EdgeList(SingleFile):
     bad_id = re.compile(r'[\s#]|^[%"]|^$')
     bad_id_cause = "readers such as networkx would split it, or see a comment or a quotation"
 
-    def fill(self, cursor: Connection, release: Release, draft: Path) -> None:
-        edges = main_table(cursor, release)
+    def check(self, outlines: list[Outline], replace: bool, kept: list[Path]) -> None:
+        _check_table(self.path, outlines[0], "edges")
+        super().check(outlines, replace, kept)
+
+    def fill(self, cursor: Connection, handout: Handout, draft: Path) -> None:
+        edges = handout.table
         if any(column.type == "VARCHAR" for column in edges.columns):
             ends = f"SELECT DISTINCT unnest([src, dst]) FROM ({edges.query}) ORDER BY 1 ASC"
             self.check_ids([text for (text,) in cursor.execute(ends).fetchall()])
@@ -46,8 +50,12 @@ class GraphMl(SingleFile):
     bad_id = re.compile(_NOT_XML)
     bad_id_cause = "XML forbids one of its characters"
 
-    def fill(self, cursor: Connection, release: Release, draft: Path) -> None:
-        ours, traits = tables(cursor, release), stored_traits(release)
+    def check(self, outlines: list[Outline], replace: bool, kept: list[Path]) -> None:
+        _check_table(self.path, outlines[0], "nodes", "edges")
+        super().check(outlines, replace, kept)
+
+    def fill(self, cursor: Connection, handout: Handout, draft: Path) -> None:
+        ours, traits = handout.tables, stored_traits(handout.release)
         nodes, edges = ours["nodes"], ours["edges"]
         (node_id, *of_nodes), (src, dst, *of_edges) = nodes.columns, edges.columns
         names = [column.name for column in of_nodes]
@@ -63,10 +71,18 @@ class GraphMl(SingleFile):
         edge = _element("edge", {"source": source, "target": target}, of_edges)
         keys = [*_keys("node", of_nodes), *_keys("edge", of_edges)]
         with draft.open("wb") as file:
-            file.write(_opening(keys, traits.directed, about_json(cursor, release)).encode())
+            file.write(_opening(keys, traits.directed, handout.about_json()).encode())
             append_lines(cursor, f"SELECT {node} FROM ({nodes.query})", file)
             append_lines(cursor, f"SELECT {edge} FROM ({edges.query})", file)
             file.write(b"</graph>\n</graphml>\n")
+
+
+def _check_table(path: Path, outline: Outline, *held: str) -> None:
+    if outline.table not in (None, *held):
+        raise UsageError(
+            f"A {path.suffix} file holds {' and '.join(held)}. Export {outline.table} to a .csv "
+            "or .parquet file."
+        )
 
 
 def _element(tag: str, attributes: dict[str, str], columns: list[Column]) -> str:

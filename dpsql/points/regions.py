@@ -13,7 +13,7 @@ from dpsql.db import catalog
 from dpsql.db.catalog import Connection
 from dpsql.db.statements import identifier, literal, statement
 from dpsql.errors import DpsqlError, FileError, UsageError
-from dpsql.points.release import REGIONS_MARK, Release
+from dpsql.points.release import MARKS, Release
 from dpsql.releases import store
 from dpsql.sources.polygons import read_polygons
 
@@ -25,7 +25,7 @@ _MOST_HALVINGS = 40  # ends the search if many vertices all but coincide
 
 
 def aggregate(cursor: Connection, release: Any, regions: Path, key: str) -> None:
-    """Write the release's `regions` table, in place of any that an earlier call wrote."""
+    """Write the release's `regions` and their shapes, in place of an earlier call's."""
     if not isinstance(release, Release):
         raise UsageError(
             f"aggregate needs a points release; {release.name!r} holds {release.kind}."
@@ -51,7 +51,9 @@ def aggregate(cursor: Connection, release: Any, regions: Path, key: str) -> None
     rows = pa.table(
         {column: [*found.values.to_pylist(), None], "count": np.append(inside[:-1], outside)}
     )
-    _write(cursor, release, rows)
+    outlines = shapely.to_wkt(found.shapes, rounding_precision=-1, output_dimension=2)
+    shapes = pa.table({"region": found.values, "geometry": outlines.tolist()})
+    _write(cursor, release, rows, shapes)
 
 
 def _on_every_turn(polygons: Shapes, bounds: list[float]) -> Shapes:
@@ -118,26 +120,27 @@ def _halves(polygons: Shapes) -> Shapes:
     return shapely.intersection(polygons[:, None], np.column_stack([first, second]))
 
 
-def _write(cursor: Connection, release: Release, rows: pa.Table) -> None:
-    table, key = f"{release.schema}.regions", rows.field(0)
+def _write(cursor: Connection, release: Release, rows: pa.Table, shapes: pa.Table) -> None:
+    key = rows.field(0)
     with catalog.transaction(cursor):
-        if catalog.scalar(
-            cursor,
-            f"SELECT count(*) FROM duckdb_tables() WHERE {catalog.in_schema(release.name)} "
-            "AND lower(table_name) = 'regions' "
-            f"AND comment IS DISTINCT FROM {literal(REGIONS_MARK)}",
-        ):
-            raise DpsqlError(
-                f"{release.name}.regions was not made by dpsql, so it is never replaced. "
-                "Rename or drop it first."
-            )
+        for name, mark in MARKS.items():
+            if catalog.scalar(
+                cursor,
+                f"SELECT count(*) FROM duckdb_tables() WHERE {catalog.in_schema(release.name)} "
+                f"AND lower(table_name) = '{name}' AND comment IS DISTINCT FROM {literal(mark)}",
+            ):
+                raise DpsqlError(
+                    f"{release.name}.{name} was not made by dpsql, so it is never replaced. "
+                    "Rename or drop it first."
+                )
         cursor.execute(
             statement(
                 "points/regions_table",
-                table=table,
+                schema=release.schema,
                 key=identifier(key.name),
                 key_type="BIGINT" if key.type == pa.int64() else "VARCHAR",
-                table_comment=literal(REGIONS_MARK),
+                **{f"{name}_comment": literal(mark) for name, mark in MARKS.items()},
             )
         )
-        store.insert(cursor, table, rows)
+        store.insert(cursor, f"{release.schema}.regions", rows)
+        store.insert(cursor, f"{release.schema}.region_shapes", shapes)

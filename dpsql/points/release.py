@@ -1,8 +1,6 @@
 """A stored point release, and its pure-SQL macros."""
 
 import json
-from collections.abc import Callable
-from pathlib import Path
 from typing import Any
 
 from dpsql.db import catalog
@@ -11,27 +9,36 @@ from dpsql.db.statements import identifier, literal, statement
 from dpsql.places.box import Box
 from dpsql.releases import release
 
-REGIONS_MARK = (
-    "Estimated counts per polygon, from cells. A point in several polygons counts in each."
-)
+# The tables that `aggregate` writes, and the comments that tell them from a user's.
+MARKS = {
+    "regions": (
+        "Estimated counts per polygon, from cells. A point in several polygons counts in each."
+    ),
+    "region_shapes": "The public polygons that regions counts in.",
+}
 _MACROS = ("dp_cells", "dp_range_count", "range_count", "grid", "sample_points")
 
 
 class Release(release.Release):
     needed = ("cells",)
-    objects = ("about", "spending", "hierarchy", "cells", "regions", *_MACROS)
+    objects = ("about", "spending", "hierarchy", "cells", *MARKS, *_MACROS)
+    drawn = ("cells", "regions")
     example = "SELECT * FROM {}.cells ORDER BY density DESC LIMIT 10"
 
     @classmethod
     def owns(cls, name: str, comment: str | None) -> bool:
-        """`regions` is a free name until `aggregate`."""
-        return name in cls.objects and (name != "regions" or comment == REGIONS_MARK)
+        """Some names are free until `aggregate`."""
+        return name in cls.objects and MARKS.get(name, comment) == comment
 
-    @classmethod
-    def formats(cls) -> dict[str, Callable[[Path], Any]]:
-        from dpsql.points.geojson import GeoJson
+    def drawing(self, cursor: Connection, handout: Any) -> Any:
+        from dpsql.points.handout import drawing
 
-        return {".geojson": GeoJson}
+        return drawing(cursor, handout)
+
+    def round_counts(self, cursor: Connection, handout: Any) -> str:
+        from dpsql.points.handout import round_counts
+
+        return round_counts(cursor, handout)
 
     def create_macros(self, cursor: Connection) -> None:
         create_macros(cursor, self.name)

@@ -88,9 +88,9 @@ def _write_out(release: Release, to: Location, replace: bool, kept: list[Path]) 
     way_on = f"The release is stored. Export it at no cost with: {shlex.join(command)}"
     try:
         with interruptible():
-            export([release], to, replace, kept)
+            notes = export([release], to, replace, kept)
     except KeyboardInterrupt:
         raise KeyboardInterrupt(way_on) from None
     except (DpsqlError, MemoryError) as error:
         raise DpsqlError(f"{cause_of(error)} {way_on}") from None
-    return (f"Wrote {shown(to)}.",)
+    return (f"Wrote {shown(to)}.", *notes)

@@ -24,6 +24,7 @@ class Release:
 
     objects: ClassVar[tuple[str, ...]] = ("about", "spending")  # the tables and macros it writes
     needed: ClassVar[tuple[str, ...]]  # the main table, and others that no export can do without
+    drawn: ClassVar[tuple[str, ...]] = ()  # the tables whose rows may have shapes
     example: ClassVar[str]  # a query, with {} for the name
 
     def __init__(
@@ -48,6 +49,13 @@ class Release:
     def formats(cls) -> dict[str, Callable[[Path], Any]]:
         """The destinations that only this kind fits, by their files' ending."""
         return {}
+
+    def drawing(self, cursor: Connection, handout: Any) -> Any:
+        """The shapes of an export's table, which is one of `drawn`, if the release has them."""
+
+    def round_counts(self, cursor: Connection, handout: Any) -> str | None:
+        """Give an export's tables whole counts, if it has counts, and say how."""
+        return None
 
     def create_macros(self, cursor: Connection) -> None:
         """For a copy of the tables in the cursor's database."""

@@ -11,7 +11,7 @@ REPORT = "report.html"
 _ALL_KINDS = ("out.duckdb", "out.parquet", "out.csv", "folder/", "folder_csv/")
 EXPORTS = {
     "graph": (*_ALL_KINDS, "out.graphml", "out.edges"),
-    "points": (*_ALL_KINDS, "out.geojson"),
+    "points": (*_ALL_KINDS, "out.geojson", "out.gpkg"),
     "counts": _ALL_KINDS,
 }
 _DEFINITIONS = {

@@ -1,0 +1,155 @@
+"""Writing a drawing, a batch of rows at a time: GeoJSON, GeoParquet and GeoPackage."""
+
+import json
+import threading
+import warnings
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import shapely
+
+from dpsql.db.arrow import arrow_array
+from dpsql.db.catalog import Connection
+from dpsql.db.opening import scratch_database
+from dpsql.db.statements import literal, statement
+from dpsql.export.contents import Handout
+from dpsql.export.drawing import Drawing, Shapes
+from dpsql.export.single_file import append_lines
+
+_GDAL_SETTINGS = threading.Lock()  # they are the whole process's
+_DICTIONARY_BYTES = 1 << 26  # room to store a polygon once, however many rows have it
+
+
+def write_geojson(cursor: Connection, handout: Handout, drawing: Drawing, path: Path) -> None:
+    opening = f'{{"type": "FeatureCollection", "about": {handout.about_json()}, "features": [\n'
+    kind = drawing.type.removeprefix("Multi")
+    schema, batches = _features(cursor, drawing, _coordinates, drawing.implied)
+    properties = ", ".join(
+        f"{literal(field.name)}, "
+        + (f"replace(c{i}::VARCHAR, ' ', 'T')" if pa.types.is_timestamp(field.type) else f"c{i}")
+        for i, field in enumerate(schema)
+    )
+    query = statement("export/geojson_features", type=kind, properties=properties)
+    names = [*(f"c{i}" for i in range(len(schema))), "parts"]
+    with path.open("wb") as file, scratch_database() as scratch:
+        file.write(opening.encode())
+        for number, columns in enumerate(batches):
+            scratch.register("features", pa.table(columns, names))
+            append_lines(scratch, query, file, skip_bytes=int(number == 0))  # the first comma
+        file.write(b"]}\n")
+
+
+def write_geoparquet(cursor: Connection, handout: Handout, drawing: Drawing, path: Path) -> None:
+    from pyarrow import parquet
+
+    schema, batches = _features(cursor, drawing, _wkb, ())
+    name = _unused("geometry", schema)
+    column: dict[str, Any] = {"encoding": "WKB", "geometry_types": [drawing.type]}
+    if not handout.lonlat:
+        column["crs"] = None  # unknown; without the key it is longitude and latitude
+    geo = {"version": "1.1.0", "primary_column": name, "columns": {name: column}}
+    metadata = {"about": handout.about_json(), "geo": json.dumps(geo)}
+    schema = schema.append(pa.field(name, pa.binary())).with_metadata(metadata)
+    options = {"compression": "zstd", "dictionary_pagesize_limit": _DICTIONARY_BYTES}
+    with path.open("wb") as file, parquet.ParquetWriter(file, schema, **options) as writer:
+        for columns in batches:
+            writer.write_batch(pa.record_batch(columns, schema=schema))
+
+
+def write_geopackage(cursor: Connection, handout: Handout, drawing: Drawing, path: Path) -> None:
+    import pyogrio
+
+    about = handout.about_json()
+    schema, batches = _features(cursor, drawing, _wkb, drawing.implied)
+    name = _unused("geom", schema)
+    schema = schema.append(pa.field(name, pa.binary()))
+    failures: list[BaseException] = []
+
+    def rows() -> Iterator[pa.RecordBatch]:
+        try:
+            yield from (pa.record_batch(columns, schema=schema) for columns in batches)
+        except (Exception, KeyboardInterrupt) as failure:  # GDAL would hide what it was
+            failures.append(failure)
+
+    with _GDAL_SETTINGS, warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "'crs' was not provided")
+        # GDAL would stamp the file with the clock, and index it in a race with a second thread.
+        settings = {
+            "OGR_CURRENT_DATE": f"{handout.release.about['created_at']:%Y-%m-%dT%H:%M:%S}.000Z",
+            "OGR_GPKG_ALLOW_THREADED_RTREE": "NO",
+        }
+        before = {key: pyogrio.get_gdal_config_option(key) for key in settings}
+        pyogrio.set_gdal_config_options(settings)
+        try:
+            pyogrio.write_arrow(
+                pa.RecordBatchReader.from_batches(schema, rows()),
+                path,
+                layer=handout.table.name,
+                driver="GPKG",
+                geometry_name=name,
+                geometry_type=drawing.type,
+                crs="EPSG:4326" if handout.lonlat else None,
+                layer_metadata={"about": about, "DESCRIPTION": handout.table.comment},
+                dataset_options={"VERSION": "1.2"},  # older GDALs warn of newer ones
+                layer_options={"FID": _unused("fid", schema), "GEOMETRY_NAME": name},
+            )
+        except (pyogrio.errors.DataSourceError, pyogrio.errors.DataLayerError) as error:
+            raise OSError(str(error)) from None
+        finally:
+            pyogrio.set_gdal_config_options(before)
+    if failures:
+        raise failures[0]
+
+
+def _features(
+    cursor: Connection,
+    drawing: Drawing,
+    encode: Callable[[Shapes, str], pa.Array],
+    without: tuple[str, ...],
+) -> tuple[pa.Schema, Iterator[list[pa.Array]]]:
+    """The fields, and batches of their columns with the geometry after them."""
+    reader = cursor.sql(drawing.query).to_arrow_reader(drawing.rows_at_once)
+    schema = pa.schema([field for field in reader.schema if field.name not in without])
+
+    def batches() -> Iterator[list[pa.Array]]:
+        for rows in reader:
+            shapes, places = drawing.draw(rows)
+            present = pa.py_buffer(np.packbits(places >= 0, bitorder="little"))
+            buffers = [present, pa.py_buffer(places.astype(np.int64))]
+            indices = pa.Array.from_buffers(pa.int64(), len(places), buffers)
+            yield [*rows.select(schema.names).columns, encode(shapes, drawing.type).take(indices)]
+
+    return schema, batches()
+
+
+def _wkb(shapes: Shapes, kind: str) -> pa.Array:
+    if kind.startswith("Multi"):  # a layer has one type
+        single = shapely.get_type_id(shapes) < shapely.GeometryType.MULTIPOINT
+        join = shapely.multipolygons if kind == "MultiPolygon" else shapely.multilinestrings
+        if single.any():
+            shapes[single] = join(shapes[single, None])
+    return pa.array(shapely.to_wkb(shapes, byte_order=1), pa.binary())
+
+
+def _coordinates(shapes: Shapes, kind: str) -> pa.Array:
+    """Each shape's parts as nested lists, which DuckDB prints far faster than GEOS does."""
+    depth = 3 if kind.endswith("Polygon") else 2
+    points, sizes = shapely.get_coordinates(shapes), shapely.get_num_coordinates(shapes)
+    offsets = [np.append(0, sizes.cumsum())]
+    if kind.startswith("Multi") or shapely.get_num_interior_rings(shapes).any():
+        offsets = list(shapely.to_ragged_array(shapes)[2]) if len(shapes) else offsets
+    offsets += [np.arange(len(shapes) + 1)] * (depth - len(offsets))
+    nested = arrow_array(points.ravel())
+    for starts in (np.arange(0, points.size + 1, 2), *offsets):
+        nested = pa.ListArray.from_arrays(arrow_array(starts.astype(np.int32)), nested)
+    return nested
+
+
+def _unused(name: str, schema: pa.Schema) -> str:
+    """The format's own column gives way to a user's of the same name."""
+    while name in map(str.lower, schema.names):
+        name += "_"
+    return name

@@ -1,0 +1,132 @@
+"""Whole numbers that keep their sums. Each value goes to its floor or its ceiling."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from dpsql.arrays import Floats, Ints
+
+Flags = NDArray[np.bool_]
+
+_ONE = 2**32  # fractions are fixed-point, so that their sums are exact
+_TOTAL_WEIGHT = 16  # a total's nearness counts for more than a cell's
+_PRICINGS = 4
+_BANDS = (0.01, 0.1, 1, np.inf)  # cells that are nearly tied are changed first
+
+
+def round_tree(values: Floats, parents: list[Ints]) -> list[Ints]:
+    """The values, then each level of sums above them. `parents` maps each level to the next."""
+    parents = [*parents, np.zeros(parents[-1].max() + 1 if parents else len(values), int)]
+    floors, fractions = _split(values)
+    levels = [(floors, fractions)]
+    for parent in parents:
+        levels.append((sums(parent, levels[-1][0]), sums(parent, levels[-1][1])))
+    shares = _nearest(levels.pop()[1])
+    rounded: list[Ints] = []
+    for (floors, fractions), parent in zip(levels[::-1], parents[::-1], strict=True):
+        shares = _by_largest_remainder(fractions, parent, shares)
+        rounded.insert(0, floors + shares)
+    return rounded
+
+
+def round_table(values: Floats) -> Ints:
+    """Controlled rounding. The sums by each of the two longest axes move by less than 1.
+
+    With more axes that cannot always be had, and the others come as near as those two allow.
+    """
+    if values.ndim == 1:
+        return round_tree(values, [])[0]
+    axes = np.argsort([-size for size in values.shape], kind="stable")
+    floors, fractions = _split(values.transpose(axes))
+    shares = None
+    for axis in range(1, values.ndim):
+        size = fractions.shape[axis]
+        table = fractions.sum(tuple(range(axis + 1, values.ndim))).reshape(-1, size)
+        shares = _round_matrix(table, shares).ravel()
+    return (floors + np.reshape(np.asarray(shares), floors.shape)).transpose(np.argsort(axes))
+
+
+def sums(groups: Ints, values: Ints) -> Ints:
+    found = np.zeros(groups.max(initial=0) + 1, np.int64)
+    np.add.at(found, groups, values)
+    return found
+
+
+def _split(values: Floats) -> tuple[Ints, Ints]:
+    floors = np.floor(values)
+    return floors.astype(np.int64), np.rint((values - floors) * _ONE).astype(np.int64)
+
+
+def _nearest(fractions: Any) -> Any:
+    return (fractions + _ONE // 2) // _ONE
+
+
+def _by_largest_remainder(fractions: Ints, parent: Ints, totals: Ints) -> Ints:
+    whole, rest = np.divmod(fractions, _ONE)
+    order = np.lexsort((-rest, parent))
+    groups = parent[order]
+    rank = np.arange(len(order)) - np.searchsorted(groups, groups)
+    whole[order] += rank < (totals - sums(parent, whole))[groups]
+    return whole
+
+
+def _round_matrix(table: Ints, row_totals: Ints | None) -> Ints:
+    """A last row and column hold what each sum lacks of its ceiling, so all sums become whole."""
+    total = _nearest(table.sum())
+    padded = np.pad(table, (0, 1))
+    padded[-1, :-1] = -table.sum(0) % _ONE
+    if row_totals is None:
+        padded[:-1, -1] = -table.sum(1) % _ONE
+        row_totals = padded[:-1].sum(1) // _ONE
+    column_totals = padded[:, :-1].sum(0) // _ONE
+    rows = np.append(row_totals, column_totals.sum() - total)
+    columns = np.append(column_totals, row_totals.sum() - total)
+    whole, rest = np.divmod(padded, _ONE, out=(padded, np.empty_like(padded)))
+    scores = np.where(rest > 0, rest / _ONE - 0.5, -np.inf).astype(np.float32)
+    del rest
+    scores[-1] *= _TOTAL_WEIGHT
+    scores[:, -1] *= _TOTAL_WEIGHT
+    whole += _choose(scores, rows - whole.sum(1), columns - whole.sum(0))
+    return whole[:-1, :-1]
+
+
+def _choose(scores: NDArray[Any], rows: Ints, columns: Ints) -> Flags:
+    """Cells with high scores: exactly so many in each row, and in each column if that can be."""
+    for _ in range(_PRICINGS):
+        scores -= _cutoffs(scores.T, columns)
+        scores -= _cutoffs(scores, rows)[:, None]
+    chosen = np.empty(scores.shape, bool)
+    order = np.argsort(-scores, axis=1, kind="stable")
+    np.put_along_axis(chosen, order, np.arange(scores.shape[1]) < rows[:, None], axis=1)
+    del order
+    for band in _BANDS:
+        if (surplus := chosen.sum(0) - columns).any():
+            _pass_on(chosen, np.abs(scores) < band, surplus)
+    return chosen
+
+
+def _cutoffs(scores: NDArray[Any], wanted: Ints) -> NDArray[Any]:
+    """For each row, a score that `wanted` of its cells exceed."""
+    ranked, size = np.sort(scores, axis=1), scores.shape[1]
+    places = np.clip(size - wanted[:, None] - [1, 0], 0, size - 1)
+    below, above = np.take_along_axis(ranked, places, axis=1).T
+    above = np.where(np.isfinite(above), above, 0)
+    return (np.where(np.isfinite(below), below, above - 1) + above + (wanted == 0)) / 2
+
+
+def _pass_on(chosen: Flags, free: Flags, surplus: Ints) -> None:
+    """Move choices along rows, from columns with too many to those with too few."""
+    from scipy.sparse import csgraph, csr_array  # slow to import
+
+    width = chosen.shape[1]
+    source, sink = sum(chosen.shape), sum(chosen.shape) + 1
+    row, column = (each.astype(np.int32) for each in np.nonzero(free))
+    taken, every = chosen[row, column], np.arange(width, dtype=np.int32)
+    starts = np.append(np.where(taken, column, row + width), np.where(surplus > 0, source, every))
+    ends = np.append(np.where(taken, row + width, column), np.where(surplus > 0, every, sink))
+    room = np.append(np.ones(len(row), np.int32), np.abs(surplus).astype(np.int32))
+    network = csr_array((room, (starts, ends)), shape=(sink + 1, sink + 1))
+    flow = csgraph.maximum_flow(network, source, sink).flow.tocoo()
+    low, high = np.sort([flow.row[flow.data > 0], flow.col[flow.data > 0]], axis=0)
+    chosen[high[high < source] - width, low[high < source]] ^= True
