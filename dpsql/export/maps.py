@@ -13,6 +13,11 @@ from dpsql.releases.kinds import part_of
 if TYPE_CHECKING:
     from dpsql.export.drawing import Drawing
 
+_NO_SHAPES = (
+    "This table was stored without its polygons. To add them, run `dpsql aggregate` again, "
+    "which costs no budget."
+)
+
 
 class _Map(SingleFile):
     def check(self, outlines: list[Outline], replace: bool, kept: list[Path]) -> None:
@@ -33,10 +38,7 @@ class _Map(SingleFile):
     def _draw(self, cursor: Connection, handout: Handout) -> "Drawing":
         drawing = handout.release.drawing(cursor, handout)
         if drawing is None:
-            raise UsageError(
-                f"{handout.release.name}.{handout.table.name} was stored without its polygons. "
-                "Run `dpsql aggregate` again, which costs no budget, or export to a .csv file."
-            )
+            raise UsageError(f"{_NO_SHAPES} Or export it to a .parquet or .csv file.")
         handout.notes += drawing.notes
         return drawing
 
@@ -77,10 +79,12 @@ class Parquet(SingleFile):
 
     def fill(self, cursor: Connection, handout: Handout, draft: Path) -> None:
         release, table = handout.release, handout.table
-        if drawing := table.name in release.drawn and release.drawing(cursor, handout):
+        drawn = table.name in release.drawn and release.about["area_unit"] is not None
+        if drawn and (drawing := release.drawing(cursor, handout)):
             from dpsql.export.map_files import write_geoparquet
 
             handout.notes += drawing.notes
             write_geoparquet(cursor, handout, drawing, draft)
         else:
+            handout.notes += (_NO_SHAPES,) * drawn
             write_parquet(cursor, handout, table, draft)

@@ -8,14 +8,14 @@ import duckdb
 import networkx
 import pyarrow.parquet
 import pytest
+import shapely
 import sqlalchemy as sa
 
 import dpsql
 from dpsql.db.statements import identifier
 from dpsql.errors import DpsqlError
-from dpsql.export import check_target
+from dpsql.export import check_target, map_files
 from dpsql.export.contents import Outline
-from dpsql.points import geojson
 from tests.files.exported import AWKWARD, MARKER, ODD_NAME, give_text_ids, with_releases
 
 
@@ -138,7 +138,7 @@ def test_a_failed_write_keeps_the_old_file(db, monkeypatch):
     Path("p.geojson").write_text("old")
     with pytest.raises(DpsqlError, match="--replace"):
         db.export("p", to="p.geojson")
-    monkeypatch.setattr(geojson, "append_lines", full_disk)
+    monkeypatch.setattr(map_files, "append_lines", full_disk)
     with pytest.raises(DpsqlError, match="No space"):
         db.export("p", to="p.geojson", replace=True)
     assert [file.read_text() for file in Path().iterdir()] == ["old"]
@@ -155,7 +155,7 @@ def test_cells_and_about_come_back_exactly(db):
         ring = [[x0, y0], [x1, y0], [x1, y1], [x0, y1], [x0, y0]]
         assert feature["geometry"] == {"type": "Polygon", "coordinates": [ring]}
         assert feature["properties"] == {"leaf_id": leaf, "count": count, "density": density}
-    assert duckdb.connect().sql("FROM 'c.parquet'").fetchall() == cells
+    assert duckdb.connect().sql("SELECT * EXCLUDE geometry FROM 'c.parquet'").fetchall() == cells
     assert [tuple(map(float, row)) for row in read_csv("c.csv")[1:]] == cells
     about = json.loads(pyarrow.parquet.read_metadata("c.parquet").metadata[b"about"])
     assert about == collection["about"] == json.loads(Path("c.csv.about.json").read_text())
@@ -225,7 +225,10 @@ def test_geojson_longitudes_wrap_and_are_cut_at_the_antimeridian(db):
     for feature, expected in zip(features, spans.values(), strict=True):
         parts = [[[[w, 2], [e, 2], [e, 3], [w, 3], [w, 2]]] for w, e in expected]
         kind, shape = ("MultiPolygon", parts) if len(parts) > 1 else ("Polygon", parts[0])
-        assert feature["geometry"] == {"type": kind, "coordinates": shape}
+        found = shapely.geometry.shape(feature["geometry"])
+        assert found.geom_type == kind
+        assert found.equals(shapely.geometry.shape({"type": kind, "coordinates": shape}))
+        assert all(part.exterior.is_ccw for part in shapely.get_parts(found))
 
 
 def test_a_file_that_is_held_open_is_named(db, monkeypatch):
