@@ -12,7 +12,7 @@ _ALL_KINDS = ("out.duckdb", "out.parquet", "out.csv", "folder/", "folder_csv/")
 EXPORTS = {
     "graph": (*_ALL_KINDS, "out.graphml", "out.edges"),
     "points": (*_ALL_KINDS, "out.geojson", "out.gpkg"),
-    "counts": _ALL_KINDS,
+    "counts": (*_ALL_KINDS, "out.geojson", "out.gpkg"),
 }
 _DEFINITIONS = {
     "tables": "table_name, comment, sql",
