@@ -88,14 +88,24 @@ class Database:
         *,
         format: str | None = None,
         null: str | None = None,
+        encoding: str | None = None,
+        layer: str | None = None,
         replace: bool = False,
     ) -> Loaded:
-        """Read a file, DataFrame, Arrow table or networkx graph into a table."""
+        """Read files, a DataFrame, Arrow table or networkx graph into a table."""
         from dpsql.sources.load import load
 
         with catalog.writing(self.connection) as cursor:
             return load(
-                cursor, data, table=table, format=format, null=null, replace=replace, strict=True
+                cursor,
+                data,
+                table=table,
+                format=format,
+                null=null,
+                encoding=encoding,
+                layer=layer,
+                replace=replace,
+                strict=True,
             )
 
     @checked

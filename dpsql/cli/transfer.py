@@ -16,14 +16,14 @@ from dpsql.db.urls import shown
 @option("--table", metavar="NAME", help="Default: the file's name.")
 @option("--format", metavar="F", help="Default: told from the file.")
 @option("--null", metavar="TEXT", help="The text that means missing, such as NA; '' for none.")
+@option("--encoding", metavar="NAME", help="Of text, if not UTF-8: cp1252, utf-16...")
+@option("--layer", metavar="NAME", help="A GeoPackage's layer, or a file in a zip archive.")
 @option("--replace", is_flag=True, help="Replace a table loaded before.")
 @db_option
-def load(
-    file: str, table: str | None, format: str | None, null: str | None, replace: bool, db: str
-) -> None:
-    """Read a file into a table. Prints exact figures."""
+def load(file: str, table: str | None, replace: bool, db: str, **reading: str | None) -> None:
+    """Read a file, folder or quoted pattern into a table. Prints exact figures."""
     with connect(db) as database:
-        loaded = database.load(file, table, format=format, null=null, replace=replace)
+        loaded = database.load(file, table, replace=replace, **reading)
     columns = ", ".join(f"{name} {kind}" for name, kind in loaded.columns.items())
     print(f"Loaded {loaded.rows:,} rows into {loaded.table} ({columns}).", *loaded.notes, sep="\n")
 
@@ -42,7 +42,7 @@ def export(names: tuple[str, ...], to: str, replace: bool, db: str) -> None:
 
 @command()
 @name_argument
-@option("--regions", metavar="FILE", required=True, help="Polygons, as GeoJSON.")
+@option("--regions", metavar="FILE", required=True, help="Polygons: GeoJSON, .shp, .gpkg...")
 @option("--key", metavar="COL", required=True, help="The property that names each polygon.")
 @db_option
 def aggregate(name: str, regions: str, key: str, db: str) -> None:

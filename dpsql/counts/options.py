@@ -30,7 +30,7 @@ class Options(PeopleOptions):
 
     x: str | None = option("The longitude or x coordinate.", "COL")
     y: str | None = option("The latitude or y coordinate.", "COL")
-    regions: Any = option("Count in these public polygons, as GeoJSON.", "FILE", stored=False)
+    regions: Any = option("Public polygons: GeoJSON, .shp, .gpkg...", "FILE", stored=False)
     key: str | None = option("The property that names each polygon.", "COL", stored=False)
     h3: int | None = option("Count in H3 hexagons of this resolution.", "RES", type=int)
     bounds: Any = option("For --h3, from public knowledge.", "WEST,SOUTH,EAST,NORTH")

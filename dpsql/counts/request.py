@@ -20,9 +20,10 @@ from dpsql.privacy.sealed import Raw, Sealed
 from dpsql.privacy.snapshot import Snapshot
 from dpsql.publish import request
 from dpsql.releases.store import Contents
-from dpsql.sources.columns import choose_axes, find_column
+from dpsql.sources.columns import find_column
 from dpsql.sources.inputs import Input, Role
 from dpsql.sources.keys import Listing, read_keys, respelled
+from dpsql.sources.point_columns import choose_place
 from dpsql.sources.source import Source
 
 MOST_COMBINATIONS = 5_000_000
@@ -54,16 +55,16 @@ class Request(request.Request):
     def _zones(self) -> Zones:
         options, columns = self._options, self._columns
         if options.to_x is not None:
-            *ends, _ = choose_axes(columns, options.to_x, options.to_y, ("--to-x", "--to-y"))
-            self.inputs |= {
-                n: Input(c, Role.NUMBER) for n, c in zip(("to_x", "to_y"), ends, strict=True)
-            }
-            columns = [column for column in columns if column not in ends]
-        x, y, named = choose_axes(columns, options.x, options.y, ("--x", "--y"))
-        self.inputs = {"x": Input(x, Role.NUMBER), "y": Input(y, Role.NUMBER)} | self.inputs
+            *ends, _ = choose_place(
+                self._source, columns, options.to_x, options.to_y, ("--to-x", "--to-y")
+            )
+            self.inputs |= {"to_x": ends[0], "to_y": ends[1]}
+            columns = [column for column in columns if all(column != e.column for e in ends)]
+        x, y, named = choose_place(self._source, columns, options.x, options.y, ("--x", "--y"))
+        self.inputs = {"x": x, "y": y} | self.inputs
         if options.h3 is not None:
             return zones.hexagon_zones(options.bounds, int(options.h3))
-        polygons = zones.find_polygons(options)
+        polygons = zones.find_polygons(options, named)
         self.keys += (polygons,)
         return zones.polygon_zones(polygons, named)
 
@@ -72,7 +73,9 @@ class Request(request.Request):
         column = find_column(self._columns, name, "--by")
         self.inputs[slot] = Input(column, Role.KEY)
         given = Path(given[1:]) if isinstance(given, str) else given
-        listing = Listing("--by", given, None, self._options.null, name)
+        listing = Listing(
+            "--by", given, None, self._options.null, name, None, self._options.encoding
+        )
         keys = read_keys(connection, listing, self._source)
         if not len(keys):
             raise UsageError(f"--by {name} has no values. List at least one.")

@@ -21,7 +21,7 @@ MOST_REGIONS = 250_000
 _REACH = 2.6  # times the root of a region's area: it takes in a hexagon's second ring
 
 
-def find_polygons(options: Options) -> Polygons:
+def find_polygons(options: Options, lonlat: bool) -> Polygons:
     if isinstance(options.regions, pa.Table):  # an earlier release's
         names, outlines = options.regions["region"], options.regions["geometry"].to_pylist()
         planar = options.regions.schema.metadata[b"area_unit"] != "km²".encode()
@@ -29,7 +29,7 @@ def find_polygons(options: Options) -> Polygons:
     check_location("--regions", options.regions)
     if options.key is None:
         raise UsageError("--regions needs --key, the property that names each polygon.")
-    return read_polygons(Path(options.regions).expanduser(), options.key)
+    return read_polygons(Path(options.regions).expanduser(), options.key, lonlat=lonlat)
 
 
 def polygon_zones(polygons: Polygons, named_lonlat: bool) -> Zones:
@@ -42,7 +42,7 @@ def polygon_zones(polygons: Polygons, named_lonlat: bool) -> Zones:
     if named_lonlat and not lonlat:
         raise FileError(
             "The rows have longitude and latitude, but the polygons of --regions do not. "
-            "Convert the file to EPSG:4326."
+            "Declare the file's CRS, or convert it to EPSG:4326."
         )
     return Zones(polygons.values, shapes, lonlat, PolygonIndex(shapes, lonlat).places)
 

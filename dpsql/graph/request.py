@@ -19,7 +19,7 @@ from dpsql.privacy.snapshot import Snapshot
 from dpsql.publish import request
 from dpsql.releases.store import Contents
 from dpsql.sources import meanings
-from dpsql.sources.columns import EDGE_PAIRS, choose_pair, find_column, known_pairs
+from dpsql.sources.columns import choose_pair, edge_pairs, find_column
 from dpsql.sources.inputs import Input, Role
 from dpsql.sources.keys import Listing, read_keys
 from dpsql.sources.source import Source
@@ -44,7 +44,7 @@ class Request(request.Request):
     def __init__(self, connection: Connection, options: Options, source: Source) -> None:
         self._method = options.method
         columns = list(source.types)
-        likely = known_pairs(columns, EDGE_PAIRS)
+        likely = edge_pairs(source.types)
         if len(columns) == 2 and not any(map(meanings.is_time, columns, source.types.values())):
             likely = likely or [(columns[0], columns[1])]
         src, dst = choose_pair(columns, options.src, options.dst, likely, ("--src", "--dst"))
@@ -53,9 +53,8 @@ class Request(request.Request):
         nodes = None
         if options.public_nodes is not None:
             given = options.public_nodes, options.node_id, options.null
-            nodes = read_keys(
-                connection, Listing("--public-nodes", *given, label=options.group), source
-            )
+            listing = Listing("--public-nodes", *given, None, options.group, options.encoding)
+            nodes = read_keys(connection, listing, source)
             self.keys = (nodes,)
         self._traits = Traits(
             group=options.group,

@@ -30,7 +30,7 @@ def aggregate(cursor: Connection, release: Any, regions: Path, key: str) -> None
         raise UsageError(
             f"aggregate needs a points release; {release.name!r} holds {release.kind}."
         )
-    found = read_polygons(regions, key)
+    found = read_polygons(regions, key, lonlat=release.about["area_unit"] == "km²")
     polygons, key, crs = found.shapes, found.key, found.crs
     if crs and release.about["area_unit"] == "km²":
         raise FileError(

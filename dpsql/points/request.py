@@ -18,8 +18,7 @@ from dpsql.privacy.snapshot import Snapshot
 from dpsql.publish import request
 from dpsql.publish.people import LARGEST_CAP
 from dpsql.releases.store import Contents
-from dpsql.sources.columns import choose_axes
-from dpsql.sources.inputs import Input, Role
+from dpsql.sources.point_columns import choose_place
 from dpsql.sources.source import Source
 
 _SWAPPED = "x and y look swapped, in the columns or in --bounds. Longitude comes first."
@@ -37,8 +36,8 @@ class Request(request.Request):
             raise UsageError(f"--person names the coordinate {taken[0]!r}. Name an id column.")
         columns = [column for column in source.types if column not in taken]
         planar = options.coordinates == "planar"
-        x, y, named = choose_axes(columns, options.x, options.y, ("--x", "--y"), planar)
-        self.inputs = {"x": Input(x, Role.NUMBER), "y": Input(y, Role.NUMBER), **person}
+        x, y, named = choose_place(source, columns, options.x, options.y, ("--x", "--y"), planar)
+        self.inputs = {"x": x, "y": y, **person}
         coordinates = options.coordinates or ("lonlat" if named else "planar")
         bounds = options.bounds and check_bounds(options.bounds, coordinates == "lonlat")
         self._options = replace(options, coordinates=coordinates, bounds=bounds)

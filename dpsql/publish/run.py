@@ -4,6 +4,7 @@ import shlex
 from contextlib import ExitStack
 from fractions import Fraction
 from pathlib import Path
+from typing import Any
 
 from dpsql.db import catalog
 from dpsql.db.catalog import Connection
@@ -26,10 +27,11 @@ from dpsql.runtime.arguments import Location
 from dpsql.runtime.interrupts import interruptible
 from dpsql.runtime.progress import step
 from dpsql.sources.columns import columns_read
-from dpsql.sources.finding import kept_files, open_source
+from dpsql.sources.finding import kept_files, open_source, with_parts
 from dpsql.sources.load import load, table_for
 from dpsql.sources.load.caveats import caveats
-from dpsql.sources.load.formats import check_null, stem_and_suffix
+from dpsql.sources.load.files import stem_and_suffix
+from dpsql.sources.load.formats import check_options
 from dpsql.sources.local import find_table
 from dpsql.sources.source import Source
 
@@ -48,21 +50,21 @@ def run(
         ledger.read_whole(cursor, store.release_ids(cursor)).check(epsilon)
 
         source: Source
+        reading: dict[str, Any] = {"null": options.null, "encoding": options.encoding}
         notes: tuple[str, ...] = ()
         if isinstance(found, Path):
             home = held.enter_context(scratch_database()) if options.dry_run else cursor
             with step("Loading the file"):
-                loaded = load(
-                    home, found, table=table_for(home, found), null=options.null, replace=True
-                )
+                loaded = load(home, found, table=table_for(home, found), replace=True, **reading)
             source, notes = find_table(home, loaded.table), loaded.notes
         else:
             source = found.vetted(options.trust_view)
         request: Request = part_of(kind, "Request")(connection, options, source)
-        check_null(options.null, found, *request.key_files)
+        check_options(found, *request.key_files, **reading)
         source = source.reading(request.inputs, copied=request.needs_rows)
         if options.out is not None:
-            kept = [*kept_files(connection), *request.key_files, *filter(None, [source.file])]
+            read = [*request.key_files, *filter(None, [source.file])]
+            kept = [*kept_files(connection), *with_parts(read)]
             outline = Outline(name, kind, *request.outline())
             check_target([outline], options.out, options.replace, kept)
         if options.dry_run:

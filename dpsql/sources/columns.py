@@ -87,6 +87,14 @@ def known_pairs(columns: Sequence[str], known: Sequence[Pair]) -> list[Pair]:
     return [(spelling[a], spelling[b]) for a, b in known if a in spelling and b in spelling]
 
 
+def edge_pairs(types: Mapping[str, str]) -> list[Pair]:
+    """`from` and `to` may also bound a period, so they count only as the first two columns."""
+    columns = list(types)
+    first = [name for name in columns if name != "column1"][:2]  # R writes row numbers unnamed
+    first = [name for name in first if not types[name].startswith(("TIME", "DATE"))]
+    return known_pairs(columns, EDGE_PAIRS) or known_pairs(first, [("from", "to")])
+
+
 def axes_by_name(columns: Sequence[str]) -> dict[str, str]:
     """lon, lat, x or y, for each column whose name says which it is.
 

@@ -12,6 +12,7 @@ from dpsql.db.catalog import Connection
 from dpsql.errors import UsageError
 from dpsql.privacy import ledger
 from dpsql.runtime.arguments import Location, check_text
+from dpsql.sources.load.files import files_in, is_pattern
 from dpsql.sources.load.origins import loaded_files
 from dpsql.sources.local import find_table, locate
 from dpsql.sources.remote import connect_to
@@ -62,19 +63,20 @@ def _target(from_url: Any) -> Any:
 
 
 def as_file(connection: Connection, source: Location) -> Path | None:
-    """The file that SOURCE names, or None if it names a table."""
+    """The file, folder or pattern that SOURCE names, or None if it names a table."""
     path = Path(source).expanduser()
     if not isinstance(source, str):
         return path
     if not os.path.exists(path):  # noqa: PTH110 - Path.exists raises on an overlong name
-        return None
+        with catalog.ASKING:
+            return path if is_pattern(path) and locate(connection, source) is None else None
     with catalog.ASKING:
         if locate(connection, source) is None:
             return path
-        if path.is_dir():
-            return None
         if loaded_files(connection).get(source) == path.resolve():
             return path
+        if path.is_dir():
+            return None
     raise UsageError(
         f"{source!r} names both a file and a table. "
         f"Write ./{source} for the file, or main.{source} for the table."
@@ -85,9 +87,13 @@ def kept_files(connection: Connection) -> list[Path]:
     """What nothing may overwrite: files that tables, views or releases read, and the databases."""
     with catalog.own_cursor(connection) as cursor:
         charges = ledger.read(cursor).charges
-        return [
+        read = [
             *loaded_files(cursor).values(),
-            *files_in_views(connection),
             *(file for charge in charges for file in charge.files.values()),
-            *catalog.database_files(cursor),
         ]
+        return [*with_parts(read), *files_in_views(connection), *catalog.database_files(cursor)]
+
+
+def with_parts(paths: list[Path]) -> list[Path]:
+    """The paths, and the files of those that are folders or patterns."""
+    return [file for path in dict.fromkeys(paths) for file in (path, *files_in(path.absolute()))]

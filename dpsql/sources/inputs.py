@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from enum import Enum, auto
 from typing import NamedTuple
 
-from dpsql.db.sql_types import is_fractional, is_integer
+from dpsql.db.sql_types import is_fractional, is_integer, is_numeric
 from dpsql.db.statements import identifier, literal, statement
 
 
@@ -20,10 +20,23 @@ class Role(Enum):
 class Input(NamedTuple):
     column: str
     role: Role
-    format: str | None = None  # of a time, for strptime
+    format: str | None = None  # of a time, for strptime; of a point, the axis to take: x or y
 
 
 Inputs = Mapping[str, Input]  # by the name that SQL reads it under, which is also its option's
+
+
+def is_location(column: str) -> bool:
+    """Whether it is named like Socrata's columns of `(latitude, longitude)`."""
+    return re.search(r"(location([ _]?\d)?|geocoded[ _]column)$", column.lower()) is not None
+
+
+def axis_patterns(given: Input) -> list[str]:
+    """For DuckDB and PostgreSQL: the one group is that coordinate of a point in upper case."""
+    number = "[-+.0-9E]+"
+    x, y = (f"({number})" if axis == given.format else number for axis in ("x", "y"))
+    wkt = f"^[^(]*POINT[ ZM]*[(][ (]*{x} +{y}[-+.0-9E ]*[)][ )]*$"
+    return [wkt, *[f"[(]{y}, {x}[)] *$"] * is_location(given.column)]
 
 
 def typed_rows(relation: str, inputs: Inputs, types: Mapping[str, str]) -> str:
@@ -39,6 +52,10 @@ def _value(given: Input, own_type: str, node_types: set[str]) -> str:
     name, role = identifier(given.column), given.role
     if role is Role.TIME:
         return _time(name, own_type, given.format)
+    if role is Role.NUMBER and given.format and not is_numeric(own_type):
+        text = f"upper(CAST({name} AS VARCHAR))"
+        found = (f"nullif(regexp_extract({text}, '{p}', 1), '')" for p in axis_patterns(given))
+        return f"TRY_CAST(coalesce({', '.join(found)}) AS DOUBLE)"
     if role is Role.NUMBER:
         return f"TRY_CAST({name} AS DOUBLE)"
     if role is Role.PERSON:

@@ -28,9 +28,10 @@ from dpsql.sources.columns import as_numbers, find_column
 from dpsql.sources.finding import as_file
 from dpsql.sources.inputs import Input, Role, typed_rows
 from dpsql.sources.load import load
-from dpsql.sources.load.formats import is_text, stem_and_suffix
+from dpsql.sources.load.files import stem_and_suffix
+from dpsql.sources.load.formats import is_text
 from dpsql.sources.load.header import has_usual_names, looks_like_data
-from dpsql.sources.load.text_file import TextFile
+from dpsql.sources.load.text_file import as_utf8
 from dpsql.sources.local import find_table
 from dpsql.sources.remote.table import RemoteTable
 from dpsql.sources.source import Source
@@ -72,6 +73,7 @@ class Listing(NamedTuple):
     null: str | None = None
     heading: str | None = None  # a name that the column may have, besides the usual ones
     label: str | None = None  # the column that puts each key in a group
+    encoding: str | None = None
 
 
 def read_keys(connection: Connection, listing: Listing, source: Source) -> Keys:
@@ -79,7 +81,7 @@ def read_keys(connection: Connection, listing: Listing, source: Source) -> Keys:
 
     Files pass through a scratch database, so they replace no table.
     """
-    flag, given, column, null, heading, label = listing
+    flag, given, column, null, heading, label, encoding = listing
     if not isinstance(given, str | Path) and isinstance(given, Iterable):
         if _is_networkx(given):
             raise DpsqlError(f"{flag} comes from a networkx graph, {_GIVE_A_PUBLIC_LIST}")
@@ -94,16 +96,16 @@ def read_keys(connection: Connection, listing: Listing, source: Source) -> Keys:
         _check_apart(flag, _origins(table), source)
         return _keys_in(table, column, label)
     with catalog.own_cursor(connection) as cursor:
-        if file.resolve() in catalog.database_files(cursor):
+        if files_named(file).intersection(catalog.database_files(cursor)):
             raise FileError(f"{file} is an open database. Name one of its tables as {flag}.")
     _check_apart(flag, _with_inodes({file.resolve(), *files_named(file)}), source)
     with scratch_database() as scratch:
         if heading is not None:
-            return Keys(_values_in(scratch, file, heading, flag), file)
+            return Keys(_values_in(scratch, file, heading, flag, encoding), file)
         if label is None:
-            _load_file(scratch, file, column, null)
+            _load_file(scratch, file, column, null, encoding)
         else:
-            load(scratch, file, table=_SCRATCH_TABLE, null=null)
+            load(scratch, file, table=_SCRATCH_TABLE, null=null, encoding=encoding)
         return replace(_keys_in(find_table(scratch, _SCRATCH_TABLE), column, label), file=file)
 
 
@@ -141,20 +143,23 @@ def _labelled(given: Any, flag: str) -> Keys:
         return _keys_in(find_table(scratch, _SCRATCH_TABLE), "id", "label")
 
 
-def _values_in(scratch: Connection, path: Path, heading: str, flag: str) -> pa.ChunkedArray:
+def _values_in(
+    scratch: Connection, path: Path, heading: str, flag: str, encoding: str | None
+) -> pa.ChunkedArray:
     """A table's column of that name, or else a text file's lines, commas and all."""
     if not path.exists():
         raise FileError(f"There is no file {path}. Check the path after the @ in {flag}.")
     suffix = stem_and_suffix(path)[1]
-    has_lines = is_text(path, None) and not suffix.startswith((".xls", ".json"))
+    has_lines = is_text(path) and not suffix.startswith(".json")
     with suppress(FileError) if has_lines else nullcontext():
-        load(scratch, path, table=_SCRATCH_TABLE, null="")
+        load(scratch, path, table=_SCRATCH_TABLE, null="", encoding=encoding)
         table = find_table(scratch, _SCRATCH_TABLE)
         is_table = suffix in _SPREADSHEETS or len(table.types) > 1
         if not has_lines or (is_table and heading.lower() in map(str.lower, table.types)):
             column = find_column(list(table.types), heading, f"{flag} in {path.name}")
             return _keys_in(table, column).values
-    lines = [line.strip() for line in TextFile(path).lines() if line.strip(' \t\r\n",;')]
+    with as_utf8(path, encoding) as file:
+        lines = [line.strip() for line in file.lines() if line.strip(' \t\r\n",;')]
     if suffix in _SPREADSHEETS and any(re.match('("[^"]*"|[^"])*[,;\t|]', line) for line in lines):
         raise FileError(
             f"{path.name} has several columns, and none is called {heading!r}. Name one so in "
@@ -230,17 +235,26 @@ def _plain_id(value: Any, flag: str) -> int | str | None:
         raise UsageError(f"{flag} holds a {kind}. Give ids as numbers or text.") from None
 
 
-def _load_file(scratch: Connection, path: Path, column: str | None, null: str | None) -> None:
+def _load_file(
+    scratch: Connection, path: Path, column: str | None, null: str | None, encoding: str | None
+) -> None:
     """`load` takes a spreadsheet's first text for a name. In a lone column it may well be an id."""
     family = _SPREADSHEETS.get(stem_and_suffix(path)[1])
     rows: list[tuple[Any, ...]] = []
     if family and column is None:
         with suppress(FileError):  # it is raised again below, unless the header was its cause
-            load(scratch, path, table=_SCRATCH_TABLE, format=f"{family}-no-header", null=null)
+            load(
+                scratch,
+                path,
+                table=_SCRATCH_TABLE,
+                format=f"{family}-no-header",
+                null=null,
+                encoding=encoding,
+            )
             rows = scratch.sql(f"FROM {_SCRATCH_TABLE} LIMIT 10").fetchall()
     first, *others = [str(row[0]) for row in rows if len(row) == 1] or ["id"]
     if has_usual_names([first]):
-        load(scratch, path, table=_SCRATCH_TABLE, null=null, replace=True)
+        load(scratch, path, table=_SCRATCH_TABLE, null=null, encoding=encoding, replace=True)
     elif others and all(looks_like_data([id]) for id in others) and not looks_like_data([first]):
         raise UsageError(
             f"The first line of {path.name}, {first!r}, could be a column's name or an id. If it "

@@ -66,8 +66,9 @@ class LocalSource(Source):
 
     def reading(self, inputs: Inputs, *, copied: bool = False) -> Self:
         for origin in self.origins:
-            for column, role, _ in inputs.values():
-                self._check_loaded(origin, column, role)
+            for column, role, format in inputs.values():
+                if format is None:  # A point's or a time's text is parsed row by row.
+                    self._check_loaded(origin, column, role)
         source = super().reading(inputs)
         if nodes := [name for name, each in inputs.items() if each.role is Role.NODE]:
             rows = typed_rows(self.relation, inputs, self.types)

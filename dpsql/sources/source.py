@@ -67,10 +67,10 @@ class Source(ABC):
 
     def reading(self, inputs: Inputs, *, copied: bool = False) -> Self:
         """Ready to give these columns, after every check on them that needs no row."""
-        for name, (column, role, _) in inputs.items():
+        for name, (column, role, format) in inputs.items():
             kind = self.types[column]
             is_text = kind.startswith(("VARCHAR", "ENUM"))
-            if role is Role.NUMBER and not (is_numeric(kind) or is_text):
+            if role is Role.NUMBER and not (is_numeric(kind) or is_text or format):
                 flag = name.replace("_", "-")
                 raise UsageError(f"The column {column!r} holds no numbers. Give another --{flag}.")
             if re.search(r"\b(VARIANT|UNION)\b", kind):  # some values cannot be compared

@@ -14,10 +14,12 @@ from dpsql.db.statements import identifier, plain_name, statement
 from dpsql.errors import DpsqlError, FileError, UsageError
 from dpsql.runtime.arguments import check_location, check_text
 from dpsql.sources.load.column_types import unsettled_marker
-from dpsql.sources.load.formats import check_null, is_text, reader_for, stem_and_suffix
+from dpsql.sources.load.files import files_in, is_pattern, stem_and_suffix, table_parts
+from dpsql.sources.load.formats import reader_for, refuse_options
 from dpsql.sources.load.objects import read_object
 from dpsql.sources.load.origins import Origin, mark_loaded, origin_of, table_comments
 from dpsql.sources.load.rows import Rows, discard_staged
+from dpsql.sources.load.text_file import check_encoding
 
 
 @dataclasses.dataclass(frozen=True)
@@ -37,27 +39,38 @@ def load(
     table: str | None = None,
     format: str | None = None,
     null: str | None = None,
+    encoding: str | None = None,
+    layer: str | None = None,
     replace: bool = False,
     strict: bool = False,
 ) -> Loaded:
-    """Copy a file, DataFrame, Arrow table or networkx graph into a table, whole or not at all.
+    """Copy files, a DataFrame, Arrow table or networkx graph into a table, whole or not at all.
 
     `strict` is for a table whose use is not known yet: it refuses an NA among any numbers, and a
-    needless `null`. A release refuses an NA only among its ids, and may have two files for `null`.
+    needless option. A release refuses an NA only among its ids, and may have two files for one.
     """
     path = _existing_file(data) if isinstance(data, str | PathLike) else None
     if path is None and format is not None:
         raise UsageError("A format applies to files only. Leave it out.")
     # Merely opening and closing a database's file would give up this process's lock on it.
-    if path and any(path.samefile(db) for db in catalog.database_files(connection) if db.exists()):
-        raise FileError(f"{path} is an open database. Name one of its tables as the source.")
+    databases = [db for db in catalog.database_files(connection) if db.exists()]
+    for file in files_in(path) if path else ():
+        if any(map(file.samefile, databases)):
+            raise FileError(f"{file} is an open database. Name one of its tables as the source.")
+    check_encoding(encoding)
+    given = {"null": null, "encoding": encoding, "layer": layer}
+    options = {name: value for name, value in given.items() if value is not None}
     table = _table_name(table, path)
     _check_name_is_free(connection, table, replace)
     try:
-        if strict:
-            check_null(null, path, format=format)
+        if strict and path is None:
+            refuse_options(set(options))
         # Readers make temporary objects only, so they can run before the transaction.
-        rows = _read_file(connection, path, format, null) if path else read_object(connection, data)
+        rows = (
+            _read_files(connection, path, format, options, strict)
+            if path
+            else read_object(connection, data)
+        )
         if strict and null is None and rows.spoiled:
             raise unsettled_marker(rows.spoiled[0], rows.origin.unsettled[rows.spoiled[0]])
         with catalog.transaction(connection):
@@ -87,9 +100,18 @@ def table_for(connection: Connection, path: Path) -> str:
     return name
 
 
-def _read_file(connection: Connection, path: Path, format: str | None, null: str | None) -> Rows:
-    options = {"null": null} if is_text(path, format) else {}
-    return reader_for(path, format)(connection, path, **options)
+def _read_files(
+    connection: Connection, path: Path, format: str | None, options: dict[str, str], strict: bool
+) -> Rows:
+    with table_parts(path, options.get("layer")) as parts:
+        read, taken = reader_for(parts[0].path, format)
+        if strict:
+            refuse_options({*options} - {*taken, *["layer"] * (path.suffix.lower() == ".zip")})
+        rows = read(connection, parts, **{name: options[name] for name in taken if name in options})
+    if len(parts) == 1:
+        return rows
+    note = f"Read {len(parts):,} files as one table, from {parts[0].name} to {parts[-1].name}."
+    return dataclasses.replace(rows, notes=(note, *rows.notes))
 
 
 def _existing_file(name: str | PathLike[str]) -> Path:
@@ -98,9 +120,9 @@ def _existing_file(name: str | PathLike[str]) -> Path:
     check_location("The file's name", name)
     path = Path(name).expanduser().absolute()
     check_text("The file's path", os.path.realpath(path))
-    if not path.is_file():
+    if not (os.path.isfile(path) or os.path.isdir(path) or is_pattern(path)):  # noqa: PTH112, PTH113
         problem = "is not a regular file" if path.exists() else "does not exist"
-        raise FileError(f"{path} {problem}. Give the path of one saved file.")
+        raise FileError(f"{path} {problem}. Give the path of a saved file or a folder.")
     return path
 
 

@@ -16,7 +16,11 @@ _CAVEATS = {
     r"Column .* stays text": "Some coordinates are not numbers.",
     r"Column .* may mean missing": "Markers such as NA were kept as text; see --null.",
     r"Kept \S+ feature": "Some features have no point.",
-    r"Read the points as x and y": "The file's CRS is not longitude and latitude.",
+    r"Read the points as x and y": "The file's CRS is not known, so its points are x and y.",
+    r"Reprojected the points": "The points were reprojected to longitude and latitude.",
+    r"Renamed .* as the points": "The points come from the geometry, not from the attributes.",
+    r"Read \S+ files as one": "Several files were read as one table.",
+    r"The file's edges have a direction": "The file's edges have a direction: see --directed.",
 }
 
 

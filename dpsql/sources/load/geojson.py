@@ -1,8 +1,10 @@
-"""GeoJSON files, plain or gzipped: as lists of features, and their points as rows."""
+"""GeoJSON files, plain or gzipped: as lists of features, and their points as rows.
+
+Not by GDAL, which types a property by all its values, so that one fraction rounds every long id.
+"""
 
 import gzip
 import json
-import re
 import zlib
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -14,17 +16,13 @@ from dpsql.db.catalog import Connection
 from dpsql.db.statements import identifier
 from dpsql.errors import FileError
 from dpsql.sources.load.column_types import exact_type, respell_whole_numbers
-from dpsql.sources.load.geometry import coordinate_names, not_a_point
+from dpsql.sources.load.crs import LONLAT
+from dpsql.sources.load.files import Part
+from dpsql.sources.load.geometry import coordinate_arrays, giving_way, not_a_point
 from dpsql.sources.load.header import column_names
 from dpsql.sources.load.layout import MAX_COLUMNS
 from dpsql.sources.load.origins import Origin
-from dpsql.sources.load.rows import REGISTERED, STAGED, Rows, counted
-
-# Longitude and latitude on the usual datums: WGS 84, NAD83, NAD27, ETRS89, GDA94, GDA2020,
-# SIRGAS 2000, CGCS2000, JGD2011 and NZGD2000.
-_LONLAT_CRS = re.compile(
-    r"(.*[:/])?(CRS:?(84h?|83|27)|4326|4979|4269|4267|4258|4283|7844|4674|4490|6668|4167)", re.I
-)
+from dpsql.sources.load.rows import REGISTERED, STAGED, Rows
 
 
 @dataclass(frozen=True)
@@ -33,14 +31,10 @@ class Feature:
     geometry: dict[str, Any] | None
 
 
-def is_lonlat_crs(name: str) -> bool:
-    return _LONLAT_CRS.fullmatch(name) is not None
-
-
 def read_features(
     path: Path, parse_float: Callable[[str], object] = float
-) -> tuple[list[Feature], str | None]:
-    """The features, and the name of the file's CRS unless that is longitude and latitude."""
+) -> tuple[list[Feature], str]:
+    """The features, and the name of the file's CRS."""
     match document := _document(path, parse_float):
         case {"features": list(members)}:
             pass
@@ -51,7 +45,7 @@ def read_features(
                 f"{path.name} is JSON but not GeoJSON. Save it as a GeoJSON FeatureCollection."
             )
     features = [_feature(path, number, member) for number, member in enumerate(members, 1)]
-    return features, _foreign_crs(document.get("crs"))
+    return features, _crs_name(document.get("crs"))
 
 
 def as_text(value: object) -> str | None:
@@ -91,29 +85,37 @@ def _feature(path: Path, number: int, member: object) -> Feature:
     )
 
 
-def _foreign_crs(crs: object) -> str | None:
+def _crs_name(crs: object) -> str:
     match crs:
         case {"properties": {"name": name} | {"code": name} | {"href": name}}:
             crs = name
-    return None if crs is None or is_lonlat_crs(str(crs)) else str(crs)
+    return LONLAT if crs is None else str(crs)
 
 
-def read_geojson(connection: Connection, path: Path) -> Rows:
+def read_geojson(connection: Connection, parts: list[Part]) -> Rows:
+    import numpy as np
     import pyarrow as pa
 
-    features, crs = read_features(path, parse_float=Decimal)  # A float would round a long id.
+    features, points, systems = [], [], set()
+    for path, _, partition, _ in parts:
+        found, crs = read_features(path, parse_float=Decimal)  # A float would round a long id.
+        features += [Feature(partition | each.properties, each.geometry) for each in found]
+        points += [_point(path, number, each) for number, each in enumerate(found, 1)]
+        systems.add(LONLAT if crs.endswith(("CRS84", ":4326")) else crs)
+        if len(systems) > 1:
+            raise FileError(f"{path.name} has another CRS than {parts[0].name}. Load them apart.")
     keys = list(dict.fromkeys(key for feature in features for key in feature.properties))
     if len(keys) > MAX_COLUMNS:
         raise FileError(f"{path.name} has over {MAX_COLUMNS:,} properties. Leave some out.")
-    names = column_names(keys)
-    x, y = coordinate_names(names, lonlat=crs is None, fix="Rename or remove those properties.")
-    points = [_point(path, number, feature) for number, feature in enumerate(features, 1)]
+    x, y = np.array([point or (np.nan, np.nan) for point in points]).reshape(-1, 2).T.copy()
+    coordinates, notes = coordinate_arrays(x, y, crs)
+    names, renamed = giving_way(column_names(keys), coordinates)
     columns = {
         f"c{position}": pa.array([as_text(f.properties.get(key)) for f in features], pa.string())
         for position, key in enumerate(keys)
     }
-    for axis, name in enumerate((x, y)):
-        columns[name] = pa.array([point and point[axis] for point in points], pa.float64())
+    for name, values in coordinates.items():
+        columns[name] = pa.array(values, pa.float64(), from_pandas=True)
     connection.register(REGISTERED, pa.table(columns))
     connection.execute(f"CREATE OR REPLACE TEMPORARY TABLE {STAGED} AS FROM {REGISTERED}")
     for position in range(len(keys)):
@@ -122,11 +124,8 @@ def read_geojson(connection: Connection, path: Path) -> Rows:
         f"c{position}::{exact_type(connection, f'c{position}')} AS {identifier(name)}"
         for position, name in enumerate(names)
     ]
-    notes = [f"Read the points as x and y, as the file's CRS is {crs}."] if crs else []
-    if missing := points.count(None):
-        notes.append(f"Kept {counted(missing, 'feature')} with no point, with NULL coordinates.")
-    query = f"SELECT {', '.join([*selected, x, y])} FROM {STAGED}"
-    return Rows(query, tuple(notes), Origin(None, typed_text=True))
+    query = f"SELECT {', '.join([*selected, *coordinates])} FROM {STAGED}"
+    return Rows(query, (*notes, *renamed), Origin(None, typed_text=True))
 
 
 def _point(path: Path, number: int, feature: Feature) -> tuple[float, float] | None:

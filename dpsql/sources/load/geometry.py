@@ -1,40 +1,86 @@
-"""Point geometry into two columns of coordinates."""
+"""Point geometry into columns of coordinates."""
 
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, NamedTuple
 
+from dpsql.db.catalog import Connection
 from dpsql.errors import FileError
+from dpsql.sources.load.crs import planar_name, to_lonlat
+from dpsql.sources.load.rows import REGISTERED, Rows, counted
 
 
-def coordinate_names(columns: Iterable[str], *, lonlat: bool, fix: str) -> tuple[str, str]:
-    """The two new columns' names. `fix` says what to do if the data has such a column already."""
-    names = ("lon", "lat") if lonlat else ("x", "y")
-    if taken := [column for column in columns if column.lower() in names]:
-        raise FileError(
-            f"The points would become the columns {names[0]} and {names[1]}, "
-            f"but the data already has {' and '.join(taken)}. {fix}"
-        )
-    return names
+class Layer(NamedTuple):
+    """What a file of shapes holds."""
+
+    attributes: Any  # an Arrow table
+    shapes: Any  # an array of shapely's geometries, with None for a missing one
+    crs: Any  # as pyproj takes it, or None if it is not declared
+
+
+def coordinate_arrays(x: Any, y: Any, crs: Any) -> tuple[dict[str, Any], list[str]]:
+    """Arrays by name, with NaN for no point, and notes. The names depend on the CRS alone."""
+    import numpy as np
+
+    notes = []
+    if missing := int(np.isnan(x).sum()):
+        notes.append(f"Kept {counted(missing, 'feature')} with no point, with NULL coordinates.")
+    if (transform := to_lonlat(crs)) is None:
+        return {"x": x, "y": y}, ["Read the points as x and y, as their CRS is not known.", *notes]
+    lon, lat = (np.where(np.isfinite(axis), axis, np.nan) for axis in transform(x, y))
+    if (name := planar_name(crs)) is None:
+        return {"lon": lon, "lat": lat}, notes
+    notes.append(f"Reprojected the points from {name}; crs_x and crs_y hold them as they were.")
+    return {"lon": lon, "lat": lat, "crs_x": x, "crs_y": y}, notes
+
+
+def giving_way(names: Iterable[str], coordinates: Iterable[str]) -> tuple[list[str], list[str]]:
+    """The attributes' names beside the coordinates' own, and notes. The geometry always wins."""
+    names, notes = list(names), []
+    taken = set(map(str.lower, names))
+    for position, name in enumerate(names):
+        if name.lower() in coordinates:
+            while names[position].lower() in taken:
+                names[position] += "_attribute"
+            notes.append(f"Renamed {name} to {names[position]}, as the points take its name.")
+    return names, notes
+
+
+def point_rows(connection: Connection, layer: Layer, source: str) -> Rows:
+    import pyarrow as pa
+
+    coordinates, notes = coordinate_arrays(*point_coordinates(layer.shapes, source), layer.crs)
+    names, renamed = giving_way(layer.attributes.column_names, coordinates)
+    arrays = [pa.array(values, pa.float64(), from_pandas=True) for values in coordinates.values()]
+    table = pa.table([*layer.attributes.columns, *arrays], [*names, *coordinates])
+    connection.register(REGISTERED, table)
+    return Rows(f"FROM {REGISTERED}", (*notes, *renamed))
 
 
 def not_a_point(place: str, kind: object) -> FileError:
     return FileError(
         f"{place} holds a {kind}, but only points can be loaded. Replace each shape by one point, "
-        "such as its centroid. Polygons to count in go to `dpsql aggregate --regions`."
+        "such as its centroid. Polygons to count in go to --regions."
     )
 
 
-def wkb_coordinates(geometries: Any, source: str) -> tuple[Any, Any]:
-    """The x and y of an array of WKB points; NaN where one is missing or empty."""
+def from_wkb(geometries: Any, source: str) -> Any:
     import shapely
 
     try:
-        shapes = shapely.from_wkb(geometries)
-    except (shapely.errors.ShapelyError, TypeError) as error:
-        raise FileError(f"{source} holds damaged geometry ({error}). Write it again.") from error
-    others = (shapely.get_type_id(shapes) > shapely.GeometryType.POINT) & ~shapely.is_empty(shapes)
+        return shapely.from_wkb(geometries)
+    except (shapely.errors.ShapelyError, TypeError, NotImplementedError) as error:
+        raise FileError(
+            f"{source} holds damaged or curved geometry ({error}). Write it again."
+        ) from error
+
+
+def point_coordinates(shapes: Any, source: str) -> tuple[Any, Any]:
+    """NaN where a point is missing or empty. GIS programs often save one point as a MultiPoint."""
+    import shapely
+
+    others = shapely.get_num_coordinates(shapes) > 1
     if others.any():
         row = others.argmax()
         raise not_a_point(f"Row {row + 1} of {source}", shapes[row].geom_type)
     x, y, *_ = shapely.bounds(shapes).T
-    return x, y
+    return x.copy(), y.copy()

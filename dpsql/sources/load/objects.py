@@ -5,7 +5,7 @@ from typing import Any
 
 from dpsql.db.catalog import Connection
 from dpsql.errors import UsageError
-from dpsql.sources.load.geometry import coordinate_names, wkb_coordinates
+from dpsql.sources.load.geometry import coordinate_arrays, from_wkb, giving_way, point_coordinates
 from dpsql.sources.load.rows import REGISTERED, Rows, counted
 
 _SECOND_SIDE = ("1", "True")
@@ -19,7 +19,8 @@ def read_object(connection: Connection, data: Any) -> Rows:
         data, on_weights = _with_weights(_edge_table(data), data)
         notes += on_weights
     elif _is_instance(data, "geopandas", "GeoDataFrame") and data.active_geometry_name in data:
-        data = _mixed_columns_as_text(_points_as_columns(data))
+        data, notes = _points_as_columns(data)
+        data = _mixed_columns_as_text(data)
     elif _is_instance(data, "pandas", "DataFrame"):
         data = _mixed_columns_as_text(data)
     elif not hasattr(data, "__arrow_c_stream__"):
@@ -84,14 +85,13 @@ def _as_number(value: Any) -> float | None:
         return None
 
 
-def _points_as_columns(frame: Any) -> Any:
+def _points_as_columns(frame: Any) -> tuple[Any, tuple[str, ...]]:
     plain = frame.to_wkb()
     geometries = plain.pop(frame.active_geometry_name).to_numpy()
-    lonlat = frame.crs is not None and frame.crs.is_geographic
-    fix = "Rename them, or use them instead: drop the geometry column."
-    names = coordinate_names(map(str, plain.columns), lonlat=lonlat, fix=fix)
-    coordinates = wkb_coordinates(geometries, "the GeoDataFrame")
-    return plain.assign(**dict(zip(names, coordinates, strict=True)))
+    x, y = point_coordinates(from_wkb(geometries, "the GeoDataFrame"), "the GeoDataFrame")
+    coordinates, notes = coordinate_arrays(x, y, frame.crs)
+    plain.columns, renamed = giving_way(map(str, plain.columns), coordinates)
+    return plain.assign(**coordinates), (*notes, *renamed)
 
 
 def _mixed_columns_as_text(frame: Any) -> Any:

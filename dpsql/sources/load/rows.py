@@ -11,6 +11,7 @@ from dpsql.sources.load.origins import Origin
 
 # Temporary, so that text which is later converted or refused never reaches the database file.
 STAGED = "temp.main.dpsql_staged_text"
+STACKED = "temp.main.dpsql_stacked_files"
 REGISTERED = "dpsql_registered_object"
 
 
@@ -26,6 +27,7 @@ class Rows:
 
 def discard_staged(connection: Connection) -> None:
     connection.execute(f"DROP TABLE IF EXISTS {STAGED}")
+    connection.execute(f"DROP TABLE IF EXISTS {STACKED}")
     connection.unregister(REGISTERED)
 
 

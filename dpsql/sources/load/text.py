@@ -1,7 +1,7 @@
 """The readers of text: edge lists, CSV, TSV and Matrix Market."""
 
 import re
-from pathlib import Path
+from dataclasses import replace
 
 from dpsql.db.catalog import Connection, scalar
 from dpsql.db.statements import identifier, literal
@@ -9,24 +9,56 @@ from dpsql.errors import FileError
 from dpsql.sources.columns import EDGE_PAIRS, coordinate_columns, known_pairs
 from dpsql.sources.load.column_types import find_marker, find_unreadable, settle_column
 from dpsql.sources.load.fields import BLANKS, split
+from dpsql.sources.load.files import Part
 from dpsql.sources.load.header import column_names, default_names
 from dpsql.sources.load.layout import Layout, find_layout
 from dpsql.sources.load.origins import Origin
 from dpsql.sources.load.repeats import confirm_header, skip_repeats
-from dpsql.sources.load.rows import STAGED, Rows
+from dpsql.sources.load.rows import STACKED, STAGED, Rows
+from dpsql.sources.load.stacking import Stack, new_keys
 from dpsql.sources.load.staging import find_staged, stage
-from dpsql.sources.load.text_file import TextFile
+from dpsql.sources.load.text_file import TextFile, as_utf8
 
 
 def read_text(
     connection: Connection,
-    path: Path,
+    parts: list[Part],
     *,
     family: str | None = None,
     header: bool | None = None,
     null: str | None = None,
+    encoding: str | None = None,
 ) -> Rows:
-    file = TextFile(path)
+    """Several files are typed together, so that a value is read alike in all of them."""
+    parts = [part for part in parts if part.path.stat().st_size] or parts[:1]
+    stack, notes = Stack(connection), list[str]()
+    keys: dict[str, str] = {}
+    two_sided = None
+    for part in parts:
+        with as_utf8(part.path, encoding) as file:
+            layout, found = _stage_text(connection, file, family, header)
+            if family != "bipartite" and file.head and re.match(r"%\s*bip\b", file.head[0]):
+                two_sided = file  # KONECT
+        notes += [*layout.notes, *found]
+        if len(parts) > 1 or part.partition:
+            names = layout.header or layout.comment_names
+            names = names or default_names(layout.width, ends_first=layout.ends_first)
+            keys = {key: f"key{n}" for n, key in enumerate(new_keys(part, names))}
+            columns = [*names, f"(separated by {layout.separator!r})"]
+            stack.add(part, f"FROM {STAGED}", columns, keys)
+    if len(parts) > 1 or parts[0].partition:
+        connection.execute(f"DROP TABLE {STAGED}")
+        connection.execute(f"ALTER TABLE {STACKED} RENAME TO {STAGED.rpartition('.')[2]}")
+    layout, notes = replace(layout, notes=()), list(dict.fromkeys(notes))
+    rows = _typed_rows(connection, layout, notes, null, bipartite=family == "bipartite", keys=keys)
+    if two_sided:
+        _check_sides_differ(connection, two_sided, "bipartite")
+    return rows
+
+
+def _stage_text(
+    connection: Connection, file: TextFile, family: str | None, header: bool | None
+) -> tuple[Layout, list[str]]:
     layout = find_layout(file, family, header)
     notes = stage(connection, file, layout)
     notes += skip_repeats(connection, layout, confirmed=header is not None)
@@ -37,16 +69,24 @@ def read_text(
         if header is None:
             raise layout.unclear_comment(file, tag)
         notes.append(f"Read lines such as the one that starts {tag!r} as rows, not comments.")
-    rows = _typed_rows(connection, layout, notes, null, bipartite=family == "bipartite")
-    if family != "bipartite" and file.head and re.match(r"%\s*bip\b", file.head[0]):  # KONECT
-        _check_sides_differ(connection, file, "bipartite")
-    return rows
+    return layout, notes
 
 
 def read_matrix_market(
-    connection: Connection, path: Path, *, bipartite: bool = False, null: str | None = None
+    connection: Connection,
+    parts: list[Part],
+    *,
+    bipartite: bool = False,
+    null: str | None = None,
+    encoding: str | None = None,
 ) -> Rows:
-    file = TextFile(path)
+    if len(parts) > 1:
+        raise FileError("Each matrix numbers its own nodes. Load one file at a time.")
+    with as_utf8(parts[0].path, encoding) as file:
+        return _read_matrix(connection, file, bipartite, null)
+
+
+def _read_matrix(connection: Connection, file: TextFile, bipartite: bool, null: str | None) -> Rows:
     rows = [(i, values) for i, line in enumerate(file.head, 1) if (values := split(line, BLANKS))]
     size_line, size = rows[0] if rows else (1, [])
     if len(size) != 3 or not all(map(str.isdecimal, size)):
@@ -67,7 +107,7 @@ def read_matrix_market(
             f"the number of entries is given as {entries:,}, but the file has {found:,}. "
             "Copy the file again, or correct this line.",
         )
-    typed = _typed_rows(connection, layout, notes, null, bipartite=bipartite)
+    typed = _typed_rows(connection, layout, notes, null, bipartite=bipartite, keys={})
     if height != width and not bipartite:
         _check_sides_differ(connection, file, "mtx-bipartite")
     return typed
@@ -129,6 +169,7 @@ def _typed_rows(
     null: str | None,
     *,
     bipartite: bool,
+    keys: dict[str, str],
 ) -> Rows:
     names = _columns(connection, layout)
     prefixes = {}
@@ -160,5 +201,6 @@ def _typed_rows(
                 continue  # There it only leaves a row out.
             notes.append(f"Column {name} holds {marker.text}, which may mean missing: see --null.")
             spoiled += [name] * marker.among_numbers
+    selected += [f"{column} AS {identifier(key)}" for key, column in keys.items()]
     query = f"SELECT {', '.join(selected)} FROM {STAGED}"
     return Rows(query, (*layout.notes, *notes), origin, tuple(spoiled))

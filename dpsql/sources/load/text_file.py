@@ -3,14 +3,16 @@
 import codecs
 import gzip
 import re
+import shutil
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
-from dpsql.errors import FileError
+from dpsql.errors import FileError, UsageError
 
 MAX_LINE_BYTES = 2_000_000  # DuckDB's default, well inside its read buffer
 HEAD_LINES = 200  # with content; enough to outvote any title
@@ -58,12 +60,14 @@ class TextFile:
 
     def lines(self) -> Iterator[str]:
         """Every line; one that is too long or not UTF-8 raises."""
-        with self._open("rt", encoding="utf-8-sig", errors="surrogateescape", newline="") as stream:
+        with self.open("rt", encoding="utf-8-sig", errors="surrogateescape", newline="") as stream:
             for number, line in enumerate(iter(lambda: stream.readline(MAX_LINE_BYTES), ""), 1):
                 if _NOT_TEXT.search(line):
                     raise self.error(
                         number,
-                        "this is not UTF-8 text, or it holds a NUL byte. Save the file as UTF-8.",
+                        "this is not UTF-8 text, or it holds a NUL byte. Name the file's encoding, "
+                        "such as --encoding cp1252 (Excel's CSV) or --encoding utf-16 (its "
+                        "Unicode text).",
                     )
                 if len(line.encode()) >= MAX_LINE_BYTES:
                     raise self.error(
@@ -81,7 +85,7 @@ class TextFile:
         """
         stretch, quotes = MAX_LINE_BYTES // 2, 0
         before = b""
-        with self._open("rb") as stream:
+        with self.open("rb") as stream:
             while chunk := stream.read(stretch):
                 if (before + chunk).find(codecs.BOM_UTF8, 1) > 0:
                     return True
@@ -97,7 +101,7 @@ class TextFile:
         return False
 
     @contextmanager
-    def _open(self, mode: str, **options: Any) -> Iterator[Any]:
+    def open(self, mode: str, **options: Any) -> Iterator[Any]:
         try:
             with (gzip.open if self.gzipped else open)(self.path, mode, **options) as stream:
                 yield stream
@@ -105,3 +109,33 @@ class TextFile:
             raise FileError(
                 f"{self.path.name} is a damaged or cut-off gzip file. Copy or compress it again."
             ) from error
+
+
+@contextmanager
+def as_utf8(path: Path, encoding: str | None) -> Iterator[TextFile]:
+    """The file itself, or a private copy of the same name, since DuckDB reads few encodings."""
+    if encoding is None:
+        yield TextFile(path)
+        return
+    with TemporaryDirectory(prefix="dpsql-") as private_folder:
+        copy = Path(private_folder, path.name)
+        try:
+            with (
+                TextFile(path).open("rt", encoding=encoding, newline="") as stream,
+                copy.open("w", encoding="utf-8", newline="") as target,
+            ):
+                shutil.copyfileobj(stream, target)
+        except UnicodeError as error:
+            raise FileError(
+                f"{path.name} is not {encoding} text ({error}). Give another --encoding."
+            ) from error
+        yield TextFile(copy)
+
+
+def check_encoding(encoding: str | None) -> None:
+    try:
+        "a".encode("utf-8" if encoding is None else encoding)
+    except (LookupError, ValueError):
+        raise UsageError(
+            f"Unknown encoding {encoding!r}. Give --encoding one such as cp1252 or utf-16."
+        ) from None

@@ -7,24 +7,31 @@ from typing import Any
 
 from dpsql.db.catalog import Connection
 from dpsql.errors import FileError
+from dpsql.sources.load.files import Part
 from dpsql.sources.load.rows import Rows
 from dpsql.sources.load.text import read_text
 
 
 def read_workbook(
     connection: Connection,
-    path: Path,
+    parts: list[Part],
     *,
     header: bool | None = None,
     null: str | None = None,
 ) -> Rows:
-    rows = _only_sheet(path)
-    margin = next((i for i, cells in enumerate(zip(*rows, strict=True)) if set(cells) != {""}), 0)
     with TemporaryDirectory(prefix="dpsql-") as private_folder:
-        copy = Path(private_folder, path.name)  # Errors name the file.
-        with copy.open("w", encoding="utf-8", newline="") as stream:
-            csv.writer(stream, delimiter="\t").writerows(map(_text, row[margin:]) for row in rows)
-        return read_text(connection, copy, family="xlsx", header=header, null=null)
+        copies = [_as_text(part, Path(private_folder, str(n))) for n, part in enumerate(parts)]
+        return read_text(connection, copies, family="xlsx", header=header, null=null)
+
+
+def _as_text(part: Part, folder: Path) -> Part:
+    rows = _only_sheet(part.path)
+    margin = next((i for i, cells in enumerate(zip(*rows, strict=True)) if set(cells) != {""}), 0)
+    folder.mkdir()
+    copy = folder / part.path.name  # Errors name the file.
+    with copy.open("w", encoding="utf-8", newline="") as stream:
+        csv.writer(stream, delimiter="\t").writerows(map(_text, row[margin:]) for row in rows)
+    return part._replace(path=copy)
 
 
 def _only_sheet(path: Path) -> list[list[Any]]:

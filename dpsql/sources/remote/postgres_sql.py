@@ -9,7 +9,7 @@ from sqlglot import exp
 
 from dpsql.db.sql_types import is_fractional
 from dpsql.db.statements import statement
-from dpsql.sources.inputs import Role
+from dpsql.sources.inputs import Input, Role, axis_patterns
 from dpsql.sources.remote.snapshot import SOURCE_ROWS, Answer, RemoteSnapshot
 from dpsql.sources.remote.table import CITEXT, NUMBER_PATTERN, Column, RemoteTable
 
@@ -81,23 +81,28 @@ def _translated(query: exp.Expr) -> str:
 
 
 def source_rows(table: RemoteTable) -> str:
-    columns = (f"{_value(table, *chosen)}\nAS {name}" for name, chosen in table.chosen.items())
+    columns = (f"{_value(table, given)}\nAS {name}" for name, given in table.inputs.items())
     return f"SELECT {', '.join(columns)} FROM {quoted(*table.parts)}"
 
 
-def _value(table: RemoteTable, column: Column, role: Role) -> str:
+def _value(table: RemoteTable, given: Input) -> str:
+    column, role = table.columns[given.column], given.role
     if role is Role.NUMBER:
-        return _coordinate(column)
+        return _coordinate(column, given)
     if role is Role.TIME:  # JSON has ISO 8601, whatever the DateStyle
         zone = " AT TIME ZONE 'UTC'" * (column.type == "TIMESTAMP WITH TIME ZONE")
         return f"to_jsonb({quoted(column.name)}{zone}) #>> '{{}}'"
     return table.numbered(_id(table, column, role), role)
 
 
-def _coordinate(column: Column) -> str:
+def _coordinate(column: Column, given: Input) -> str:
     name = quoted(column.name)
-    if column.type == "VARCHAR":
-        text = f"CAST({name} AS text)"
+    if column.type == "VARCHAR" or given.format:
+        text = f"CAST({name} AS text)" if column.type == "VARCHAR" else f"ST_AsText({name})"
+        if given.format:
+            upper = f'upper({text} COLLATE "C")'
+            found = (f"substring({upper} FROM '{pattern}')" for pattern in axis_patterns(given))
+            text = f"coalesce({', '.join(found)})"
         name = statement("remote/postgres/text_as_number", text=text, pattern=NUMBER_PATTERN)
     elif column.type != "DECIMAL()":
         name = f"CAST({name} AS float8)"

@@ -28,7 +28,9 @@ NUMBER_PATTERN = r"^[ \t\r\n]*[+-]?([0-9]+[.]?[0-9]*|[.][0-9]+)([eE][+-]?[0-9]{1
 @dataclass(frozen=True)
 class Column:
     name: str
-    type: str  # the nearest of DuckDB's: BIGINT, DOUBLE, DECIMAL(), VARCHAR, a time, or OTHER
+    type: (
+        str  # the nearest of DuckDB's: BIGINT, DOUBLE, DECIMAL(), VARCHAR, a time, GEOMETRY, OTHER
+    )
     collation: str | None = None  # the engine's name for it, if different texts can be equal
 
 

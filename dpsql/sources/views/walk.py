@@ -14,6 +14,7 @@ import duckdb
 
 from dpsql.db.catalog import ASKING, Connection
 from dpsql.db.statements import identifier, statement
+from dpsql.sources.load.files import files_in
 from dpsql.sources.load.origins import Origin
 from dpsql.sources.views.trees import Node, arguments, children, descendants, evaluate, parse, texts
 
@@ -62,7 +63,8 @@ def files_named(name: str | Path) -> set[Path]:
     path = os.path.expanduser(str(name).removeprefix("file://"))  # noqa: PTH111
     patterns = (path, glob.escape(path), f"{glob.escape(path)}/**") if path else ()
     found = (file for pattern in patterns for file in glob.glob(pattern, recursive=True))  # noqa: PTH207
-    return {Path(file).resolve() for file in found if Path(file).is_file()}
+    loaded = files_in(Path(path).absolute()) if path else []  # as `load` expands it
+    return {file.resolve() for file in (*map(Path, found), *loaded) if file.is_file()}
 
 
 class Walk:

@@ -1,10 +1,10 @@
 -- A table's columns, with the type under any domains, and a collation under which texts can tie.
 WITH RECURSIVE typed AS (
-    SELECT attnum, attname, atttypid AS type_id, attcollation
+    SELECT attnum, attname, atttypid AS type_id, atttypmod AS typmod, attcollation
     FROM pg_attribute
     WHERE attrelid = CAST(:relation AS regclass) AND attnum > 0 AND NOT attisdropped
     UNION ALL
-    SELECT attnum, attname, typbasetype, attcollation
+    SELECT attnum, attname, typbasetype, typtypmod, attcollation
     FROM typed
     JOIN pg_type ON pg_type.oid = type_id AND typtype = 'd'
 )
@@ -16,6 +16,10 @@ SELECT
         WHEN typname = 'timestamptz' THEN 'TIMESTAMP WITH TIME ZONE'
         WHEN typname IN ('timestamp', 'date') THEN 'TIMESTAMP'
         WHEN typname = 'numeric' THEN 'DECIMAL()'
+        WHEN typname = 'geography'
+            OR typname = 'geometry' AND format_type(type_id, typmod) ~ ',4326[)]'
+            THEN 'GEOMETRY(''OGC:CRS84'')'
+        WHEN typname = 'geometry' THEN 'GEOMETRY'
         WHEN typcategory IN ('S', 'E') THEN 'VARCHAR'
         ELSE 'OTHER'
     END,

@@ -1,0 +1,136 @@
+"""Shapefiles and GeoPackages, read by GDAL.
+
+GDAL picks its driver by content, and some drivers and paths reach other files or the network. So
+it gets a private copy under a plain name, and only if the first bytes are those of the format.
+"""
+
+import shutil
+import sqlite3
+import warnings
+from contextlib import closing
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from dpsql.db.catalog import Connection
+from dpsql.errors import FileError
+from dpsql.sources.load.geometry import Layer, from_wkb, point_rows
+from dpsql.sources.load.rows import Rows
+from dpsql.sources.load.text_file import starts_with
+
+_SHAPEFILE = b"\0\0\x27\x0a"
+_SQLITE = b"SQLite format 3\0"
+_LONGEST_ID = 1e25  # Larger numbers are "no data" marks.
+_DBF_SIZES = ((4, 8), (8, 10), (10, 12))  # where its header has the rows, their start and width
+
+
+def read_gis(
+    connection: Connection, path: Path, *, layer: str | None = None, encoding: str | None = None
+) -> Rows:
+    return point_rows(connection, gis_layer(path, "Point", layer, encoding), path.name)
+
+
+def gis_layer(path: Path, kind: str, name: str | None, encoding: str | None) -> Layer:
+    """The layer of that `name`, or else the only one that may hold shapes of that `kind`."""
+    import pyarrow as pa
+    import pyogrio
+
+    with TemporaryDirectory(prefix="dpsql-") as private_folder, warnings.catch_warnings():
+        warnings.simplefilter("ignore", RuntimeWarning)  # GDAL's, which name the copy
+        try:
+            if is_shapefile := starts_with(path, _SHAPEFILE):
+                copy, name = _copy_shapefile(path, Path(private_folder)), None
+            else:
+                copy, encoding = _copy_geopackage(path, Path(private_folder)), None
+                name = _choose(path, dict(pyogrio.list_layers(copy)), kind, name)
+            # A GeoPackage's row id is a column like any other, and often the key.
+            about, table = pyogrio.read_arrow(copy, name, encoding, return_fids=not is_shapefile)
+            table.validate(full=True)
+        except (pa.ArrowInvalid, UnicodeError) as error:
+            raise FileError(
+                f"The text in {path.name} is not in the encoding that it declares. Name the right "
+                "one, such as cp1252, with --encoding or in a shapefile's .cpg file."
+            ) from error
+        except (RuntimeError, OSError, sqlite3.Error) as error:
+            cause = str(error).replace(private_folder, "")
+            raise FileError(f"Cannot read {path.name} ({cause}). Save it again.") from error
+    column = about["geometry_name"] or "wkb_geometry"
+    shapes = from_wkb(table[column].to_numpy(), path.name)
+    table = table.drop_columns(column)
+    if is_shapefile:
+        _check_no_id_is_rounded(path, table)
+    return Layer(table, shapes, about["crs"])
+
+
+def _copy_shapefile(path: Path, folder: Path) -> Path:
+    beside = {file.suffix.lower(): file for file in path.parent.iterdir() if file.stem == path.stem}
+    beside[".shp"] = path
+    for suffix in (".shp", ".shx", ".dbf", ".prj", ".cpg"):
+        if suffix in beside:
+            shutil.copyfile(beside[suffix], folder / f"layer{suffix}")
+        elif suffix in (".shx", ".dbf"):
+            raise FileError(f"{path.name} needs {path.stem}{suffix} beside it. Copy that too.")
+    _check_whole(path, folder)
+    return folder / "layer.shp"
+
+
+def _check_whole(path: Path, folder: Path) -> None:
+    """GDAL reads a cut-off shapefile as far as it goes. Each header gives its file's size."""
+    for file in (folder / f"layer{suffix}" for suffix in (".shp", ".shx", ".dbf")):
+        with file.open("rb") as stream:
+            head = stream.read(28)
+        size, fits = 2 * int.from_bytes(head[24:]), len(head) == 28
+        if file.suffix == ".dbf":
+            rows, start, width = (int.from_bytes(head[a:b], "little") for a, b in _DBF_SIZES)
+            size = start + rows * width
+            fits = fits and (folder / "layer.shx").stat().st_size == 100 + 8 * rows
+        if not fits or file.stat().st_size < size:
+            raise FileError(
+                f"{path.stem}{file.suffix} is cut off, or belongs to another shapefile. "
+                "Copy all its files again."
+            )
+
+
+def _copy_geopackage(path: Path, folder: Path) -> Path:
+    if not starts_with(path, _SQLITE):
+        raise FileError(f"{path.name} is neither a shapefile nor a GeoPackage. Save it again.")
+    copy = folder / "layers.gpkg"
+    for ending in ("", "-wal"):  # QGIS keeps the latest edits in the log while it is open.
+        if Path(f"{path}{ending}").exists():
+            shutil.copyfile(f"{path}{ending}", f"{copy}{ending}")
+    with closing(sqlite3.connect(copy)) as database:
+        # Views and virtual tables can mix rows, or read other files. Neither has a root page.
+        computed = database.execute(
+            "SELECT name FROM sqlite_master JOIN gpkg_contents ON lower(name) = lower(table_name) "
+            "WHERE type IN ('table', 'view') AND NOT rootpage"
+        ).fetchone()
+    if computed:
+        raise FileError(f"{computed[0]!r} in {path.name} is a view. Save the layer on its own.")
+    return copy
+
+
+def _choose(path: Path, kinds: dict[str, str | None], wanted: str, name: str | None) -> str:
+    layers = {layer: kind for layer, kind in kinds.items() if kind}
+    fitting = [layer for layer, kind in layers.items() if wanted in kind or kind == "Unknown"]
+    fitting = [layer for layer in layers if layer == name] if name else fitting or list(layers)
+    if len(fitting) == 1:
+        return fitting[0]
+    listed = ", ".join(f"{layer} ({kind})" for layer, kind in layers.items()) or "none"
+    fix = (
+        "Choose one with `dpsql load --layer NAME`."
+        if wanted == "Point"
+        else f"Save one on its own, as with `ogr2ogr regions.gpkg {path.name} NAME`."
+    )
+    raise FileError(f"The layers of shapes in {path.name} are: {listed}. {fix}")
+
+
+def _check_no_id_is_rounded(path: Path, table: Any) -> None:
+    """GDAL reads a numeric field of over 18 digits as a double."""
+    for name, column in zip(table.column_names, table.columns, strict=True):
+        if column.type == "double":
+            sizes = abs(column.to_numpy())
+            if ((sizes >= 2**53) & (sizes < _LONGEST_ID)).any():
+                raise FileError(
+                    f"The field {name} of {path.name} holds numbers too long to be read exactly, "
+                    "so different ids could merge. Save it as text, or leave it out."
+                )
