@@ -12,6 +12,8 @@ from dpsql.sources.source import Source
 def evaluate(release: Release, source: Source, columns: dict[str, str]) -> list[Metric]:
     roles = {"x": Role.NUMBER, "y": Role.NUMBER, "person": Role.PERSON}
     inputs = {name: Input(column, roles[name]) for name, column in columns.items()}
+    if columns["x"] == columns["y"]:  # a column of points
+        inputs |= {axis: Input(columns[axis], Role.NUMBER, axis) for axis in ("x", "y")}
     parameters = release.about["parameters"]
     around = Box(*parameters["bounds"]) if parameters["coordinates"] == "lonlat" else None
     cells = ranges.occupied_cells(release)

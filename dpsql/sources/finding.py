@@ -68,8 +68,10 @@ def as_file(connection: Connection, source: Location) -> Path | None:
     if not isinstance(source, str):
         return path
     if not os.path.exists(path):  # noqa: PTH110 - Path.exists raises on an overlong name
+        if "://" in source or not is_pattern(path):
+            return None
         with catalog.ASKING:
-            return path if is_pattern(path) and locate(connection, source) is None else None
+            return None if locate(connection, source) else path
     with catalog.ASKING:
         if locate(connection, source) is None:
             return path

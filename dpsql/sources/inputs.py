@@ -33,10 +33,11 @@ def is_location(column: str) -> bool:
 
 def axis_patterns(given: Input) -> list[str]:
     """For DuckDB and PostgreSQL: the one group is that coordinate of a point in upper case."""
-    number = "[-+.0-9E]+"
+    number, blank = "[-+.0-9E]+", " \t\r\n\xa0"
     x, y = (f"({number})" if axis == given.format else number for axis in ("x", "y"))
-    wkt = f"^[^(]*POINT[ ZM]*[(][ (]*{x} +{y}[-+.0-9E ]*[)][ )]*$"
-    return [wkt, *[f"[(]{y}, {x}[)] *$"] * is_location(given.column)]
+    opening, closing = f"[(][{blank}(]*", f"[)][{blank})]*$"
+    wkt = f"^[^(]*POINT[{blank}ZM]*{opening}{x}[{blank}]+{y}[-+.0-9E{blank}]*{closing}"
+    return [wkt, *[f"{opening}{y},[{blank}]+{x}{closing}"] * is_location(given.column)]
 
 
 def typed_rows(relation: str, inputs: Inputs, types: Mapping[str, str]) -> str:

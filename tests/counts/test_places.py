@@ -56,11 +56,11 @@ def test_flows_between_polygons(db, tmp_path):
     check_sound(release(db, 1, **options))
 
 
-def test_projected_polygons_need_projected_rows(db, tmp_path):
+def test_projected_polygons_follow_the_rows(db, tmp_path):
     shapes = [(7, box(1e6, 2e5, 1.1e6, 3e5)), (3, box(1.1e6, 2e5, 1.2e6, 3e5))]
     zones = write_zones(tmp_path / "z.geojson", shapes, crs=PROJECTED)
-    store(db, lon=[1.0], lat=[1.0])
-    refused(db, "EPSG:4326", **zones)
+    store(db, lon=[-73.7], lat=[40.85])
+    assert occupied(release(db, **zones)) == {7: 1}
     store(db, x=[1.05e6, 1.15e6, 1.15e6], y=[2.5e5] * 3)
     made = release(db, **zones)
     again = db.release_counts("t", 10**6, like=made.name, name="b")

@@ -85,8 +85,9 @@ def test_a_path_means_that_one_file(connection, tmp_path, stem, suffix):
 def test_only_saved_local_files_are_read(connection, tmp_path):
     for path, message in (
         ("file:///a.csv", "local files only"),
-        (tmp_path / "*.csv", "does not exist"),
-        (tmp_path, "not a regular file"),
+        (tmp_path / "a.csv", "does not exist"),
+        (tmp_path / "*.csv", "no file in"),
+        (tmp_path, "no file in"),
     ):
         with pytest.raises(FileError, match=message):
             load(connection, path)

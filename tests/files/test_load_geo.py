@@ -7,6 +7,7 @@ import duckdb
 import openpyxl
 import pyarrow as pa
 import pyarrow.parquet as pq
+import pyproj
 import pytest
 import shapely
 
@@ -54,8 +55,8 @@ def workbook(folder, *sheets):
     ("crs", "names"),
     [
         ({}, ["lon", "lat"]),
-        ({"crs": {"type": "GeographicCRS"}}, ["lon", "lat"]),
-        ({"crs": {"type": "ProjectedCRS", "id": {"code": 3857}}}, ["x", "y"]),
+        ({"crs": pyproj.CRS(4326).to_json_dict()}, ["lon", "lat"]),
+        ({"crs": {"type": "EngineeringCRS"}}, ["x", "y"]),
         ({"crs": None}, ["x", "y"]),
     ],
 )
@@ -68,8 +69,7 @@ def test_geoparquet_refusals(tmp_path):
     with pytest.raises(FileError, match=r"Row 2 .* Polygon"):
         read(geoparquet(tmp_path, [None, shapely.box(0, 0, 1, 1).wkb], encoding="WKB"))
     clashing = geoparquet(tmp_path, WKB, "LAT", encoding="WKB")
-    with pytest.raises(FileError, match=r"already has LAT.*--format parquet"):
-        read(clashing)
+    assert read(clashing)[0] == ["LAT_attribute", "lon", "lat"]
     assert read(clashing, format="parquet")[0] == ["LAT", "g"]
 
 
@@ -79,7 +79,10 @@ def test_geojson_keeps_ids_and_rows(tmp_path):
     assert read(path) == (["a", "b", "c", "lon", "lat"], rows)
 
 
-@pytest.mark.parametrize(("code", "names"), [(3857, ["x", "y"]), (4326, ["lon", "lat"])])
+@pytest.mark.parametrize(
+    ("code", "names"),
+    [(3857, ["lon", "lat", "crs_x", "crs_y"]), (1, ["x", "y"]), (4326, ["lon", "lat"])],
+)
 def test_geojson_crs(tmp_path, code, names):
     crs = {"type": "name", "properties": {"name": f"urn:ogc:def:crs:EPSG::{code}"}}
     assert read(geojson(tmp_path, (None, POINT), crs=crs))[0] == names
@@ -88,7 +91,6 @@ def test_geojson_crs(tmp_path, code, names):
 @pytest.mark.parametrize(
     ("feature", "message"),
     [
-        (({"lon": 1}, POINT), "already has lon"),
         (({}, {"type": "LineString", "coordinates": [[0, 0], [1, 1]]}), "LineString"),
         (({}, {"type": "Point", "coordinates": ["a", 1]}), "two numbers"),
     ],
@@ -96,6 +98,11 @@ def test_geojson_crs(tmp_path, code, names):
 def test_geojson_refusals(tmp_path, feature, message):
     with pytest.raises(FileError, match=message):
         read(geojson(tmp_path, feature))
+
+
+def test_geojson_geometry_wins_over_properties(tmp_path):
+    found = read(geojson(tmp_path, ({"lon": 9}, POINT)))
+    assert found == (["lon_attribute", "lon", "lat"], [(9, 1.5, 2.0)])
 
 
 def test_workbook_follows_the_rules_for_text(tmp_path):

@@ -41,7 +41,7 @@ def rows(db, path, **options):
     return db.sql("FROM t").fetchall()
 
 
-def gis(name, shapes, crs=UTM, layer=None, **columns):
+def gis(name, shapes, crs=UTM, layer=None, /, **columns):
     table = pa.table({**columns, "g": [shape.wkb for shape in shapes]})
     kind = shapes[0].geom_type
     pyogrio.write_arrow(table, name, layer, geometry_name="g", geometry_type=kind, crs=crs)
@@ -152,8 +152,8 @@ def test_shapefile_encoding(db):
 def test_polygons(db, name):
     gis("z.shp", [SQUARE], zone=[7.0])
     zipped("z.zip", *Path().glob("z.*"))
-    gis("z.gpkg", [shapely.Point(0, 0)], layer="stops", zone=[1])
-    gis("z.gpkg", [SQUARE], layer="zones", zone=[7])
+    gis("z.gpkg", [shapely.Point(0, 0)], UTM, "stops", zone=[1])
+    gis("z.gpkg", [SQUARE], UTM, "zones", zone=[7])
     ring = [{"x": x, "y": y} for x, y in SQUARE.exterior.coords]
     for stem, encoding, shape in (("wkb", "WKB", SQUARE.wkb), ("native", "polygon", [ring])):
         described = {"encoding": encoding, "crs": UTM, "geometry_types": []}
@@ -186,7 +186,7 @@ def test_geometry_column_is_released_aggregated_and_evaluated(db):
     [
         ("the_geom", "POINT (10.5 -63)", True),
         ("WKT", "SRID=4326;point z(1.05e1 -63 7)", False),
-        ("geometry", "MULTIPOINT ((10.5 -63))", False),
+        ("geometry", "MULTIPOINT ((10.5\xa0-63))", False),
         ("Location", "1 Elm St (rear)\n(-63, 10.5)", True),
         ("Location 1", "POINT (10.5 -63)", True),
     ],

@@ -36,7 +36,7 @@ def stem_and_suffix(path: Path) -> tuple[str, str]:
     inner = Path(path.stem) if path.suffix.lower() in (".gz", ".zip") else path
     stem = inner.stem
     if is_pattern(path):
-        stem = _WILDCARD.sub("", stem).strip("_-. ") or _base(path).name
+        stem = _WILDCARD.sub("", stem).strip("_-. ") or _base(path.absolute()).name
     return stem, inner.suffix.lower()
 
 
