@@ -83,7 +83,7 @@ def test_partitions_below_the_folder_become_text(db):
     assert rows(db, "a=b/p/*/*.csv") == [(1, 9, "01"), (2, 9, None)]
     zipped("one.zip", "a=b/p/m=01/0.parquet", "a=b/p/m=01/0.csv")
     assert rows(db, "one.zip", layer="0.parquet") == [(1, "b", "01")]
-    pq.write_table(pa.table({"id": [0.5]}), f"{folder}/0.parquet")
+    pq.write_table(pa.table({"id": [0.5]}), f"{folder}/1.parquet")
     with pytest.raises(FileError, match="has id DOUBLE"):
         rows(db, "a=b/p/*/*.parquet")
 
