@@ -60,7 +60,7 @@ class Options(options.Options):
 
     def _check_protection(self) -> None:
         if self.protect not in tuple(_UNITS):
-            raise UsageError(f"--protect takes {', '.join(_UNITS)}, not {self.protect!r}.")
+            raise UsageError(f"--protect takes one of {', '.join(_UNITS)}.")
         is_node, is_side = self.protect == "node", self.protect in ("src", "dst")
         refusals = {
             "names one of two sides. Add --bipartite, or use --protect node": (
@@ -75,7 +75,7 @@ class Options(options.Options):
             "that are not its own. Leave out --directed, --weight and --count-rows": (
                 is_node and (self.directed or self.weighted)
             ),
-            f"needs --method smooth-dk, since {self.method} only hides pairs": (
+            "needs --method smooth-dk, since the others only hide pairs": (
                 self.method in ("dk-grouped", "dk-pa")
             ),
         }

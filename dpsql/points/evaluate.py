@@ -17,6 +17,8 @@ def evaluate(release: Release, source: Source, columns: dict[str, str]) -> list[
         name: Input(column, roles[name], options.get(f"{name}_format"))
         for name, column in columns.items()
     }
+    if columns["x"] == columns["y"]:  # a column of points
+        inputs |= {axis: Input(columns[axis], Role.NUMBER, axis) for axis in ("x", "y")}
     source = source.reading(inputs, copied=True).during(options.get("period"))
     around = Box(*parameters["bounds"]) if parameters["coordinates"] == "lonlat" else None
     cells = ranges.occupied_cells(release)

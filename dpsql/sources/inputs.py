@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from enum import Enum, auto
 from typing import NamedTuple
 
-from dpsql.db.sql_types import is_fractional, is_integer
+from dpsql.db.sql_types import is_fractional, is_integer, is_numeric
 from dpsql.db.statements import identifier, literal, statement
 
 
@@ -20,11 +20,25 @@ class Role(Enum):
 class Input(NamedTuple):
     column: str
     role: Role
-    format: str | None = None  # of a time, for strptime
+    format: str | None = None  # of a time, for strptime; of a point, the axis to take: x or y
 
 
 Period = Sequence[str]  # of the input `time`: a start, and an end that is not included
 Inputs = Mapping[str, Input]  # by the name that SQL reads it under, which is also its option's
+
+
+def is_location(column: str) -> bool:
+    """Whether it is named like Socrata's columns of `(latitude, longitude)`."""
+    return re.search(r"(location([ _]?\d)?|geocoded[ _]column)$", column.lower()) is not None
+
+
+def axis_patterns(given: Input) -> list[str]:
+    """For DuckDB and PostgreSQL: the one group is that coordinate of a point in upper case."""
+    number, blank = "[-+.0-9E]+", " \t\r\n\xa0"
+    x, y = (f"({number})" if axis == given.format else number for axis in ("x", "y"))
+    opening, closing = f"[(][{blank}(]*", f"[)][{blank})]*$"
+    wkt = f"^[^(]*POINT[{blank}ZM]*{opening}{x}[{blank}]+{y}[-+.0-9E{blank}]*{closing}"
+    return [wkt, *[f"{opening}{y},[{blank}]+{x}{closing}"] * is_location(given.column)]
 
 
 def typed_rows(
@@ -49,6 +63,10 @@ def _value(given: Input, own_type: str, node_types: set[str]) -> str:
     name, role = identifier(given.column), given.role
     if role is Role.TIME:
         return _time(name, own_type, given.format)
+    if role is Role.NUMBER and given.format and not is_numeric(own_type):
+        text = f"upper(CAST({name} AS VARCHAR))"
+        found = (f"nullif(regexp_extract({text}, '{p}', 1), '')" for p in axis_patterns(given))
+        return f"TRY_CAST(coalesce({', '.join(found)}) AS DOUBLE)"
     if role is Role.NUMBER:
         return f"TRY_CAST({name} AS DOUBLE)"
     if role is Role.PERSON:
