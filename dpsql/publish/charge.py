@@ -33,11 +33,12 @@ def new_charge(
     name: str, epsilon: Fraction, options: Options, request: Request, source: Source
 ) -> ledger.Charge:
     files = {"rows": source.file} | {f"keys {n}": file for n, file in enumerate(request.key_files)}
+    release_id = randomness.public_generator().bytes(16).hex()
     return ledger.Charge(
         # Taken before any row is read, since the running time depends on the data.
         charged_at=datetime.now(UTC).replace(tzinfo=None, microsecond=0),
         release=name,
-        release_id=randomness.public_generator().bytes(16).hex(),
+        release_id=release_id,
         source=source.label,
         source_columns=json.dumps({name: each.column for name, each in request.inputs.items()}),
         source_files=json.dumps(
@@ -46,15 +47,16 @@ def new_charge(
         protected_unit=options.unit.description,
         method=options.method,
         epsilon=epsilon,
-        span=_span(source),
+        span=_span(source, release_id),
     )
 
 
-def _span(source: Source) -> Span | None:
+def _span(source: Source, release_id: str) -> Span | None:
     if source.period is None:
         return None
     column, _, spelling = source.inputs["time"]
-    clock = " ".join(filter(None, [source.clock(column), spelling]))
+    made_by = source.clock(column)
+    clock = release_id if made_by is None else " ".join(filter(None, [made_by, spelling]))
     return Span(column, clock, *map(datetime.fromisoformat, source.period))
 
 

@@ -39,7 +39,15 @@ class LocalSource(Source):
         with catalog.ASKING:
             walk = Walk(self.connection, self.relation)
         doubt = next(iter(walk.doubts), None)
-        return Lineage(frozenset(walk.tables), frozenset(walk.files), doubt, walk.origins)
+        tables, files = frozenset(walk.tables), frozenset(walk.files)
+        definition = "\n".join([*walk.definitions, self._zones()]) if walk.definitions else ""
+        return Lineage(tables, files, doubt, walk.origins, definition)
+
+    def _zones(self) -> str:
+        """Rows are read on the connection or on a cursor, and each has its own settings."""
+        query = "SELECT value FROM duckdb_settings() WHERE name IN ('TimeZone', 'Calendar')"
+        with catalog.own_cursor(self.connection) as cursor, catalog.ASKING:
+            return str([sorted(on.execute(query).fetchall()) for on in (self.connection, cursor)])
 
     def _with_tables_behind(self, found: Lineage, trusted: bool) -> Self:
         typed = {table for table, origin in found.origins.items() if origin.typed_text}
@@ -81,7 +89,7 @@ class LocalSource(Source):
                 ) from None
         return source
 
-    def clock(self, column: str) -> str:
+    def clock(self, column: str) -> str | None:
         with catalog.ASKING:
             stored = stored_column(self.connection, self.relation, list(self.types).index(column))
         return "" if stored and stored.lower() == column.lower() else super().clock(column)

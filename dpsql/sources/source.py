@@ -1,6 +1,7 @@
 """A table or view that can be released, wherever it is. Only its snapshot reads a row."""
 
 import csv
+import hashlib
 import re
 from abc import ABC, abstractmethod
 from contextlib import AbstractContextManager
@@ -16,6 +17,12 @@ from dpsql.sources.load.origins import Origin
 if TYPE_CHECKING:  # it needs NumPy, which `dpsql list` does not
     from dpsql.privacy.snapshot import LocalSnapshot, Snapshot
 
+_UNSTEADY = re.compile(  # what can give another value the next time, in any engine
+    r"\b(rand\w*|\w*uuid\w*|now|today|age|curdate|shuffle|get(variable|env)|\w+_timestamp(?=\(\)))\("
+    r"|\b(get_)?current_(date|time|local|setting)|\blocaltime",
+    re.IGNORECASE,
+)
+
 
 @dataclass(frozen=True)
 class Lineage:
@@ -23,6 +30,7 @@ class Lineage:
     files: frozenset[Path]  # that views name, or that `load` read those tables from
     doubt: str | None  # why it may not be row-wise
     origins: dict[tuple[str, str, str], Origin] = field(default_factory=dict)  # of those loaded
+    definition: str = ""  # all that computes its columns, with any settings that bear on times
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -51,9 +59,15 @@ class Source(ABC):
         """Whether a snapshot has the rows on this machine."""
         return True
 
-    def clock(self, column: str) -> str:
-        """Empty if the column is a stored one of that name. Otherwise, what makes its values."""
-        return "" if any(table == self.name for *_, table in self.lineage().tables) else self.label
+    def clock(self, column: str) -> str | None:
+        """Empty if the column is a stored one of that name. Otherwise, a digest of what makes it.
+
+        None if a row's value may differ at the next reading.
+        """
+        definition = self.lineage().definition
+        if _UNSTEADY.search(definition):
+            return None
+        return definition and hashlib.sha256(definition.encode()).hexdigest()[:16]
 
     def during(self, period: Period | None) -> Self:
         """After `reading`, which must copy rows and have the input `time`."""

@@ -195,6 +195,18 @@ def pacific(**options) -> Case:
     return replace(case, name=name).using(method="refine", epsilon=8, **options)
 
 
+def commuter() -> Case:
+    """A third of all rows are in the period. The unit's others lie on its rims, and far away."""
+
+    def dated(table, days):
+        days = np.datetime64("2024-03-01") + np.resize(days, len(table)).astype("timedelta64[D]")
+        return table.append_column("seen", pa.array(days))
+
+    case = points("commuter", town(), [(0.5, 0.5), (1e3, 1e3), (0.1, 0.1)] * 4, "private cap")
+    case = replace(case, rest=dated(case.rest, range(-31, 62)), unit=dated(case.unit, [0, 31, -1]))
+    return case.using(method="refine", time="seen", period="2024-03-01,2024-04-01")
+
+
 def respelled(case: Case, rest: Callable, unit: Callable | None = None) -> Case:
     """With text ids. The unit's may have a spelling of their own, which changes a file's types."""
 

@@ -1,3 +1,4 @@
+from dataclasses import replace
 from fractions import Fraction
 
 import pytest
@@ -68,6 +69,13 @@ def test_the_audit_accounts_for_all_that_a_row_costs(method):
 @pytest.mark.parametrize("case", [FERRY, tables.regular(13)], ids=str)
 def test_the_audit_accounts_for_all_that_a_table_costs(case):
     assert Fraction(99, 100) < replay(case, from_larger=True) <= 1
+
+
+def test_only_the_rows_of_a_period_pay_for_its_map():
+    case = cases.commuter()
+    assert replay(case, from_larger=True) > 0
+    elsewhere = case.unit.filter(case.unit["x"].to_numpy() != 0.5)
+    assert replay(replace(case, unit=elsewhere), from_larger=False) == 0
 
 
 def test_the_audit_reaches_every_step_that_reads_single_nodes():

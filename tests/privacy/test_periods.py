@@ -1,7 +1,9 @@
+from contextlib import nullcontext
 from datetime import datetime, timedelta
 from fractions import Fraction
 
 import numpy as np
+import pyarrow as pa
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -83,6 +85,44 @@ def test_january_cannot_pass_for_february(monthly, view, more, shares_the_clock)
     else:
         with pytest.raises(dpsql.BudgetError):
             weekdays(monthly, month(2), "february", "other", **more)
+
+
+def shifted(name, by):
+    return f"VIEW {name} AS SELECT rider, started + {by} AS started FROM memory.main.trips"
+
+
+LATER = "INTERVAL 1 MONTH"
+
+
+@pytest.mark.parametrize(
+    ("first", "change", "second", "shares_the_clock"),
+    [
+        ("v", "CREATE TABLE unrelated (i INT)", "v", True),
+        ("trips", f"CREATE SCHEMA s; CREATE {shifted('s.trips', LATER)}", "s.trips", False),
+        ("trips", f"CREATE TEMP {shifted('trips', LATER)}", "trips", False),
+        ("v", f"CREATE OR REPLACE {shifted('v', LATER)}", "v", False),
+        ("v", f"CREATE OR REPLACE MACRO lateness() AS {LATER}", "v", False),
+        ("v", "SET GLOBAL TimeZone = 'Pacific/Chatham'", "v", False),
+        ("jittered", "SELECT 1", "jittered", False),
+    ],
+)
+def test_a_clock_goes_by_what_makes_the_times(monthly, first, change, second, shares_the_clock):
+    monthly.sql(f"CREATE MACRO lateness() AS INTERVAL 1 HOUR; CREATE {shifted('v', 'lateness()')}")
+    monthly.sql(f"CREATE {shifted('jittered', 'to_days((30 * random())::INT)')}")
+    weekdays(monthly, month(1), "january", first)
+    monthly.sql(change)
+    with nullcontext() if shares_the_clock else pytest.raises(dpsql.BudgetError):
+        weekdays(monthly, month(2), "february", second)
+
+
+def test_data_frames_share_the_clock_of_tables(monthly):
+    weekdays(monthly, month(1), "m1")
+    for number, frame in (
+        (2, monthly.sql("FROM trips").df()),
+        (3, pa.table(monthly.sql("FROM trips"))),
+    ):
+        monthly.connection.register("frame", frame)
+        weekdays(monthly, month(number), f"m{number}", "frame")
 
 
 @pytest.mark.parametrize(

@@ -46,6 +46,29 @@ def test_postgres_views(db, owner, reader, kind):
         assert found.doubt is None if query in ROW_WISE else "view below" in found.doubt, query
 
 
+def check_clocks(db, from_url, run, table, view):
+    def clock(name, column=None):
+        if column:
+            run(f"CREATE OR REPLACE VIEW {name} AS SELECT {column} AS src FROM {table}")
+        with open_source(db.connection, name, from_url) as source:
+            return source.clock("src")
+
+    assert clock(table) == ""
+    assert clock(view, "src + 1") == clock(view) != clock(view, "src + 2") != ""
+    assert clock(view, "src + CAST(random() AS int)") is None
+
+
+def test_postgres_clocks(db, owner, reader):
+    owner.execute("CREATE SCHEMA later; GRANT USAGE ON SCHEMA later TO reader")
+    check_clocks(db, reader, owner.execute, "public.edges", "later.edges")
+    owner.execute("DROP SCHEMA later CASCADE")
+
+
+def test_spark_clocks(db, spark):
+    spark.sql("CREATE TABLE clocked (src bigint) USING parquet")
+    check_clocks(db, spark, spark.sql, "clocked", "later")
+
+
 def test_postgres_row_policies(db, owner, reader):
     owner.execute("""CREATE TABLE guarded AS TABLE edges;
         ALTER TABLE guarded ENABLE ROW LEVEL SECURITY;

@@ -44,7 +44,7 @@ def postgres_doubt(relation: Any) -> str | None:
 
 def read_spark_plan(explained: str, view: str) -> tuple[list[str], str | None]:
     """The tables and views in the output of EXPLAIN EXTENDED, and any doubt."""
-    plan = explained.partition("== Analyzed Logical Plan ==")[2].partition("\n== Optimized")[0]
+    plan = _analyzed(explained)
     steps = re.findall(r"^[ :]*[+:]- [!']?(\w+)", plan, re.MULTILINE)
     found = [step for step in steps if not _SPARK_STEPS.fullmatch(step)]
     found += [match[0].lstrip(".") for match in _SPARK_EXPRESSIONS.finditer(plan)]
@@ -52,3 +52,13 @@ def read_spark_plan(explained: str, view: str) -> tuple[list[str], str | None]:
     named = r"- (?:View \(|Relation |HiveTableRelation \[|RelationV2\[.*?\] )([\w.`]+)"
     names = [name.replace("`", "") for name in re.findall(named, plan)]
     return names, f"the view {view} uses {found[0]}" if found else None
+
+
+def spark_definition(explained: str) -> str:
+    """The steps that compute or rename columns, without the numbers that change between plans."""
+    steps = re.findall(r"[+:]- (.* AS .*)", _analyzed(explained))
+    return re.sub(r"#\d+", "", "\n".join(steps))
+
+
+def _analyzed(explained: str) -> str:
+    return explained.partition("== Analyzed Logical Plan ==")[2].partition("\n== Optimized")[0]

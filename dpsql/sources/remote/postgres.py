@@ -75,7 +75,8 @@ class Postgres(Engine):
         behind = self._behind(table)
         tables = frozenset((self.place, row.schema, row.name) for row in behind if row.is_table)
         doubts = (postgres_doubt(row) for row in behind)
-        return Lineage(tables, frozenset(), next(filter(None, doubts), None))
+        definition = "\n".join(row.definition for row in behind if row.is_view)
+        return Lineage(tables, frozenset(), next(filter(None, doubts), None), {}, definition)
 
     @contextmanager
     def snapshot(self, table: RemoteTable) -> Iterator[Snapshot]:

@@ -23,7 +23,7 @@ from dpsql.db.statements import statement
 from dpsql.errors import DpsqlError, UsageError
 from dpsql.privacy.snapshot import Snapshot
 from dpsql.sources.inputs import Role
-from dpsql.sources.remote.plans import read_spark_plan
+from dpsql.sources.remote.plans import read_spark_plan, spark_definition
 from dpsql.sources.remote.snapshot import SOURCE_ROWS, Answer, RemoteSnapshot
 from dpsql.sources.remote.table import NUMBER_PATTERN, Column, Engine, RemoteTable
 from dpsql.sources.source import Lineage, Source, dotted_parts
@@ -103,7 +103,7 @@ class Spark(Engine):
         names, doubt = read_spark_plan(plan, table.parts[-1])
         tables = ((self.place, *name.lower().rpartition(".")[::2]) for name in names)
         files = (Path(unquote(url).removeprefix("file://")) for url in urls)
-        return Lineage(frozenset(tables), frozenset(files), doubt)
+        return Lineage(frozenset(tables), frozenset(files), doubt, {}, spark_definition(plan))
 
     @contextmanager
     def snapshot(self, table: RemoteTable) -> Iterator[Snapshot]:

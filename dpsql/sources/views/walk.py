@@ -35,6 +35,7 @@ _WORDS = {
 _CLAUSES = {"group_sets": "GROUP BY", "having": "HAVING", "qualify": "QUALIFY", "sample": "SAMPLE"}
 _POSITIONS = {"rowid", "file_row_number", "file_index"}
 _IN_MEMORY = re.compile(r"(python_)?(arrow|pandas|numpy|polars)_scan\w*")
+_BARE_SCAN = re.compile(rf"CREATE .* AS SELECT \* FROM {_IN_MEMORY.pattern}\(\)( AS \w+)?;")
 _SNIFFING = re.compile(r"read_(csv|json|ndjson)(_auto)?")
 _TYPED = re.compile(r"(generate_series|range|read_parquet|parquet_scan|read_(nd)?json_objects)")
 _GUESSES = "whose rows decide its column types (`dpsql load` the file, or give read_csv `columns`)"
@@ -75,6 +76,7 @@ class Walk:
         self.origins: dict[Key, Origin] = {}
         self.files: set[Path] = set()
         self.doubts: list[str] = []
+        self.definitions: list[str] = []  # of views, generated columns and macros
         self.relations = [Relation(*row) for row in self._ask(statement("views/relations"))]
         for relation in self.relations:
             if identifier(*relation[:3]) == start:
@@ -97,6 +99,8 @@ class Walk:
             self._without_sql(Scope(relation))
 
     def _sql(self, sql: str, scope: Scope) -> None:
+        if not _BARE_SCAN.fullmatch(sql):
+            self.definitions.append(sql)
         if tree := parse(self._connection, sql):
             self._visit(tree, scope)
         else:
@@ -176,6 +180,7 @@ class Walk:
             plan = json.loads(self._ask(f"EXPLAIN (FORMAT json) {query}")[0][1])[0]
             steps = [step["name"].strip().lower() for step in descendants(plan) if "name" in step]
             names = {name.lower() for name in self._connection.get_table_names(query)}
+            self.definitions += [json.dumps(plan)] * ("projection" in steps)
         if all(step in ("projection", "filter") or _IN_MEMORY.fullmatch(step) for step in steps):
             self.tables.add(scope.home[:3])
             return

@@ -43,6 +43,9 @@ SELECT
         WHERE trees.relation = behind.relation AND CAST(found[1] AS oid) NOT IN (0, behind.relation)
     ) AS is_table,  -- or a view that holds its own rows, as VALUES
     relkind IN ('v', 'm') AS is_view,
+    concat_ws(
+        ' ', pg_get_viewdef(relation), current_setting('TimeZone'), current_setting('DateStyle')
+    ) AS definition,
     (SELECT string_agg(tree, ' ') FROM trees WHERE trees.relation = behind.relation) AS tree,
     (
         -- One that may read a table or keep a state.
