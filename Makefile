@@ -11,7 +11,7 @@ demo: $(VENV)/installed
 	$(BIN)/dpsql demo
 
 test: $(VENV)/installed-dev
-	$(BIN)/pytest -q -n 2 --dist loadgroup
+	$(BIN)/pytest -q -n 2 --dist loadgroup --no-loadscope-reorder
 
 # With the Spark tests, which need Java and a large download.
 test-all: $(VENV)/installed-spark

@@ -1,3 +1,4 @@
+import gc
 import shlex
 from types import SimpleNamespace
 
@@ -21,6 +22,23 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+
+
+@pytest.hookimpl(tryfirst=True)  # before xdist reads the groups
+def pytest_collection_modifyitems(items):
+    """One worker runs Spark, first. A file stays on one too, or both would compile its kernels."""
+    for item in items:
+        given = item.callspec.params if hasattr(item, "callspec") else {}
+        on_spark = "spark" in item.fixturenames or given.get("engine") == "spark"
+        group = given.get("scene", item.module.__name__)  # each of these is set up once
+        item.add_marker(pytest.mark.xdist_group("spark" if on_spark else group))
+    items.sort(key=lambda item: item.get_closest_marker("xdist_group").args != ("spark",))
+
+
+def pytest_collection_finish():
+    """Searching the libraries' objects for garbage, again and again, takes a tenth of the time."""
+    gc.freeze()
+    gc.set_threshold(50_000)
 
 
 @pytest.fixture(autouse=True)

@@ -2,11 +2,13 @@
 
 import re
 import runpy
+import shutil
 import tempfile
 from pathlib import Path
 
 import pytest
 
+import dpsql
 from docs.commands import reference
 
 ROOT = Path(__file__).parent.parent
@@ -24,10 +26,19 @@ def steps(page):
             )
 
 
+@pytest.fixture(scope="module")
+def samples(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("samples")
+    dpsql.demo(folder)
+    return folder
+
+
 @pytest.mark.parametrize("page", [page for page in PAGES if any(steps(page))], ids=lambda p: p.name)
-def test_a_pages_commands_run(page, cli):
-    makes_releases = "--epsilon" in page.read_text()
-    assert cli("demo samples" if makes_releases else "demo samples --db dpsql.duckdb").status == 0
+def test_a_pages_commands_run(page, cli, samples):
+    if "--epsilon" in page.read_text():  # it makes releases of its own
+        shutil.copytree(samples, "samples", ignore=shutil.ignore_patterns("*.duckdb"))
+    else:
+        assert cli("demo samples --db dpsql.duckdb").status == 0
     for name in ("friends.txt", "trips.csv"):
         Path(name).symlink_to(f"samples/{name}")
     for language, text in steps(page):

@@ -136,14 +136,22 @@ def test_a_step_cannot_borrow_from_another(losses):
         check_shares(losses, spending)
 
 
+@pytest.fixture(scope="module")
+def clean():
+    """The cases and methods that have passed with no bug planted."""
+    return set()
+
+
 @pytest.mark.parametrize(
     ("plant", "case", "method", "reasons"),
     PLANTED,
     ids=[f"{plant.__name__}, {method}" for plant, _, method, _ in PLANTED],
 )
-def test_a_planted_bug_is_caught(plant, case, method, reasons, monkeypatch):
-    case = case.using(method=method)
-    replay(case, from_larger=False)
+def test_a_planted_bug_is_caught(plant, case, method, reasons, clean, monkeypatch):
+    known, case = (id(case), method), case.using(method=method)
+    if known not in clean:
+        replay(case, from_larger=False)
+        clean.add(known)
     plant(monkeypatch)
     with pytest.raises(LeakError) as caught:
         replay(case, from_larger=False)

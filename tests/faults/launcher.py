@@ -10,6 +10,7 @@ It reads one JSON job a line and answers with one line. A job has `folder`, `arg
 - `memory`: bytes of private memory beyond what the warm process holds.
 """
 
+import gc
 import itertools
 import json
 import os
@@ -132,5 +133,6 @@ def run(job):
 
 if __name__ == "__main__":
     warm_up()
+    gc.freeze()  # or each child's collector would copy the whole heap
     for line in sys.stdin:
         print(json.dumps(run(json.loads(line))), flush=True)

@@ -2,8 +2,6 @@
 
 from datetime import datetime
 
-import pytest
-
 from tests.counts.support import occupied, refused, release
 
 DAY = {"every": "hour", "period": "2020-03-04,2020-03-05"}
@@ -49,7 +47,6 @@ def test_postgres(db, owner, reader):
     check_people(db, engine, {"name": 3, "folded": 2, "number": 2})
 
 
-@pytest.mark.xdist_group("spark")
 def test_spark(db, spark):
     spark.sql("""
         CREATE TEMPORARY VIEW stops AS

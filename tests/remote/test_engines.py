@@ -8,11 +8,10 @@ from dpsql.points.measure import people, squares
 from tests.remote import support
 from tests.remote.support import GRAPHS, POINTS, graph_statistics, point_statistics, rows_of
 
-ON_SPARK = pytest.mark.xdist_group("spark")  # so that only one worker starts it
 BOUNDS = (0, 0, 1000, 1)
 
 
-@pytest.fixture(params=["reader", "writer", pytest.param("spark", marks=ON_SPARK)])
+@pytest.fixture(params=["reader", "writer", "spark"])
 def engine(request, db):
     support.load_tables(db)
     return request.getfixturevalue(request.param)
@@ -80,7 +79,6 @@ def test_a_wrong_table_or_column_costs_nothing(db, engine):
     assert db.budget()["spent"] == 0
 
 
-@ON_SPARK
 def test_spark_withholds_errors_and_leaves_no_views(db, spark, caplog):
     spark.sql("CREATE TEMP VIEW failing AS SELECT int(src || 'secret') src, dst FROM edges")
     with pytest.raises(DpsqlError, match=r"withheld.*stays charged") as raised:
@@ -89,7 +87,6 @@ def test_spark_withholds_errors_and_leaves_no_views(db, spark, caplog):
     assert not [row for row in spark.sql("SHOW VIEWS").collect() if "dpsql" in row.viewName]
 
 
-@ON_SPARK
 def test_spark_keeps_a_collations_people_together(db, spark):
     spark.sql("""CREATE TEMP VIEW cased AS SELECT 1 x, 1 y, who COLLATE UTF8_LCASE who
         FROM VALUES ('ann'), ('Ann'), ('bo') AS names (who)""")
@@ -97,7 +94,6 @@ def test_spark_keeps_a_collations_people_together(db, spark):
         assert people.capped(raw, 1).fetch("totals")["kept"] == 2 * people.UNIT
 
 
-@ON_SPARK
 def test_spark_connect_counts_like_duckdb(db, spark, spark_url):
     support.load_tables(db)
     spark.table("visits").createGlobalTempView("shared")

@@ -1,7 +1,5 @@
 """Direction, weights and sides from other engines, whose rows are copied."""
 
-import pytest
-
 
 def check_payments(db, engine):
     for way, edges in (("directed", 399), ("bipartite", 400)):
@@ -24,7 +22,6 @@ def test_postgres(db, owner, reader):
     check_payments(db, reader)
 
 
-@pytest.mark.xdist_group("spark")
 def test_spark(db, spark):
     spark.sql("""
         CREATE TEMPORARY VIEW payments AS
