@@ -1,3 +1,4 @@
+from dataclasses import replace
 from fractions import Fraction
 
 import pytest
@@ -70,6 +71,13 @@ def test_the_audit_accounts_for_all_that_a_table_costs(case):
     assert Fraction(99, 100) < replay(case, from_larger=True) <= 1
 
 
+def test_only_the_rows_of_a_period_pay_for_its_map():
+    case = cases.commuter()
+    assert replay(case, from_larger=True) > 0
+    elsewhere = case.unit.filter(case.unit["x"].to_numpy() != 0.5)
+    assert replay(replace(case, unit=elsewhere), from_larger=False) == 0
+
+
 def test_the_audit_reaches_every_step_that_reads_single_nodes():
     with BRIDGE.release(with_unit=True) as release:
         steps = {step["step"] for step in release.spending}
@@ -128,14 +136,22 @@ def test_a_step_cannot_borrow_from_another(losses):
         check_shares(losses, spending)
 
 
+@pytest.fixture(scope="module")
+def clean():
+    """The cases and methods that have passed with no bug planted."""
+    return set()
+
+
 @pytest.mark.parametrize(
     ("plant", "case", "method", "reasons"),
     PLANTED,
     ids=[f"{plant.__name__}, {method}" for plant, _, method, _ in PLANTED],
 )
-def test_a_planted_bug_is_caught(plant, case, method, reasons, monkeypatch):
-    case = case.using(method=method)
-    replay(case, from_larger=False)
+def test_a_planted_bug_is_caught(plant, case, method, reasons, clean, monkeypatch):
+    known, case = (id(case), method), case.using(method=method)
+    if known not in clean:
+        replay(case, from_larger=False)
+        clean.add(known)
     plant(monkeypatch)
     with pytest.raises(LeakError) as caught:
         replay(case, from_larger=False)
