@@ -173,14 +173,25 @@ class Database:
 
     @checked
     @step("Making the report")
-    def report(self, name: str, to: Location, *, replace: bool = False) -> None:
-        """Write one HTML page from the release alone. It is safe to hand out."""
+    def report(
+        self,
+        name: str,
+        to: Location,
+        *,
+        title: str | None = None,
+        note: str | None = None,
+        outline: Location | None = None,
+        replace: bool = False,
+    ) -> None:
+        """Write one HTML page from the release alone. `outline` is a file of public shapes."""
         from dpsql.report import write_report
         from dpsql.runtime.writing import check_file
+        from dpsql.sources.polygons import read_polygons
 
         release, path = self.show(name), Path(to).expanduser()
         check_file(path, replace, kept_files(self.connection))
-        write_report(release, path, partial(connect, ":memory:"))
+        shapes = None if outline is None else read_polygons(Path(outline).expanduser(), None).shapes
+        write_report(release, path, partial(connect, ":memory:"), title, note, shapes)
 
     @checked
     @step("Evaluating")

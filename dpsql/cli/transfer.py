@@ -57,12 +57,15 @@ def aggregate(name: str, regions: str, key: str, db: str) -> None:
 @command()
 @name_argument
 @option("--to", metavar="FILE.html", required=True, help="The page to write.")
+@option("--title", metavar="TEXT", help="The heading. Default: the release's name.")
+@option("--note", metavar="TEXT", help="A paragraph under the heading.")
+@option("--outline", metavar="FILE", help="Public shapes to draw over the map.")
 @option("--replace", is_flag=True, help="Replace an earlier report.")
 @db_option
-def report(name: str, to: str, replace: bool, db: str) -> None:
+def report(name: str, to: str, replace: bool, db: str, **page: str | None) -> None:
     """Write an HTML page about a release. Safe to hand out."""
     with existing(db) as database:
-        database.report(name, to, replace=replace)
+        database.report(name, to, replace=replace, **page)
     print(f"Wrote {to}.")
 
 

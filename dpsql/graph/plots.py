@@ -1,67 +1,59 @@
-"""The pictures in a graph's report. None holds a user's text, which a font might not cover."""
+"""The charts in a graph's report, as Plotly figures whose size does not grow with the graph's."""
 
 import math
+from html import escape
+from typing import Any
 
 import numpy as np
-from matplotlib.axis import Axis
-from matplotlib.colors import LogNorm
-from matplotlib.ticker import LogLocator, MaxNLocator
 
 from dpsql.arrays import Floats, Ints
 from dpsql.graph.profile import Profile
-from dpsql.report.pictures import data_url, new_figure
+from dpsql.report.figures import Figure
 
-_ACCENT, _SECOND = "#2457a6", "#b4500a"
-_MOST_BARS = 40
+_COLOURS = "#1d4f91", "#d9730d"
+_SHADES = [[0, "#f6fbc4"], [0.35, "#86d0bb"], [0.7, "#1d91c0"], [1, "#15266b"]]
+_MOST_BARS, _MOST_DOTS = 40, 1000
 
 
-def degree_plot(degrees: dict[str, Ints]) -> str:
+def degree_plot(degrees: dict[str, Ints]) -> Figure:
     """One or two named curves, from each node's degree."""
-    figure, axes = new_figure()
-    for (name, each), colour in zip(degrees.items(), (_ACCENT, _SECOND), strict=False):
+    curves = []
+    for (name, each), colour in zip(degrees.items(), _COLOURS, strict=False):
         values, nodes = np.unique(each[each > 0], return_counts=True)
-        axes.loglog(values, np.cumsum(nodes[::-1])[::-1], ".-", color=colour, label=name)
-    axes.set(xlabel="degree", ylabel="nodes with at least this degree")
-    axes.grid(alpha=0.25)
-    if len(degrees) > 1:
-        axes.legend()
-    _label_plainly(axes.xaxis, axes.yaxis)
-    return data_url(figure)
+        kept = slice(None, None, math.ceil(len(values) / _MOST_DOTS))
+        curves.append(
+            {
+                "x": values[kept].tolist(),
+                "y": np.cumsum(nodes[::-1])[::-1][kept].tolist(),
+                "mode": "lines+markers",
+                "marker": {"color": colour, "size": 4},
+                "hovertemplate": f"%{{y:,}} nodes have %{{x:,}} or more ({name})<extra></extra>",
+            }
+        )
+    ticks = [step * 10**power for power in range(9) for step in (1, 3)]
+    axis = {"type": "log", "tickvals": ticks, "tickformat": "~s"}
+    figure = _figure(curves, "links", "nodes with at least this many", axis, axis)
+    return figure | {"legend": list(zip(_COLOURS, degrees, strict=True)) if curves[1:] else []}
 
 
-def joint_degree_plot(profile: Profile) -> str:
+def joint_degree_plot(profile: Profile) -> Figure:
     bands = int(2 * math.log2(profile.largest_degree)) + 1
     edges = (profile.band_shares() * profile.edges)[:bands, :bands]
     edges = edges + np.triu(edges, 1).T
-    # No whole number falls in the second band, so the first takes its place.
-    limits = 2 ** (np.arange(max(bands, 2) + 1) / 2)
-    kept = np.flatnonzero(np.arange(bands) != 1)
-    limits = np.delete(limits, 1)
-    figure, axes = new_figure()
-    shown = np.ma.masked_equal(edges[np.ix_(kept, kept)], 0)
-    mesh = axes.pcolormesh(
-        limits, limits, shown, norm=LogNorm(1, max(edges.max(), 10)), cmap="magma_r"
-    )
-    axes.set(xscale="log", yscale="log", xlabel="degree at one end", ylabel="degree at the other")
-    _label_plainly(axes.xaxis, axes.yaxis, figure.colorbar(mesh, label="edges").ax.yaxis)
-    return data_url(figure)
+    # No whole number falls in the second band.
+    kept = np.flatnonzero((np.arange(len(edges)) != 1) & (edges.sum(axis=0).cumsum() > 0))
+    limits = [(math.ceil(2 ** (band / 2)), math.ceil(2 ** ((band + 1) / 2)) - 1) for band in kept]
+    labels = [f"{low:,}" if low == high else f"{low:,}–{high:,}" for low, high in limits]
+    return _heat_map(edges[np.ix_(kept, kept)], labels, "degree at one end", "at the other")
 
 
-def mixing_plot(edges: Ints, two_sides: bool) -> str:
-    figure, axes = new_figure()
-    norm = LogNorm(1, max(edges.max(), 10))
-    image = axes.imshow(np.ma.masked_equal(edges, 0), norm=norm, cmap="magma_r")
-    if two_sides:
-        axes.set(xlabel="group of dst", ylabel="group of src")
-    else:
-        axes.set(xlabel="group at one end", ylabel="group at the other")
-    for axis in (axes.xaxis, axes.yaxis):
-        axis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
-    _label_plainly(figure.colorbar(image, label="edges").ax.yaxis)
-    return data_url(figure)
+def mixing_plot(edges: Ints, labels: list[str]) -> Figure:
+    figure = _heat_map(edges, labels, "group at one end", "at the other")
+    figure["layout"]["yaxis"]["autorange"] = "reversed"  # as in the table
+    return figure
 
 
-def weight_plot(weights: Floats) -> str:
+def weight_plot(weights: Floats) -> Figure:
     """A bar for each weight if there are few, as with ratings, and otherwise for each octave."""
     values, edges = np.unique(weights, return_counts=True)
     label = "weight"
@@ -69,24 +61,46 @@ def weight_plot(weights: Floats) -> str:
         octaves = np.sign(weights) * np.ldexp(0.5, np.frexp(weights)[1])
         values, edges = np.unique(octaves, return_counts=True)
         label = "weight, from this to twice this"
-    figure, axes = new_figure()
-    axes.bar(np.arange(len(values)), edges, color=_ACCENT)
-    named = np.arange(0, len(values), math.ceil(len(values) / 8))
-    axes.set_xticks(named, [_short(value) for value in values[named]], rotation=30)
-    axes.set(xlabel=label, ylabel="edges")
-    axes.yaxis.set_major_locator(MaxNLocator(integer=True))
-    axes.yaxis.set_major_formatter("{x:,.0f}")
-    return data_url(figure)
+    bars = {
+        "type": "bar",
+        "x": [f"{value:,.0f}" if 100 <= abs(value) < 1e7 else f"{value:.6g}" for value in values],
+        "y": edges.tolist(),
+        "marker": {"color": _COLOURS[0]},
+        "hovertemplate": "%{x}: %{y:,} links<extra></extra>",
+    }
+    return _figure([bars], label, "links", {"type": "category", "nticks": 10}, {})
 
 
-def _short(value: float) -> str:
-    return f"{value:,.0f}" if 100 <= abs(value) < 1e7 else f"{value:.3g}"
+def _heat_map(edges: Ints | Floats, labels: list[str], across: str, up: str) -> Figure:
+    counts = np.rint(edges).astype(np.int64).tolist()
+    # Plotly reads tags and entities in its labels.
+    names = [escape(label[:24], False) for label in labels]
+    powers = range(len(str(max(map(max, counts)))))
+    squares = {
+        "type": "heatmap",
+        "z": [[round(math.log10(count), 2) if count else None for count in row] for row in counts],
+        "hovertext": [
+            [f"{first} and {second}<br>Links: {n:,}" for second, n in zip(names, row, strict=True)]
+            for first, row in zip(names, counts, strict=True)
+        ],
+        "hoverinfo": "text",
+        "hoverongaps": False,
+        "colorscale": _SHADES,
+        "colorbar": {
+            "title": {"text": "links"},
+            "thickness": 10,
+            "outlinewidth": 0,
+            "tickvals": list(powers),
+            "ticktext": [f"{10**power:,}" for power in powers],
+        },
+    }
+    named = range(0, len(names), math.ceil(len(names) / 8))
+    axis = {"tickvals": list(named), "ticktext": [names[i] for i in named], "showgrid": False}
+    return _figure([squares], across, up, axis, axis)
 
 
-def _label_plainly(*log_axes: Axis) -> None:
-    """100 in place of 10², and no minor labels, which collide."""
-    for axis in log_axes:
-        if axis.get_view_interval()[1] < 1000:
-            axis.set_major_locator(LogLocator(subs=(1, 3)))
-        axis.set_major_formatter("{x:,.0f}")
-        axis.set_minor_formatter("")
+def _figure(
+    data: list[dict[str, Any]], across: str, up: str, x: dict[str, Any], y: dict[str, Any]
+) -> Figure:
+    layout = {"xaxis": x | {"title": {"text": across}}, "yaxis": y | {"title": {"text": up}}}
+    return {"type": "plotly", "data": data, "layout": layout}

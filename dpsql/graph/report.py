@@ -6,8 +6,10 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from dpsql.arrays import Ints
 from dpsql.db.catalog import Connection, own_cursor
 from dpsql.graph import plots
+from dpsql.graph.drawing import SIDES, group_names, network_plot
 from dpsql.graph.network import Network, released_network
 from dpsql.graph.profile import Profile, compare, network_profile
 from dpsql.graph.scores import traits as scores
@@ -15,6 +17,7 @@ from dpsql.graph.scores.distances import share
 from dpsql.graph.traits import Traits
 from dpsql.releases.metric import Metric
 from dpsql.releases.release import Release
+from dpsql.report.figures import Figure
 from dpsql.report.forecast import NoForecastError, Rerun, check_signal, forecast, runs_within
 
 _GROUPS_LISTED, _GROUPS_DRAWN = 12, 50
@@ -42,7 +45,7 @@ def report(release: Release, rerun: Rerun) -> dict[str, Any]:
         return contents
     return contents | {
         **forecast(lambda: graph_errors(release, profile, rerun)),
-        **_pictures(network, profile),
+        "drawn": {"figures": _pictures(network, profile)},
     }
 
 
@@ -62,10 +65,11 @@ def _figures(network: Network) -> dict[str, Any]:
 
 
 def _largest_groups(network: Network) -> list[dict[str, Any]]:
-    groups, labels = network.traits.groups
+    groups = network.traits.groups[0]
     mixing = scores.group_mixing(network)
     if network.traits.bipartite:
         mixing = mixing + mixing.T
+    edges = _edges_by_groups(network)[:_GROUPS_LISTED, :_GROUPS_LISTED]
     sizes, ends = np.bincount(groups), mixing.sum(axis=1)
     return [
         {
@@ -73,28 +77,36 @@ def _largest_groups(network: Network) -> list[dict[str, Any]]:
             "nodes": sizes[group],
             "ends": ends[group],
             "within": share(mixing[group, group], ends[group]),
+            "edges": edges[group].tolist(),
+            "shades": np.sqrt(edges[group] / max(edges.max(), 1)).round(2).tolist(),
         }
-        for group, label in enumerate(labels[:_GROUPS_LISTED].to_pylist())
+        for group, label in enumerate(group_names(network.traits, _GROUPS_LISTED))
     ]
 
 
-def _pictures(network: Network, profile: Profile) -> dict[str, str]:
+def _edges_by_groups(network: Network) -> Ints:
+    edges = scores.group_mixing(network)[:_GROUPS_DRAWN, :_GROUPS_DRAWN].copy()
+    if not network.traits.bipartite:
+        np.fill_diagonal(edges, edges.diagonal() // 2)
+    return edges
+
+
+def _pictures(network: Network, profile: Profile) -> dict[str, Figure]:
     traits = network.traits
     pictures = {
-        "degree_plot": plots.degree_plot({"degree": network.degrees}),
-        "joint_degree_plot": plots.joint_degree_plot(profile),
+        "network": network_plot(network),
+        "degrees": plots.degree_plot({"links": network.degrees}),
+        "joint": plots.joint_degree_plot(profile),
     }
     if traits.directed or traits.bipartite:
-        names = ("out", "in") if traits.directed else ("src", "dst")
+        names = ("sent", "received") if traits.directed else SIDES
         degrees = map(network.count, (network.src, network.dst))
-        pictures["end_plot"] = plots.degree_plot(dict(zip(names, degrees, strict=True)))
-    if traits.group:
-        edges = scores.group_mixing(network)[:_GROUPS_DRAWN, :_GROUPS_DRAWN]
-        if not traits.bipartite:
-            np.fill_diagonal(edges, edges.diagonal() // 2)
-        pictures["mixing_plot"] = plots.mixing_plot(edges, traits.bipartite)
+        pictures["ends"] = plots.degree_plot(dict(zip(names, degrees, strict=True)))
+    if traits.group and len(traits.groups[1]) > _GROUPS_LISTED:
+        labels = group_names(traits, _GROUPS_DRAWN)
+        pictures["mixing"] = plots.mixing_plot(_edges_by_groups(network), labels)
     if traits.weighted:
-        pictures["weight_plot"] = plots.weight_plot(network.weights)
+        pictures["weights"] = plots.weight_plot(network.weights)
     return pictures
 
 

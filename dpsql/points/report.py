@@ -1,31 +1,24 @@
 """What a point release's report shows, with the error to expect in range counts."""
 
 import math
-from dataclasses import replace
-from itertools import pairwise
+from dataclasses import dataclass, replace
+from functools import cache
 from typing import Any
 
 import numpy as np
-from matplotlib import colormaps
-from matplotlib.axes import Axes
-from matplotlib.colors import LogNorm
-from matplotlib.image import AxesImage
 
 from dpsql.arrays import Columns, Floats
-from dpsql.db import catalog
 from dpsql.db.arrow import arrow_table
-from dpsql.db.statements import statement
 from dpsql.places.box import Box, rounded_out
-from dpsql.points import ranges
+from dpsql.points import plots, ranges
 from dpsql.points.tables import box_area
 from dpsql.privacy.activity import SIZES_STEP
 from dpsql.releases.metric import Metric, averaged
 from dpsql.releases.release import Release
 from dpsql.report.forecast import Rerun, check_signal, forecast, runs_within
-from dpsql.report.pictures import data_url, new_figure
 
-_COLOUR_RANGE = 1e4  # densities further below the highest are mostly noise
-_FLATTEST_MAP = 3  # a longer view is stretched to this shape
+_PEERS = 100  # the squares of like counts that a margin is read from
+_COVERED = 0.95  # of their errors: more than the 90% stated, since trials are too hopeful
 _MOST_POINTS = 1_000_000
 _LARGEST_EPSILON = 4.0  # beyond it, whole-number noise shrinks faster than 1/epsilon
 _POINTS_IN_ALL_RUNS = 200_000  # a few seconds
@@ -38,81 +31,38 @@ _CLUMP_LEVELS, _CLUMP_CONCENTRATION = 3, 1.0
 _SHIFT = 0.6
 
 
+@dataclass(frozen=True)
+class _Trials:
+    """Points drawn from the release, and releases of them, on the view's lattice."""
+
+    true: Floats
+    released: list[Floats]
+    points: int
+    shrinking: float  # of the errors, where epsilon could not grow enough
+    scaling: float  # the share by which a count is off through standing for rows over the cap
+
+
 def report(release: Release, rerun: Rerun) -> dict[str, Any]:
     cells = ranges.occupied_cells(release)
-    view = ranges.view_of(release, cells)
-    lonlat = release.about["parameters"]["coordinates"] == "lonlat"
     total = float(cells["count"].sum())
-    with catalog.own_cursor(release.connection) as cursor:
-        (levels,) = catalog.records(cursor, statement("points/levels", schema=release.schema))
-        query = statement(
-            "points/hierarchy_pixels", schema=release.schema, side=ranges.SIDE, **view.as_sql()
-        )
-        pixels = cursor.execute(query).fetchnumpy()
-    contents = {
+    if total < 1:
+        return {"empty": True}
+    view = ranges.view_of(release, cells)
+    lattice = ranges.released_lattice(release, view)
+    trials = cache(lambda: _trials(release, cells, view, rerun))
+    errors = forecast(lambda: _errors(trials()))
+    margins = _margins(trials(), plots.squares(lattice), total) if errors["errors"] else None
+    view_area = box_area(view, release.about["parameters"]["coordinates"] == "lonlat")
+    return errors | {
+        "empty": False,
         "total": total,
-        "levels": levels,
-        "view_area": box_area(view, lonlat),
+        "view_area": view_area,
+        "square_area": view_area / plots.SQUARES**2,
         "sizes": list(ranges.SIZES.values()),
         "floor": max(ranges.FLOOR * total, 1),
-        "empty": total < 1,
+        "share_in_view": lattice.sum() / total,
+        "drawn": plots.density_map(release, view, lattice, margins),
     }
-    if contents["empty"]:
-        return contents
-    counts = ranges.released_lattice(release, view)
-    rows = pairwise(np.linspace(view.ymin, view.ymax, ranges.SIDE + 1))
-    row_areas = np.array([box_area(Box.from_axes(view.axes[0], row), lonlat) for row in rows])
-    density = counts / (row_areas[:, None] / ranges.SIDE)
-    unit = release.about["area_unit"].removesuffix("s")
-    return contents | {
-        **forecast(lambda: range_errors(release, cells, view, rerun)),
-        "share_in_view": counts.sum() / total,
-        "heat_map": heat_map(density, view, lonlat, unit),
-        "hierarchy_map": hierarchy_map(pixels, view, lonlat),
-    }
-
-
-def heat_map(density: Floats, view: Box, lonlat: bool, unit: str) -> str:
-    figure, axes = new_figure()
-    top = float(density.max())
-    bottom = float(np.clip(density.min(), top / _COLOUR_RANGE, top / 10))
-    scale = LogNorm(bottom, top)
-    image = _draw_map(axes, np.maximum(density, bottom), view, lonlat, "magma", scale)
-    figure.colorbar(image, label=f"count per {unit}", shrink=0.8)
-    return data_url(figure)
-
-
-def hierarchy_map(pixels: Columns, view: Box, lonlat: bool) -> str:
-    """Domains in shades by density, with the borders of logical grids over them."""
-    grid, shade = np.zeros((2, ranges.SIDE, ranges.SIDE))
-    squares = pixels["iy"], pixels["ix"]
-    grid[squares] = pixels["grid"]
-    densities, rank = np.unique(pixels["domain_density"], return_inverse=True)
-    shade[squares] = 0.05 + 0.9 * rank / max(len(densities) - 1, 1)
-    colours = colormaps["YlGnBu"](shade)
-    border = (grid != np.roll(grid, 1, axis=0)) | (grid != np.roll(grid, 1, axis=1))
-    colours[border, :3] *= 0.7
-    figure, axes = new_figure()
-    _draw_map(axes, colours, view, lonlat)
-    return data_url(figure)
-
-
-def _draw_map(
-    axes: Axes,
-    pixels: Floats,
-    view: Box,
-    lonlat: bool,
-    colours: str | None = None,
-    scale: LogNorm | None = None,
-) -> AxesImage:
-    extent = view.xmin, view.xmax, view.ymin, view.ymax
-    image = axes.imshow(pixels, colours, scale, origin="lower", extent=extent, aspect="auto")
-    narrowing = math.cos(math.radians((view.ymin + view.ymax) / 2)) if lonlat else 1
-    shape = (view.ymax - view.ymin) / ((view.xmax - view.xmin) * narrowing)
-    axes.set_box_aspect(min(max(shape, 1 / _FLATTEST_MAP), _FLATTEST_MAP))
-    axes.set(xlabel="longitude" if lonlat else "x", ylabel="latitude" if lonlat else "y")
-    axes.locator_params(nbins=5)
-    return image
 
 
 def range_errors(release: Release, cells: Columns, view: Box, rerun: Rerun) -> list[Metric]:
@@ -120,6 +70,10 @@ def range_errors(release: Release, cells: Columns, view: Box, rerun: Rerun) -> l
 
     The errors are against the rows that the counts estimate.
     """
+    return _errors(_trials(release, cells, view, rerun))
+
+
+def _trials(release: Release, cells: Columns, view: Box, rerun: Rerun) -> _Trials:
     check_signal(release)
     parameters = release.about["parameters"]
     kept = max(float(cells["count"].sum()) / parameters.get("scale", 1), 1)
@@ -133,22 +87,39 @@ def range_errors(release: Release, cells: Columns, view: Box, rerun: Rerun) -> l
         workspace.connection.from_arrow(stand_in).create("stand_in")
         true, _ = ranges.counted_lattice(workspace.connection, "stand_in", view)
 
-        def run() -> list[Metric]:
+        def run() -> Floats:
             again = _release_points(workspace, release, epsilon)
             check_signal(again)
-            return ranges.compare(true, ranges.released_lattice(again, view), points)
+            return ranges.released_lattice(again, view)
 
-        metrics = averaged(
-            [run() for _ in range(runs_within(_POINTS_IN_ALL_RUNS, points + _POINTS_PER_START))]
-        )
-    # Where epsilon could not grow enough: a grid's error falls as 1/√(points × epsilon).
-    shrinking = (epsilon / matching) ** 0.5
+        runs = [run() for _ in range(runs_within(_POINTS_IN_ALL_RUNS, points + _POINTS_PER_START))]
+    # A grid's error falls as 1/√(points × epsilon).
+    return _Trials(true, runs, points, (epsilon / matching) ** 0.5, _scaling_error(parameters))
+
+
+def _errors(trials: _Trials) -> list[Metric]:
+    true, points = trials.true, trials.points
+    metrics = averaged([ranges.compare(true, released, points) for released in trials.released])
     # Scored like the noise, since counts under the floor feel less of a proportional error.
-    scaling = ranges.compare(true, true * (1 + _scaling_error(parameters)), points)
+    scaling = ranges.compare(true, true * (1 + trials.scaling), points)
     return [
-        replace(noise, error=math.hypot(noise.error * shrinking, scaled.error))
+        replace(noise, error=math.hypot(noise.error * trials.shrinking, scaled.error))
         for noise, scaled in zip(metrics, scaling, strict=True)
     ]
+
+
+def _margins(trials: _Trials, counts: Floats, total: float) -> Floats:
+    """For each square, an error that few of the trials' squares with a like count exceeded."""
+    scale = total / trials.points
+    found = np.concatenate([plots.squares(released) for released in trials.released]) * scale
+    true = np.tile(plots.squares(trials.true), len(trials.released)) * scale
+    order = np.argsort(found, kind="stable")
+    # Errors grow roughly as the root of the count, which carries them past the largest trial.
+    errors = (np.abs(found - true) / np.sqrt(np.maximum(found, scale)))[order]
+    starts = np.searchsorted(found[order], counts) - _PEERS // 2
+    peers = np.clip(starts, 0, len(errors) - _PEERS)[:, None] + np.arange(_PEERS)
+    noise = np.quantile(errors[peers], _COVERED, axis=1) * np.sqrt(np.maximum(counts, scale))
+    return np.hypot(noise * trials.shrinking, 2 * trials.scaling * counts)
 
 
 def _scaling_error(parameters: dict[str, Any]) -> float:

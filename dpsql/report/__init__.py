@@ -1,34 +1,86 @@
 """One HTML page about a release, made from the release alone."""
 
+import base64
+import hashlib
 import math
+from importlib.resources import files
 from pathlib import Path
 
 from jinja2 import ChoiceLoader, Environment, PackageLoader, StrictUndefined
 
+from dpsql.errors import UsageError
 from dpsql.releases.kinds import KINDS, part_of
 from dpsql.releases.release import Release
 from dpsql.releases.store import LARGEST_MEANINGFUL_EPSILON
+from dpsql.report.figures import clipped, embedded
 from dpsql.report.forecast import Rerun
+from dpsql.report.maps import Shapes, add_outline
 from dpsql.runtime.writing import atomically
 
+_LONGEST_TEXT = 10_000
 
-def write_report(release: Release, to: Path, rerun: Rerun) -> None:
+
+def write_report(
+    release: Release,
+    to: Path,
+    rerun: Rerun,
+    title: str | None = None,
+    note: str | None = None,
+    outline: Shapes | None = None,
+) -> None:
     """`rerun` opens an empty database, in which the method is tried on the release itself."""
-    packages = KINDS[release.kind], __name__
-    loader = ChoiceLoader([PackageLoader(package, "") for package in packages])
-    environment = Environment(loader=loader, autoescape=True, undefined=StrictUndefined)
-    environment.filters |= {"number": _number, "percent": _percent}
+    for flag, text in (("--title", title), ("--note", note)):
+        if text and len(text) > _LONGEST_TEXT:
+            raise UsageError(f"{flag} is too long. Keep it to {_LONGEST_TEXT:,} characters.")
+    contents = part_of(release.kind, "report")(release, rerun)
+    drawn = {} if contents["empty"] else contents["drawn"]
+    if outline is not None and drawn:
+        add_outline(drawn, outline)
+    scripts = _scripts() if drawn else []
     epsilon = release.about["epsilon"]
-    page = environment.get_template("report.html").render(
-        name=release.name,
-        about=release.about,
-        warnings=release.warnings,
-        spending=release.spending,
-        odds=math.exp(epsilon) if epsilon <= LARGEST_MEANINGFUL_EPSILON else None,
-        **part_of(release.kind, "report")(release, rerun),
+    page = (
+        _environment(release.kind)
+        .get_template("report.html")
+        .render(
+            contents,
+            title=title or release.name,
+            note=note or "",
+            name=release.name,
+            about=release.about,
+            person=release.about["parameters"].get("options", {}).get("person"),
+            warnings=release.warnings,
+            spending=release.spending,
+            odds=math.exp(epsilon) if epsilon <= LARGEST_MEANINGFUL_EPSILON else None,
+            drawn=drawn,
+            scripts=scripts,
+            allowed=" ".join(map(_hash_source, scripts)) or "'none'",
+        )
     )
     with atomically(to) as draft:
-        draft.write_text(page, encoding="utf-8")
+        draft.write_bytes(page.encode(errors="replace"))
+
+
+def _environment(kind: str) -> Environment:
+    loader = ChoiceLoader([PackageLoader(package, "") for package in (KINDS[kind], __name__)])
+    environment = Environment(loader=loader, autoescape=True, undefined=StrictUndefined)
+    environment.filters |= {
+        "number": _number,
+        "percent": _percent,
+        "clipped": clipped,
+        "embedded": embedded,
+    }
+    return environment
+
+
+def _scripts() -> list[str]:
+    ours = (files(__name__) / name for name in ("charts.js", "maps.js", "page.js"))
+    library = files("plotly") / "package_data" / "plotly.min.js"
+    return [library.read_text("utf-8"), "\n".join(file.read_text("utf-8") for file in ours)]
+
+
+def _hash_source(script: str) -> str:
+    """Lets this script, and no other, through the page's Content-Security-Policy."""
+    return f"'sha256-{base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()}'"
 
 
 def _number(value: float, digits: int = 3) -> str:

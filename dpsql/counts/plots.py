@@ -1,0 +1,161 @@
+"""The maps and charts in a report on counts. A large release is cut to its largest counts."""
+
+import calendar
+import math
+from collections import defaultdict
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import shapely
+
+from dpsql.db.catalog import Connection
+from dpsql.db.statements import identifier
+from dpsql.places.box import Box
+from dpsql.releases.release import Release
+from dpsql.report import maps
+from dpsql.report.figures import Figure, clipped
+
+_MOST_COUNTS, _MOST_ZONES, _MOST_POINTS = 120_000, 20_000, 150_000
+_MOST_TIMES, _MOST_CHOICES, _MOST_CATEGORIES_DRAWN = 2000, 500, 30
+_ZONES = {"region": "zone", "to_region": "destination"}
+_PERIOD_WIDTHS = {"year": 4, "month": 7, "hour": 16}  # how much of an ISO time names one
+_FIGURES = 'round(count)::BIGINT, floor(low)::BIGINT, ceil(high)::BIGINT, reliable::INTEGER'
+
+
+@dataclass(frozen=True)
+class Key:
+    column: str
+    name: str
+    role: str  # "zone", "category", or the column of a time
+    width: int
+
+    @staticmethod
+    def of(release: Release, column: str) -> "Key":
+        parameters = release.about["parameters"]
+        if column in parameters["listed"]:
+            return Key(column, clipped(column), "category", 0)
+        if column in _ZONES:
+            return Key(column, _ZONES[column], "zone", 0)
+        every = parameters.get("options", {}).get("every", ["hour"])
+        width = max((_PERIOD_WIDTHS[unit] for unit in every if unit in _PERIOD_WIDTHS), default=10)
+        return Key(column, column.replace("_", " "), column, width)
+
+    def label(self, value: Any) -> str:
+        match self.role:
+            case "period":
+                return str(value)[: self.width]
+            case "weekday":
+                return calendar.day_name[value - 1]
+            case "hour_of_day":
+                return f"{value:02}:00"
+        return clipped(value)
+
+
+@dataclass(frozen=True)
+class _Axis:
+    """The values of a key that the page holds, with their totals."""
+
+    key: Key
+    query: str  # for each value, and its place among those kept
+    labels: list[str]
+    totals: list[tuple[int, ...]]
+    size: int  # with those left out
+
+
+def figures(cursor: Connection, release: Release, keys: list[Key], detail: float) -> dict[str, Any]:
+    most = {"zone": _MOST_ZONES, "category": _MOST_CHOICES}
+    axes = {
+        key.column: _axis(cursor, release, key, math.ceil(detail * most.get(key.role, _MOST_TIMES)))
+        for key in keys
+        if (key.role, key.column) != ("zone", "to_region")
+    }
+    zones = next((axis for axis in axes.values() if axis.key.role == "zone"), None)
+    others = [axis for axis in axes.values() if axis is not zones]
+    limit = math.ceil(detail * _MOST_COUNTS)
+    unit = release.about["count_unit"].replace("rows", "records")
+    drawn: dict[str, Any] = {"unit": unit, "figures": {}, "charts": []}
+    shown = drawn["figures"]
+    for number, axis in enumerate(others):
+        if axis.key.role == "category":
+            axis = _axis(cursor, release, axis.key, min(len(axis.labels), _MOST_CATEGORIES_DRAWN))
+        chart = {"type": "chart", "labels": axis.labels, "ordered": axis.key.role != "category"}
+        chart |= {"views": {"": axis.totals}, "name": axis.key.name, "size": axis.size}
+        if not zones and not number and len(others) > 1:
+            chart |= _choices(cursor, release, {axis.key.column: axis}, others[1:], limit)
+        shown[f"chart{number}"] = chart
+        drawn["charts"].append(f"chart{number}")
+    if zones:
+        drawn["map"] = _map(cursor, release, zones, int(detail * _MOST_POINTS))
+        shown["zones"] = {"type": "zones", "views": {"": zones.totals}, "cutoff": None}
+        ends = {key.column: zones for key in keys if key.role == "zone"}
+        if len(ends) > 1:
+            shown["flows"] = {"type": "flows"} | _choices(cursor, release, ends, others, limit)
+        elif others:
+            shown["zones"] |= _choices(cursor, release, ends, others, limit)
+    drawn["cut"] = [
+        (axis.key.name, len(axis.labels), axis.size)
+        for axis in axes.values()
+        if len(axis.labels) < axis.size
+    ]
+    return drawn
+
+
+def _axis(cursor: Connection, release: Release, key: Key, most: int) -> _Axis:
+    column = identifier(key.column)
+    totals = (
+        f"(SELECT {column} AS value, count, low, high, reliable FROM {release.schema}.totals "
+        f"WHERE {column} IS NOT NULL)"
+    )
+    query = (
+        "(SELECT *, row_number() OVER (ORDER BY value) - 1 AS place "
+        f"FROM (FROM {totals} ORDER BY count DESC, value LIMIT {most}))"
+    )
+    rows = cursor.execute(f"SELECT value, place, {_FIGURES} FROM {query} ORDER BY 2").fetchall()
+    ((size,),) = cursor.execute(f"SELECT count(*) FROM {totals}").fetchall()
+    return _Axis(key, query, [key.label(row[0]) for row in rows], [row[1:] for row in rows], size)
+
+
+def _choices(
+    cursor: Connection, release: Release, along: dict[str, _Axis], chosen: list[_Axis], limit: int
+) -> Figure:
+    """For each choice of the `chosen` keys, its rows by place `along` the others, largest first."""
+    axes = along | {axis.key.column: axis for axis in chosen}
+    joins = " ".join(
+        f"JOIN (SELECT value, place FROM {axis.query}) a{i} ON a{i}.value = c.{identifier(column)}"
+        for i, (column, axis) in enumerate(axes.items())
+    )
+    first = next(iter(along.values()))
+    place = "a0.place" if len(along) == 1 else f"a0.place * {len(first.labels)} + a1.place"
+    choice = ", ".join(f"a{i}.place" for i in range(len(along), len(axes))) or "''"
+    rows = cursor.execute(
+        f"SELECT choice, place, {_FIGURES} FROM ("
+        f"SELECT concat_ws(',', {choice}) AS choice, {place} AS place, c.count, c.low, c.high, "
+        f"c.reliable FROM {release.schema}.counts c {joins} "
+        f"ORDER BY 3 DESC, 1, 2 LIMIT {limit + 1}) ORDER BY count DESC, choice, place"
+    ).fetchall()
+    views = defaultdict(list, {"": first.totals} if len(along) == 1 else {})
+    for row in rows[:limit]:
+        views[row[0]].append(row[1:])
+    selectors = [
+        {
+            "name": axis.key.name[:1].upper() + axis.key.name[1:],
+            "labels": axis.labels,
+            "largest": max(axis.totals, key=lambda row: row[1])[0],
+        }
+        for axis in chosen
+    ]
+    return {"keys": selectors, "views": views, "cutoff": rows[-1][2] if rows[limit:] else None}
+
+
+def _map(cursor: Connection, release: Release, zones: _Axis, most_points: int) -> dict[str, Any]:
+    query = (
+        f"SELECT geometry FROM {release.schema}.regions JOIN {zones.query} ON value = region "
+        "ORDER BY place"
+    )
+    shapes = shapely.from_wkt(cursor.execute(query).fetchnumpy()["geometry"])
+    has_area = not shapely.is_empty(shapes).all()
+    view = Box(*np.asarray(shapely.total_bounds(shapes)).tolist()) if has_area else Box(0, 0, 1, 1)
+    chart = maps.frame(view, release.about["area_unit"] == "km²")
+    maps.add_zones(chart, shapes, most_points)
+    return chart | {"names": zones.labels}

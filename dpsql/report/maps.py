@@ -1,0 +1,98 @@
+"""Shapes for the page's maps: in true proportion, simplified, and as whole numbers."""
+
+import math
+from typing import Any
+
+import numpy as np
+import shapely
+from numpy.typing import NDArray
+
+from dpsql.arrays import Floats
+from dpsql.errors import UsageError
+from dpsql.places.box import EARTH_RADIUS_KM, Box
+
+Shapes = NDArray[np.object_]
+
+_SIDE = 1_000_000  # the longer side of a map, in the page's units
+_FLATTEST = 50  # a longer view is stretched to this shape
+_OUTLINE_POINTS = 50_000
+
+
+def frame(view: Box, lonlat: bool) -> dict[str, Any]:
+    """A map of this view: its size in the page's units, and how long one of those is."""
+    narrowing = math.cos(math.radians((view.ymin + view.ymax) / 2)) if lonlat else 1
+    sides = np.array([(view.xmax - view.xmin) * narrowing, view.ymax - view.ymin])
+    shape = sides / sides.max()
+    stretched = bool(shape.min() < 1 / _FLATTEST)
+    km = math.radians(sides.max()) * EARTH_RADIUS_KM / _SIDE
+    return {
+        "view": view,
+        "size": np.rint(_SIDE * np.maximum(shape, 1 / _FLATTEST)).tolist(),
+        "km": km if lonlat and not stretched else None,
+        "stretched": stretched,
+        "simplified": False,
+        "outline": [],
+    }
+
+
+def projected(shapes: Shapes, chart: dict[str, Any]) -> Shapes:
+    view = chart["view"]
+    corner = np.array(view[:2])
+    scale = chart["size"] / (view[2:] - corner)
+
+    def project(points: Floats) -> Floats:
+        return (points - corner) * scale
+
+    return shapely.transform(shapes, project)
+
+
+def add_zones(chart: dict[str, Any], shapes: Shapes, most_points: int) -> None:
+    """Each zone's rings, and a point inside it. A zone is never simplified away."""
+    shapes = projected(shapes, chart)
+    simple, chart["simplified"] = _simplified(shapes, max(most_points, 7 * len(shapes)))
+    # A hole must wind against its shell to be left unpainted.
+    parts, zone = shapely.get_parts(shapely.orient_polygons(simple), return_index=True)
+    rings, part = shapely.get_rings(parts, return_index=True)
+    chart["zones"] = [[] for _ in shapes]
+    for owner, steps in zip(zone[part], _steps(rings), strict=True):
+        chart["zones"][owner].append(steps[:-2])
+    centres, owners = shapely.get_coordinates(shapely.point_on_surface(simple), return_index=True)
+    places = np.zeros((len(shapes), 2), np.int64)
+    places[owners] = centres
+    chart["centres"] = places.tolist()
+
+
+def add_outline(drawn: dict[str, Any], shapes: Shapes) -> None:
+    """Lines, and the borders of polygons, as far as they lie on or near the map."""
+    if "map" not in drawn:
+        raise UsageError("--outline is drawn over a map, and this release has none. Leave it out.")
+    chart = drawn["map"]
+    parts = shapely.get_parts(projected(shapes, chart))
+    lines = np.concatenate([shapely.get_rings(parts), parts[shapely.get_dimensions(parts) == 1]])
+    near = shapely.clip_by_rect(lines, -_SIDE, -_SIDE, 2 * _SIDE, 2 * _SIDE)
+    lines = shapely.get_parts(near[~shapely.is_empty(near)])
+    if not len(lines):
+        raise UsageError(
+            "Nothing in --outline lies near the map. Give shapes in the release's coordinates."
+        )
+    longest = lines[np.argsort(-shapely.length(lines), kind="stable")[: _OUTLINE_POINTS // 5]]
+    simple, changed = _simplified(longest, _OUTLINE_POINTS)
+    chart["outline"] = _steps(simple)
+    chart["simplified"] |= changed or len(longest) < len(lines)
+
+
+def _simplified(shapes: Shapes, most_points: int) -> tuple[Shapes, bool]:
+    simple, tolerance = shapes, 4
+    while shapely.get_num_coordinates(simple).sum() > most_points:
+        simple = shapely.simplify(simple, tolerance, preserve_topology=False)
+        lost = shapely.is_empty(simple) & ~shapely.is_empty(shapes)
+        simple[lost] = shapely.envelope(shapes[lost])
+        tolerance *= 2
+    return simple, simple is not shapes
+
+
+def _steps(lines: Shapes) -> list[list[int]]:
+    """Each line as its first x and y, and then the steps to the next, which take fewer digits."""
+    points = np.rint(shapely.get_coordinates(lines)).astype(np.int64)
+    ends = np.cumsum(shapely.get_num_coordinates(lines))
+    return [np.diff(line, axis=0, prepend=0).ravel().tolist() for line in np.split(points, ends)[:-1]]
