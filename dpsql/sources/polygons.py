@@ -23,10 +23,10 @@ class Polygons(Keys):
     crs: str | None = None  # if it is declared, and is not longitude and latitude
 
 
-def read_polygons(path: Path, key: str) -> Polygons:
+def read_polygons(path: Path, key: str | None) -> Polygons:
     """In the file's order. Features that share a key are joined."""
     features, crs = read_features(path)
-    key, labels = _keys(path, features, key)
+    key, labels = _keys(path, features, key) if key else ("region", list(range(len(features))))
     shapes: dict[str | int, list[Any]] = defaultdict(list)
     for number, (label, feature) in enumerate(zip(labels, features, strict=True), 1):
         shapes[label].append(_polygon(path, number, feature))
