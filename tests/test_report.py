@@ -1,4 +1,3 @@
-import base64
 import json
 import re
 import subprocess
@@ -8,18 +7,23 @@ from functools import partial
 import networkx as nx
 import numpy as np
 import pytest
+import shapely
 
 import dpsql
 from dpsql.db.arrow import arrow_table
+from dpsql.errors import UsageError
 from dpsql.graph import profile as graphs
 from dpsql.graph.report import graph_errors
 from dpsql.places.box import Box
 from dpsql.points import ranges
 from dpsql.points import report as point_report
+from dpsql.points.plots import squares
+from dpsql.report import figures, maps
 from dpsql.report import forecast as forecasting
 
 MARKER = "zq7marker"
 UNIT = Box(0, 0, 1, 1)
+GRAPH_PICTURES = {"network", "degrees", "joint"}
 rerun = partial(dpsql.connect, ":memory:")
 
 
@@ -27,9 +31,10 @@ rerun = partial(dpsql.connect, ":memory:")
 def page_of(db, tmp_path, monkeypatch):
     monkeypatch.setattr(forecasting, "_MOST_RUNS", 1)
 
-    def write(release):
-        db.report(release.name, tmp_path / "report.html", replace=True)
-        return (tmp_path / "report.html").read_text(encoding="utf-8")
+    def write(release, **options):
+        db.report(release.name, tmp_path / "report.html", replace=True, **options)
+        page = (tmp_path / "report.html").read_text(encoding="utf-8")
+        return page.partition("<script>")[0]  # without the library
 
     return write
 
@@ -42,9 +47,11 @@ def town(db):
 
 
 def pictures_in(page):
-    sources = re.findall(r'(?:src|href)="([^"]*)"', page)
-    assert all(source.startswith("data:image/png;base64,") for source in sources)
-    return [base64.b64decode(source.split(",")[1]) for source in sources]
+    return set(drawn_in(page)["figures"])
+
+
+def drawn_in(page):
+    return json.loads(re.search('id="drawn">(.*?)</script>', page)[1])
 
 
 def test_a_graph_report_needs_no_source_and_holds_none_of_it(db, page_of):
@@ -53,8 +60,8 @@ def test_a_graph_report_needs_no_source_and_holds_none_of_it(db, page_of):
     release = db.release_graph(MARKER, 1, name="g")
     db.sql(f"DROP TABLE {MARKER}")
     page = page_of(release)
-    assert len(pictures_in(page)) == 2
-    assert MARKER.encode() not in b"".join([page.encode(), *pictures_in(page)])
+    assert pictures_in(page) == GRAPH_PICTURES
+    assert MARKER not in page
     assert "sure about that relationship" in page
     assert page.index("% sure") < page.index("not a person")
     assert all(step["step"] in page for step in release.spending)
@@ -62,11 +69,12 @@ def test_a_graph_report_needs_no_source_and_holds_none_of_it(db, page_of):
 
 
 def test_a_points_report_under_private_bounds(db, town, page_of):
-    db.sql(f"CREATE VIEW v AS SELECT x, y, '{MARKER}' || who AS {MARKER} FROM town")
-    release = db.release_points("v", 1, person=MARKER, name="p")
+    db.sql(f"CREATE VIEW v AS SELECT x, y, '{MARKER}' || who AS rider FROM town")
+    release = db.release_points("v", 1, person="rider", name="p")
     page = page_of(release)
-    assert len(pictures_in(page)) == 2
-    assert MARKER not in page
+    assert pictures_in(page) == {"density"}
+    assert MARKER not in page and "the column <b>rider</b>" in page
+    assert not re.search("--|epsilon|ε|refine", page[page.index("<h1>") : page.index("<h2>")])
     assert "cropped" in page and "against all rows" in page and "sure about that person" in page
     view = ranges.view_of(release, ranges.occupied_cells(release))
     assert view == pytest.approx((0.2, 0.2, 0.8, 0.8), abs=0.15)
@@ -77,7 +85,7 @@ def test_names_and_notes_stay_text(db, town, page_of):
     release = db.release_points(town, 1, one_row_per_person=True, bounds=UNIT, name=name)
     db.sql(f"UPDATE {release.schema}.about SET notes = '<script>'")
     page = page_of(release)
-    assert "<script" not in page
+    assert page.count("<script") == 1
     assert "<h1>a &#34;b&#34; &#39;c&#39; &lt;script&gt;</h1>" in page
 
 
@@ -88,12 +96,12 @@ def test_empty_releases_at_a_huge_epsilon(db, page_of):
     for page in map(page_of, (graph, points)):
         assert "This release is empty" in page and "almost no protection" in page
         assert page.count("next to nothing") == 1
-        assert page.index("Warning: an epsilon") < page.index("<h1>")
+        assert page.index("almost no protection") < page.index("<h1>")
 
 
 def test_a_single_edge_can_be_drawn(db, page_of):
     db.sql("CREATE TABLE t AS SELECT 1 AS src, 2 AS dst")
-    assert len(pictures_in(page_of(db.release_graph("t", 1e6)))) == 2
+    assert pictures_in(page_of(db.release_graph("t", 1e6))) == GRAPH_PICTURES
 
 
 def test_a_row_has_what_the_cap_left_divided_by_the_cap(db, town):
@@ -119,7 +127,7 @@ def test_the_series_methods_get_no_forecast(db, page_of, method):
     db.load(nx.barabasi_albert_graph(200, 3, seed=0), "pairs")
     page = page_of(db.release_graph("pairs", 200, method=method))
     assert "No error is forecast, because this method" in page
-    assert len(pictures_in(page)) == 2 and "Error to allow for" not in page
+    assert pictures_in(page) == GRAPH_PICTURES and "Error to allow for" not in page
 
 
 @pytest.mark.parametrize("warned", [True, False])
@@ -171,8 +179,42 @@ def test_a_release_of_kept_rows_in_bounds_with_many_digits(db, town, page_of):
     assert "Typical error" in page and "missing on top" in page and "against all rows" not in page
 
 
+def test_the_margins_on_a_map_of_points_hold(db, town, page_of):
+    release = db.release_points(town, 1, one_row_per_person=True, bounds=UNIT)
+    rows = drawn_in(page_of(release))["figures"]["density"]["views"][""]
+    _, count, low, high, _ = np.array(rows).T
+    true = squares(ranges.counted_lattice(db.connection, town, UNIT)[0])
+    assert np.mean(((low <= true) & (true <= high))[count > 5]) > 0.85
+
+
+def test_a_large_table_is_cut_to_fit_and_says_so(db, town, page_of, monkeypatch):
+    monkeypatch.setattr(figures, "_MOST_BYTES", 5000)
+    options = {"x": "x", "y": "y", "h3": 6, "bounds": UNIT, "by": {"who": [1, 2]}}
+    page = page_of(db.release_counts(town, 100, protect="row", **options))
+    assert len(figures.embedded(drawn_in(page))) <= 5000
+    assert "By zone, this page holds the largest" in page
+
+
+def test_a_map_is_in_proportion_and_loses_no_zone():
+    chart = maps.frame(Box(0, 59, 4, 61), lonlat=True)
+    assert chart["size"][0] == pytest.approx(chart["size"][1])
+    discs = shapely.buffer(shapely.points([[1, 60], [3, 60]]), [1, 1e-5], quad_segs=500)
+    maps.add_zones(chart, discs, 100)
+    assert chart["simplified"] and all(0 < len(ring) <= 200 for (ring,) in chart["zones"])
+
+
+def test_an_outline_may_hold_lines_and_must_meet_a_map():
+    drawn = {"map": maps.frame(UNIT, lonlat=False)}
+    maps.add_outline(drawn, np.array([shapely.LineString([(0, 0), (1, 1)]), shapely.box(*UNIT)]))
+    assert len(drawn["map"]["outline"]) == 2
+    with pytest.raises(UsageError, match="near the map"):
+        maps.add_outline(drawn, np.array([shapely.box(50, 50, 60, 60)]))
+    with pytest.raises(UsageError, match="has none"):
+        maps.add_outline({}, np.array([shapely.box(*UNIT)]))
+
+
 def test_reports_load_nothing_that_reads_raw_data():
     code = "import sys, dpsql.report; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert "dpsql.report" in loaded
-    assert not [name for name in loaded if ".measure" in name or name == "dpsql.points.evaluate"]
+    assert not [name for name in loaded if re.match(r"dpsql\..*(measure\b|evaluate)", name)]

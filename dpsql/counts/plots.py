@@ -17,10 +17,11 @@ from dpsql.report import maps
 from dpsql.report.figures import Figure, clipped
 
 _MOST_COUNTS, _MOST_ZONES, _MOST_POINTS = 120_000, 20_000, 150_000
-_MOST_TIMES, _MOST_CHOICES, _MOST_CATEGORIES_DRAWN = 2000, 500, 30
+_MOST_TIMES, _MOST_CHOICES, _MOST_CATEGORIES_DRAWN = 9000, 500, 30
+_MOST_FLOWS = 300  # of each choice
 _ZONES = {"region": "zone", "to_region": "destination"}
 _PERIOD_WIDTHS = {"year": 4, "month": 7, "hour": 16}  # how much of an ISO time names one
-_FIGURES = 'round(count)::BIGINT, floor(low)::BIGINT, ceil(high)::BIGINT, reliable::INTEGER'
+_FIGURES = "round(count)::BIGINT, floor(low)::BIGINT, ceil(high)::BIGINT, reliable::INTEGER"
 
 
 @dataclass(frozen=True)
@@ -90,11 +91,17 @@ def figures(cursor: Connection, release: Release, keys: list[Key], detail: float
         shown["zones"] = {"type": "zones", "views": {"": zones.totals}, "cutoff": None}
         ends = {key.column: zones for key in keys if key.role == "zone"}
         if len(ends) > 1:
-            shown["flows"] = {"type": "flows"} | _choices(cursor, release, ends, others, limit)
+            shown["flows"] = _choices(cursor, release, ends, others, limit)
+            shown["flows"] |= {"type": "flows", "most": _MOST_FLOWS}
         elif others:
             shown["zones"] |= _choices(cursor, release, ends, others, limit)
     drawn["cut"] = [
-        (axis.key.name, len(axis.labels), axis.size)
+        (
+            axis.key.name,
+            "latest" if axis.key.role == "period" else "largest",
+            len(axis.labels),
+            axis.size,
+        )
         for axis in axes.values()
         if len(axis.labels) < axis.size
     ]
@@ -107,9 +114,11 @@ def _axis(cursor: Connection, release: Release, key: Key, most: int) -> _Axis:
         f"(SELECT {column} AS value, count, low, high, reliable FROM {release.schema}.totals "
         f"WHERE {column} IS NOT NULL)"
     )
+    # A time's values stay in one run, so that its chart has no gaps.
+    first = "count DESC, value" if key.role in ("zone", "category") else "value DESC"
     query = (
         "(SELECT *, row_number() OVER (ORDER BY value) - 1 AS place "
-        f"FROM (FROM {totals} ORDER BY count DESC, value LIMIT {most}))"
+        f"FROM (FROM {totals} ORDER BY {first} LIMIT {most}))"
     )
     rows = cursor.execute(f"SELECT value, place, {_FIGURES} FROM {query} ORDER BY 2").fetchall()
     ((size,),) = cursor.execute(f"SELECT count(*) FROM {totals}").fetchall()
@@ -128,10 +137,18 @@ def _choices(
     first = next(iter(along.values()))
     place = "a0.place" if len(along) == 1 else f"a0.place * {len(first.labels)} + a1.place"
     choice = ", ".join(f"a{i}.place" for i in range(len(along), len(axes))) or "''"
+    drawn = (
+        ""
+        if len(along) == 1
+        else (
+            "WHERE c.count > 0.5 QUALIFY row_number() OVER "
+            f"(PARTITION BY choice ORDER BY c.count DESC, {place}) <= {_MOST_FLOWS}"
+        )
+    )
     rows = cursor.execute(
         f"SELECT choice, place, {_FIGURES} FROM ("
         f"SELECT concat_ws(',', {choice}) AS choice, {place} AS place, c.count, c.low, c.high, "
-        f"c.reliable FROM {release.schema}.counts c {joins} "
+        f"c.reliable FROM {release.schema}.counts c {joins} {drawn} "
         f"ORDER BY 3 DESC, 1, 2 LIMIT {limit + 1}) ORDER BY count DESC, choice, place"
     ).fetchall()
     views = defaultdict(list, {"": first.totals} if len(along) == 1 else {})

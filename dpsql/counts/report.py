@@ -21,10 +21,12 @@ def report(release: Release, rerun: Rerun) -> dict[str, Any]:
         if total["count"] < 1:
             return {"empty": True}
         largest = f"FROM {schema}.counts ORDER BY count DESC, {order} LIMIT {_LARGEST}"
+        sums = "SELECT sum(count * reliable::INTEGER) AS reliable, sum(count) AS whole"
         return {
             "empty": False,
             "total": total,
             "keys": keys,
+            "sums": catalog.records(cursor, f"{sums} FROM {schema}.counts")[0],
             "drawn": fitted(lambda detail: figures(cursor, release, keys, detail)),
             "largest": catalog.records(cursor, largest),
             "errors": catalog.records(cursor, statement("counts/margins_by_size", schema=schema)),

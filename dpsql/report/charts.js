@@ -1,5 +1,6 @@
 // What all figures share, and the charts. A row is [place, count, low, high, reliable].
 "use strict";
+const UNRELIABLE = "Unreliable: the margin is over 30% of the count";
 const ACCENT = "#1d4f91", GREY = "#7b8696";
 const drawn = JSON.parse(document.getElementById("drawn").textContent);
 
@@ -32,7 +33,7 @@ function plot(parts, data, layout, zooms = false) {
     margin: zooms ? { l: 0, r: 0, t: 0, b: 0 } : { l: 10, r: 10, t: 10, b: 10 },
     hoverlabel: { bgcolor: "#17212f", bordercolor: "#17212f", font: { color: "#fff" }, align: "left" },
     modebar: { bgcolor: "#fffd", color: "#556070", activecolor: ACCENT },
-    showlegend: false, dragmode: zooms && "pan", uirevision: "kept",
+    showlegend: false, dragmode: zooms && "pan", uirevision: zooms,
     ...layout,
     xaxis: { ...axis, ...layout.xaxis }, yaxis: { ...axis, ...layout.yaxis },
   }, {
@@ -80,5 +81,3 @@ function drawChart(parts, figure, rows) {
   }
   if (rows.some((row) => !row[4])) key(parts.legend, "hollow", UNRELIABLE);
 }
-
-const UNRELIABLE = "Unreliable: the margin is over 30% of the count";

@@ -1,6 +1,5 @@
 // Maps, on plain axes: they need no tiles, no WebGL and no particular coordinates.
 const COLOURS = ["#f6fbc4", "#cdebb4", "#86d0bb", "#41b6c4", "#1d91c0", "#225ea8", "#15266b"];  // after YlGnBu
-const MOST_FLOWS = 300;
 
 function decoded(steps) {
   const points = [];
@@ -116,7 +115,7 @@ function zoneFinder(figure, rows) {
     const place = zoneAt(x, y), row = byPlace.get(place);
     if (place < 0) return null;
     const text = row ? describe(row) : [`At most about ${number(figure.cutoff)}: left off this page`];
-    return { lines: zones[place], text: [drawn.map.names?.[place] ?? "In this square", ...text] };
+    return { lines: zones[place], text: [drawn.map.names?.[place] ?? "In this box", ...text] };
   };
 }
 
@@ -157,16 +156,18 @@ function arc([ax, ay], [bx, by], radius) {
   });
 }
 
+function bounds(points) {
+  return [Math.min, Math.max].flatMap((end) => [0, 1].map((i) => points.reduce((a, p) => end(a, p[i]), points[0][i])));
+}
+
 function drawFlows(parts, figure, rows) {
   const { centres, names } = drawn.map;
   const ends = (row) => [Math.floor(row[0] / zones.length), row[0] % zones.length];
-  const bounds = (points) => [Math.min, Math.max].flatMap((end) => [0, 1].map((i) => points.reduce((a, p) => end(a, p[i]), points[0][i])));
-  const largest = (each) => each.filter((row) => row[1] > 0).slice(0, MOST_FLOWS);
-  const all = Object.values(figure.views).flatMap(largest);
+  const all = Object.values(figure.views).flat();
   const touched = [...new Set(all.flatMap(ends))].flatMap((place) => zones[place].flat());
   const view = touched.length ? bounds(touched) : undefined;
   const radius = view && Math.max(view[2] - view[0], view[3] - view[1]) / 90;
-  const flows = largest(rows).map((row) => ({ row, line: arc(...ends(row).map((end) => centres[end]), radius) }));
+  const flows = rows.map((row) => ({ row, line: arc(...ends(row).map((end) => centres[end]), radius) }));
   const breaks = breaksUpTo(all.reduce((top, row) => Math.max(top, row[1]), 2), 2).slice(-5).with(0, 0);
   const lines = breaks.flatMap((start, i) => [0, 1].map((reliable) => {
     const kept = flows.filter(({ row }) => classOf(breaks, row[1]) === i && row[4] === reliable);
@@ -188,7 +189,7 @@ function drawFlows(parts, figure, rows) {
     }
     if (!best) return null;
     const [from, to] = ends(best.row);
-    const route = from === to ? `Within ${names[from]}` : `${names[from]} → ${names[to]}`;
-    return { lines: [best.line], text: [route, ...describe(best.row)] };
+    const route = from === to ? [`Within ${names[from]}`] : [`From ${names[from]}`, `to ${names[to]}`];
+    return { lines: [best.line], text: [...route, ...describe(best.row)] };
   }, view, lines);
 }

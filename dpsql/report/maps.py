@@ -95,4 +95,6 @@ def _steps(lines: Shapes) -> list[list[int]]:
     """Each line as its first x and y, and then the steps to the next, which take fewer digits."""
     points = np.rint(shapely.get_coordinates(lines)).astype(np.int64)
     ends = np.cumsum(shapely.get_num_coordinates(lines))
-    return [np.diff(line, axis=0, prepend=0).ravel().tolist() for line in np.split(points, ends)[:-1]]
+    return [
+        np.diff(line, axis=0, prepend=0).ravel().tolist() for line in np.split(points, ends)[:-1]
+    ]

@@ -128,7 +128,7 @@ def test_load_puts_the_first_side_in_src(db):
 def test_the_report_shows_just_the_traits_kept(db, release_of, tmp_path, monkeypatch, case):
     monkeypatch.setattr(forecast, "_MOST_RUNS", 4)
     db.report(release_of(case).name, tmp_path / "r.html")
-    page, options = (tmp_path / "r.html").read_text("utf-8"), CASES[case]
+    page, options = (tmp_path / "r.html").read_text("utf-8").partition("</main>")[0], CASES[case]
     phrases = {
         "group": ("communities inside", "<td>group mixing", "&lt;script&gt;&amp;"),
         "directed": ("arcs are returned", "<td>reciprocity"),
