@@ -47,8 +47,9 @@ def joint_degree_plot(profile: Profile) -> Figure:
     return _heat_map(edges[np.ix_(kept, kept)], labels, "degree at one end", "at the other")
 
 
-def mixing_plot(edges: Ints, labels: list[str]) -> Figure:
-    figure = _heat_map(edges, labels, "group at one end", "at the other")
+def mixing_plot(edges: Ints, labels: list[str], two_sides: bool) -> Figure:
+    titles = ("second side", "first side") if two_sides else ("group at one end", "at the other")
+    figure = _heat_map(edges, labels, *titles)
     figure["layout"]["yaxis"]["autorange"] = "reversed"  # as in the table
     return figure
 
@@ -102,5 +103,8 @@ def _heat_map(edges: Ints | Floats, labels: list[str], across: str, up: str) -> 
 def _figure(
     data: list[dict[str, Any]], across: str, up: str, x: dict[str, Any], y: dict[str, Any]
 ) -> Figure:
-    layout = {"xaxis": x | {"title": {"text": across}}, "yaxis": y | {"title": {"text": up}}}
+    layout = {
+        "xaxis": x | {"title": {"text": across, "standoff": 10}},
+        "yaxis": y | {"title": {"text": up, "standoff": 10}},
+    }
     return {"type": "plotly", "data": data, "layout": layout}

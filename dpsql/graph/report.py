@@ -104,7 +104,7 @@ def _pictures(network: Network, profile: Profile) -> dict[str, Figure]:
         pictures["ends"] = plots.degree_plot(dict(zip(names, degrees, strict=True)))
     if traits.group and len(traits.groups[1]) > _GROUPS_LISTED:
         labels = group_names(traits, _GROUPS_DRAWN)
-        pictures["mixing"] = plots.mixing_plot(_edges_by_groups(network), labels)
+        pictures["mixing"] = plots.mixing_plot(_edges_by_groups(network), labels, traits.bipartite)
     if traits.weighted:
         pictures["weights"] = plots.weight_plot(network.weights)
     return pictures

@@ -18,7 +18,8 @@ from dpsql.releases.release import Release
 from dpsql.report.forecast import Rerun, check_signal, forecast, runs_within
 
 _PEERS = 100  # the squares of like counts that a margin is read from
-_COVERED = 0.95  # of their errors: more than the 90% stated, since trials are too hopeful
+# Trials are too hopeful about single squares: unwidened, margins held for about 80% of real ones.
+_COVERED, _WIDENING = 0.95, 1.6
 _MOST_POINTS = 1_000_000
 _LARGEST_EPSILON = 4.0  # beyond it, whole-number noise shrinks faster than 1/epsilon
 _POINTS_IN_ALL_RUNS = 200_000  # a few seconds
@@ -119,7 +120,7 @@ def _margins(trials: _Trials, counts: Floats, total: float) -> Floats:
     starts = np.searchsorted(found[order], counts) - _PEERS // 2
     peers = np.clip(starts, 0, len(errors) - _PEERS)[:, None] + np.arange(_PEERS)
     noise = np.quantile(errors[peers], _COVERED, axis=1) * np.sqrt(np.maximum(counts, scale))
-    return np.hypot(noise * trials.shrinking, 2 * trials.scaling * counts)
+    return np.hypot(noise * trials.shrinking * _WIDENING, 2 * trials.scaling * counts)
 
 
 def _scaling_error(parameters: dict[str, Any]) -> float:

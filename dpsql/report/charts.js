@@ -27,7 +27,7 @@ function describe([, count, low, high, reliable]) {
 }
 
 function plot(parts, data, layout, zooms = false) {
-  const axis = { automargin: true, fixedrange: !zooms, gridcolor: "#e8ecf2", zeroline: false };
+  const axis = { automargin: true, fixedrange: !zooms, gridcolor: "#e8ecf2", zeroline: false, ticklabelstandoff: 4 };
   return Plotly.react(parts.plot, data, {
     font: { family: "system-ui, sans-serif", size: 12, color: "#556070" },
     margin: zooms ? { l: 0, r: 0, t: 0, b: 0 } : { l: 10, r: 10, t: 10, b: 10 },

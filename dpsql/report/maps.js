@@ -23,8 +23,14 @@ function breaksUpTo(top, least) {
     for (let p = power - COLOURS.length; p <= power; p++) all.push(...steps.map((step) => Number(`${step}e${p}`)));
     return all.filter((value) => value >= least && value <= top);
   };
-  const steps = top / least > 3e5 ? [1] : top / least > 1000 ? [1, 3] : [1, 2, 5];
+  const spread = top / least;
+  const steps = spread > 3e5 ? [1] : spread > 1000 ? [1, 3] : spread > 15 ? [1, 2, 5] : [1, 1.5, 2, 3, 5, 7];
   return [0, ...rising(steps).slice(1 - COLOURS.length)];
+}
+
+function breaksFor(rows) {
+  const end = (pick) => Math.max(rows.reduce((best, row) => pick(best, row[1]), rows[0]?.[1] ?? 0), 2);
+  return breaksUpTo(end(Math.max), end(Math.min));
 }
 
 const classOf = (breaks, value) => breaks.findLastIndex((start) => value >= start);
@@ -60,10 +66,12 @@ function zoneAt(x, y) {
 function showMap(parts, layers, find, [west, south, east, north] = [0, 0, ...drawn.map.size], over = []) {
   const outline = trace(drawn.map.outline.map(decoded), { line: { color: "rgba(23,33,47,0.5)", width: 0.7 } });
   const pad = 0.03 * Math.max(east - west, north - south);
+  const across = [west - pad, east + pad], up = [south - pad, north + pad];
+  parts.plot.whole = () => ({ "xaxis.range": [...across], "yaxis.range": [...up] });
   plot(parts, [...layers, outline, ...over], {
     hovermode: false,
-    xaxis: { visible: false, range: [west - pad, east + pad] },
-    yaxis: { visible: false, range: [south - pad, north + pad], scaleanchor: "x" },
+    xaxis: { visible: false, range: [...across] },
+    yaxis: { visible: false, range: [...up], scaleanchor: "x" },
   }, true);
   const area = () => parts.plot.querySelector(".nsewdrag").getBoundingClientRect();
   const perPixel = () => { const [a, b] = parts.plot.layout.xaxis.range; return (b - a) / area().width; };
@@ -122,7 +130,7 @@ function zoneFinder(figure, rows) {
 function drawZones(parts, figure, rows, chosen) {
   // One scale serves every choice, so that they can be compared.
   const peers = Object.entries(figure.views).filter(([view]) => !view === !chosen).flatMap(([, each]) => each);
-  const breaks = breaksUpTo(peers.reduce((top, row) => Math.max(top, row[1]), 2), 2);
+  const breaks = breaksFor(peers);
   const border = { color: "rgba(110,122,140,0.3)", width: zones.length > 5000 ? 0 : 0.4 };
   const layer = (kept, fillcolor) => painted(rows.filter(kept).map((row) => row[0]), { fillcolor, line: border });
   const layers = breaks.map((_, i) => layer((row) => row[1] > 0 && classOf(breaks, row[1]) === i, COLOURS[i]));
@@ -168,7 +176,7 @@ function drawFlows(parts, figure, rows) {
   const view = touched.length ? bounds(touched) : undefined;
   const radius = view && Math.max(view[2] - view[0], view[3] - view[1]) / 90;
   const flows = rows.map((row) => ({ row, line: arc(...ends(row).map((end) => centres[end]), radius) }));
-  const breaks = breaksUpTo(all.reduce((top, row) => Math.max(top, row[1]), 2), 2).slice(-5).with(0, 0);
+  const breaks = breaksFor(all).slice(-5).with(0, 0);
   const lines = breaks.flatMap((start, i) => [0, 1].map((reliable) => {
     const kept = flows.filter(({ row }) => classOf(breaks, row[1]) === i && row[4] === reliable);
     const line = { color: COLOURS[i + 2], width: [0.9, 1.5, 2.4, 3.8, 5.5][i], dash: reliable ? "solid" : "dot" };

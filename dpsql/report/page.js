@@ -30,7 +30,10 @@ for (const [id, figure] of Object.entries(drawn.figures)) start(id, figure);
 
 // Plotly follows the window a moment late, and paper does not wait.
 function resize(size) {
-  for (const each of document.querySelectorAll(".js-plotly-plot")) Plotly.relayout(each, size(each));
+  for (const each of document.querySelectorAll(".js-plotly-plot")) {
+    Plotly.relayout(each, size(each));
+    if (each.whole) Plotly.relayout(each, each.whole());
+  }
 }
 addEventListener("beforeprint", () => resize((each) => ({ width: 678, height: each.closest(".large") ? 558 : each.clientHeight })));
 addEventListener("afterprint", () => resize(() => ({ width: null, height: null, autosize: true })));
