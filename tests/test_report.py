@@ -124,7 +124,7 @@ def test_the_forecast_is_within_a_factor_of_two(db, town, monkeypatch, most_poin
 
 @pytest.mark.parametrize("method", ["dk-pa", "dk-grouped"])
 def test_the_series_methods_get_no_forecast(db, page_of, method):
-    db.load(nx.barabasi_albert_graph(200, 3, seed=0), "pairs")
+    db.load(nx.barabasi_albert_graph(60, 3, seed=0), "pairs")
     page = page_of(db.release_graph("pairs", 200, method=method))
     assert "No error is forecast, because this method" in page
     assert pictures_in(page) == GRAPH_PICTURES and "Error to allow for" not in page

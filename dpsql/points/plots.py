@@ -16,7 +16,7 @@ from dpsql.report import maps
 SQUARES = 48  # on each side: one is as large as the forecast's small ranges
 _EDGES = np.rint(np.linspace(0, SIDE, SQUARES + 1)).astype(np.int64)
 _RELIABLE = 0.3  # the widest margin, as a share of the count
-_TOP = 0.9  # the colours end above this share of the count, so one hot spot cannot use them up
+_COLOURED = 0.005, 0.9  # the colours span these shares of the count, so no hot spot uses them up
 
 
 def squares(lattice: Floats) -> Floats:
@@ -32,10 +32,10 @@ def density_map(
     strips = pairwise(np.linspace(view.ymin, view.ymax, SIDE + 1))
     areas = np.array([box_area(Box.from_axes(view.axes[0], strip), lonlat) for strip in strips])
     density = np.maximum(lattice, 0) / (areas[:, None] / SIDE)
-    top = 1.0
+    least = top = 1.0
     if density.any():
-        top = float(np.quantile(density, _TOP, weights=density, method="inverted_cdf"))
-    density[density < top / 1e4] = 0
+        least, top = np.quantile(density, _COLOURED, weights=density, method="inverted_cdf")
+    density[density < top / 1e5] = 0
     chart = maps.frame(view, lonlat)
     x, y = (low + (high - low) * _EDGES / SIDE for low, high in view.axes)
     boxes = shapely.box(x[:-1], y[:-1, None], x[1:], y[1:, None]).ravel()
@@ -43,7 +43,7 @@ def density_map(
     figure = {
         "type": "density",
         "density": [[float(f"{value:.2g}") or 0 for value in row] for row in density.tolist()],
-        "top": float(f"{top:.2g}"),
+        "range": [float(f"{end:.2g}") for end in (top, np.clip(least, top / 1e4, top / 100))],
         "area": release.about["area_unit"].removesuffix("s"),
         "views": {"": _rows(squares(lattice), margins)},
     }

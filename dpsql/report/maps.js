@@ -64,7 +64,8 @@ function zoneAt(x, y) {
 // `find(x, y, pixel)` gives the lines to light up and the text to show, if anything lies there.
 // Plotly's own hover knows a trace's points, but not which of its polygons holds the pointer.
 function showMap(parts, layers, find, [west, south, east, north] = [0, 0, ...drawn.map.size], over = []) {
-  const outline = trace(drawn.map.outline.map(decoded), { line: { color: "rgba(23,33,47,0.5)", width: 0.7 } });
+  const outline = trace(drawn.map.outline.map(decoded),
+    { line: { color: "rgba(23,33,47,0.5)", width: drawn.map.outline.length > 300 ? 0.3 : 0.9 } });
   const pad = 0.03 * Math.max(east - west, north - south);
   const across = [west - pad, east + pad], up = [south - pad, north + pad];
   parts.plot.whole = () => ({ "xaxis.range": [...across], "yaxis.range": [...up] });
@@ -144,11 +145,11 @@ function drawZones(parts, figure, rows, chosen) {
 }
 
 function drawDensity(parts, figure, rows) {
-  const breaks = breaksUpTo(figure.top, figure.top / 300), side = figure.density.length;
+  const breaks = breaksUpTo(...figure.range), side = figure.density.length;
   const [dx, dy] = drawn.map.size.map((length) => length / side);
   const heat = {
     type: "heatmap", x0: dx / 2, dx, y0: dy / 2, dy, hoverinfo: "skip", showscale: false,
-    z: figure.density.map((row) => row.map((value) => value < breaks[1] / 5 ? null : classOf(breaks, value))),
+    z: figure.density.map((row) => row.map((value) => value < breaks[1] / 10 ? null : classOf(breaks, value))),
     zmin: 0, zmax: COLOURS.length - 1, colorscale: COLOURS.map((colour, i) => [i / (COLOURS.length - 1), colour]),
   };
   ramp(parts.legend, breaks, `${drawn.unit} per ${figure.area}`);
