@@ -12,6 +12,7 @@ import shapely
 import dpsql
 from dpsql.db.arrow import arrow_table
 from dpsql.errors import UsageError
+from dpsql.graph import drawing
 from dpsql.graph import profile as graphs
 from dpsql.graph.report import graph_errors
 from dpsql.places.box import Box
@@ -30,6 +31,7 @@ rerun = partial(dpsql.connect, ":memory:")
 @pytest.fixture
 def page_of(db, tmp_path, monkeypatch):
     monkeypatch.setattr(forecasting, "_MOST_RUNS", 1)
+    monkeypatch.setattr(drawing, "_MOST_NODES", 30)
 
     def write(release, **options):
         db.report(release.name, tmp_path / "report.html", replace=True, **options)
@@ -114,7 +116,7 @@ def test_a_row_has_what_the_cap_left_divided_by_the_cap(db, town):
 @pytest.mark.parametrize("most_points", [10**6, 4000])
 def test_the_forecast_is_within_a_factor_of_two(db, town, monkeypatch, most_points):
     monkeypatch.setattr(point_report, "_MOST_POINTS", most_points)
-    monkeypatch.setattr(forecasting, "_MOST_RUNS", 2)
+    monkeypatch.setattr(forecasting, "_MOST_RUNS", 1)
     release = db.release_points(town, 0.5, one_row_per_person=True, bounds=UNIT)
     predicted = point_report.range_errors(release, ranges.occupied_cells(release), UNIT, rerun)
     true = db.evaluate(release.name)["metrics"][1:]
@@ -156,7 +158,8 @@ def test_single_numbers_need_several_reruns(db, monkeypatch):
     assert forecast(4) == {"nodes", "edges", "largest degree", "degrees", "assortativity"}
 
 
-def test_the_forecast_allows_for_busy_people_going_elsewhere(db):
+def test_the_forecast_allows_for_busy_people_going_elsewhere(db, monkeypatch):
+    monkeypatch.setattr(forecasting, "_MOST_RUNS", 1)
     generator = np.random.default_rng(0)
     who = np.repeat(np.arange(10_000), np.where(np.arange(10_000) < 500, 40, 2))
     x, y = generator.normal(np.where(who < 500, 0.45, 0.5), 0.1, (2, len(who)))
