@@ -32,6 +32,7 @@ class Zones:
     shapes: NDArray[np.object_]
     lonlat: bool
     places: Callable[[Floats, Floats], Ints]  # of points; -1 is none
+    projected_from: str | None = None  # a planar CRS that the rows may be in
 
     @property
     def area_unit(self) -> str:

@@ -36,7 +36,7 @@ class Release(release.Release):
                 ]
             if "regions" in self.tables and "h3" not in options:
                 regions = cursor.sql(f"FROM {self.schema}.regions").to_arrow_table()
-                options["regions"] = regions.replace_schema_metadata(
-                    {"area_unit": self.about["area_unit"]}
-                )
+                crs = self.about["parameters"].get("regions_crs", "")
+                about = {"area_unit": self.about["area_unit"], "regions_crs": crs}
+                options["regions"] = regions.replace_schema_metadata(about)
         return options

@@ -64,7 +64,7 @@ class Request(request.Request):
         self.inputs = {"x": x, "y": y} | self.inputs
         if options.h3 is not None:
             return zones.hexagon_zones(options.bounds, int(options.h3))
-        polygons = zones.find_polygons(options, named)
+        polygons = zones.find_polygons(options)
         self.keys += (polygons,)
         return zones.polygon_zones(polygons, named)
 

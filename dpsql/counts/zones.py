@@ -15,21 +15,27 @@ from dpsql.places.box import Box
 from dpsql.places.hexagons import Hexagons, expected_cells
 from dpsql.places.locate import PolygonIndex
 from dpsql.runtime.arguments import check_location
+from dpsql.sources.load.crs import to_lonlat
 from dpsql.sources.polygons import Polygons, read_polygons
 
 MOST_REGIONS = 250_000
 _REACH = 2.6  # times the root of a region's area: it takes in a hexagon's second ring
 
 
-def find_polygons(options: Options, lonlat: bool) -> Polygons:
+def find_polygons(options: Options) -> Polygons:
     if isinstance(options.regions, pa.Table):  # an earlier release's
         names, outlines = options.regions["region"], options.regions["geometry"].to_pylist()
-        planar = options.regions.schema.metadata[b"area_unit"] != "km²".encode()
-        return Polygons(names, shapes=shapely.from_wkt(outlines), crs="planar" if planar else None)
+        about = options.regions.schema.metadata
+        return Polygons(
+            names,
+            shapes=shapely.from_wkt(outlines),
+            crs=None if about[b"area_unit"] == "km²".encode() else "planar",
+            projected_from=about[b"regions_crs"].decode() or None,
+        )
     check_location("--regions", options.regions)
     if options.key is None:
         raise UsageError("--regions needs --key, the property that names each polygon.")
-    return read_polygons(Path(options.regions).expanduser(), options.key, lonlat=lonlat)
+    return read_polygons(Path(options.regions).expanduser(), options.key)
 
 
 def polygon_zones(polygons: Polygons, named_lonlat: bool) -> Zones:
@@ -44,7 +50,21 @@ def polygon_zones(polygons: Polygons, named_lonlat: bool) -> Zones:
             "The rows have longitude and latitude, but the polygons of --regions do not. "
             "Declare the file's CRS, or convert it to EPSG:4326."
         )
-    return Zones(polygons.values, shapes, lonlat, PolygonIndex(shapes, lonlat).places)
+    places = PolygonIndex(shapes, lonlat).places
+    transform = None if named_lonlat else to_lonlat(polygons.projected_from)
+
+    def in_either_system(x: Floats, y: Floats) -> Ints:
+        """Nothing says which the rows are in, so each row decides for itself."""
+        assert transform is not None
+        is_planar = ~(
+            ((x - west) % 360 <= east - west) & (abs(x) <= 360) & (south <= y) & (y <= north)
+        )
+        x, y = x.copy(), y.copy()
+        x[is_planar], y[is_planar] = transform(x[is_planar], y[is_planar])
+        return places(x, y)
+
+    found = places if transform is None else np.errstate(invalid="ignore")(in_either_system)
+    return Zones(polygons.values, shapes, lonlat, found, polygons.projected_from)
 
 
 def hexagon_zones(box: Box, resolution: int) -> Zones:

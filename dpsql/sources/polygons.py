@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from dpsql.errors import FileError
 from dpsql.sources.columns import find_column
 from dpsql.sources.keys import Keys
-from dpsql.sources.load.crs import Transform, planar_name, to_lonlat
+from dpsql.sources.load.crs import Transform, planar_name, spelled, to_lonlat
 from dpsql.sources.load.files import stem_and_suffix, table_parts
 from dpsql.sources.load.geojson import Feature, as_text, read_features
 from dpsql.sources.load.gis import gis_layer
@@ -29,27 +29,38 @@ class Polygons(Keys):
     shapes: Shapes  # valid, and perhaps empty
     key: str = "region"  # the property that names them
     crs: str | None = None  # if it is declared, and the shapes are not in longitude and latitude
+    projected_from: str | None = None  # the file's planar CRS, if the shapes were taken out of it
 
 
 def read_polygons(path: Path, key: str | None = None, *, lonlat: bool = True) -> Polygons:
-    """In the file's order. Features that share a key are joined; with no key, they count from 1.
+    """In the file's order. Features that share a key are joined; with no key, they count from 1
+    and may be lines.
 
     With `lonlat`, those in a known CRS are reprojected. Otherwise a planar one is left as it is.
     """
-    properties, shapes, crs = _read(path)
+    (properties, shapes, crs), keyless = _read(path), key is None
     key, labels = (
         ("region", range(1, len(shapes) + 1)) if key is None else _keys(path, properties, key)
     )
-    name = planar_name(crs)
+    name, projected_from = planar_name(crs), None
     if (lonlat or name is None) and (transform := to_lonlat(crs)):
+        projected_from = None if name is None else spelled(crs)
         shapes, name = _reprojected(path, shapes, transform, planar=name is not None), None
     joined: dict[str | int, list[Any]] = defaultdict(list)
     for number, (label, shape) in enumerate(zip(labels, shapes, strict=True), 1):
-        joined[label].append(_area(path, number, shape))
+        is_line = keyless and shapely.get_dimensions(shape) == 1
+        joined[label].append(shapely.force_2d(shape) if is_line else _area(path, number, shape))
     polygons = np.array(
         [parts[0] if len(parts) == 1 else shapely.union_all(parts) for parts in joined.values()]
     )
-    return Polygons(pa.array(list(joined)), path, shapes=polygons, key=key, crs=name)
+    return Polygons(
+        pa.array(list(joined)),
+        path,
+        shapes=polygons,
+        key=key,
+        crs=name,
+        projected_from=projected_from,
+    )
 
 
 def _read(path: Path) -> tuple[list[dict[str, Any]], Shapes, Any]:

@@ -133,3 +133,24 @@ def test_flows_between_hexagons(db):
 def test_unusable_zones_are_refused(db, options, message):
     store(db, lon=[1.0], lat=[1.0], x2=[1.0], y2=[1.0])
     refused(db, message, **options)
+
+
+@pytest.mark.parametrize("in_degrees", [True, False])
+def test_rows_may_be_in_either_system_of_projected_regions(db, tmp_path, in_degrees):
+    import pyogrio
+    import pyproj
+
+    blocks = shapely.box([980_000, 990_000], 190_000, [990_000, 1_000_000], 200_000)
+    path, names = tmp_path / "blocks.gpkg", [np.array(["west", "east"], object)]
+    pyogrio.raw.write(
+        path, shapely.to_wkb(blocks), names, ["name"], geometry_type="Polygon", crs="EPSG:2263"
+    )
+    x, y = 995_000, 195_000
+    if in_degrees:
+        x, y = pyproj.Transformer.from_crs(2263, 4326, always_xy=True).transform(x, y)
+    db.sql(f"CREATE TABLE stops AS SELECT {x}::DOUBLE AS x, {y}::DOUBLE AS y FROM range(500)")
+    db.sql("INSERT INTO stops VALUES ('inf', 1), ('nan', 'nan'), (NULL, 1e300)")
+    db.release_counts("stops", 9, protect="row", regions=path, key="name", name="first")
+    again = db.release_counts("stops", 9, like="first", out=tmp_path / "out.geojson")
+    counts = dict(again.table("counts").project("region, round(count, -1)").fetchall())
+    assert counts == {"west": 0, "east": 500}

@@ -63,6 +63,8 @@ def make_counts(
         "max_points": found.cap,
         "rows_left_out": round(outside),
     } | (scaling._asdict() if scaling else {})
+    if layout.zones and layout.zones.projected_from:
+        parameters["regions_crs"] = layout.zones.projected_from
     reliable = counts["reliable"]
     notes = (
         *[_MOST_LEFT_OUT] * bool(outside > max(kept, _BELIEVED * left_out.scales[0])),

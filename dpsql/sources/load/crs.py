@@ -31,6 +31,11 @@ def planar_name(crs: Any) -> str | None:
     return None if known.is_geographic else known.name
 
 
+def spelled(crs: Any) -> str:
+    """A known system as text: its code if it has one."""
+    return _known(crs).to_string()
+
+
 def _known(crs: Any) -> Any:
     if crs is None:
         return None
