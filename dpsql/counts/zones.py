@@ -15,7 +15,7 @@ from dpsql.places.box import Box
 from dpsql.places.hexagons import Hexagons, expected_cells
 from dpsql.places.locate import PolygonIndex
 from dpsql.runtime.arguments import check_location
-from dpsql.sources.load.crs import to_lonlat
+from dpsql.sources.load.crs import from_lonlat
 from dpsql.sources.polygons import Polygons, read_polygons
 
 MOST_REGIONS = 250_000
@@ -50,21 +50,19 @@ def polygon_zones(polygons: Polygons, named_lonlat: bool) -> Zones:
             "The rows have longitude and latitude, but the polygons of --regions do not. "
             "Declare the file's CRS, or convert it to EPSG:4326."
         )
-    places = PolygonIndex(shapes, lonlat).places
-    transform = None if named_lonlat else to_lonlat(polygons.projected_from)
+    places, crs = PolygonIndex(shapes, lonlat).places, polygons.projected_from
+    if crs is None or named_lonlat:
+        return Zones(polygons.values, shapes, lonlat, places, crs)
+    # The polygons go back, and not the rows forth: pyproj crashes in the threads that run a UDF.
+    planar = PolygonIndex(shapely.make_valid(from_lonlat(shapes, crs)), False).places
 
     def in_either_system(x: Floats, y: Floats) -> Ints:
         """Nothing says which the rows are in, so each row decides for itself."""
-        assert transform is not None
-        is_planar = ~(
-            ((x - west) % 360 <= east - west) & (abs(x) <= 360) & (south <= y) & (y <= north)
-        )
-        x, y = x.copy(), y.copy()
-        x[is_planar], y[is_planar] = transform(x[is_planar], y[is_planar])
-        return places(x, y)
+        in_degrees = (abs(x) <= 360) & (south <= y) & (y <= north)
+        in_degrees[in_degrees] = (x[in_degrees] - west) % 360 <= east - west
+        return np.where(in_degrees, places(x, y), planar(x, y))
 
-    found = places if transform is None else np.errstate(invalid="ignore")(in_either_system)
-    return Zones(polygons.values, shapes, lonlat, found, polygons.projected_from)
+    return Zones(polygons.values, shapes, lonlat, in_either_system, crs)
 
 
 def hexagon_zones(box: Box, resolution: int) -> Zones:

@@ -22,6 +22,19 @@ def to_lonlat(crs: Any) -> Transform | None:
         return None
 
 
+def from_lonlat(shapes: Any, crs: str) -> Any:
+    """Shapes that `to_lonlat` took out of a planar system, back in it to six decimals."""
+    import pyproj
+    import shapely
+
+    forth = pyproj.Transformer.from_crs(crs, LONLAT, always_xy=True)
+
+    def back(x: Any, y: Any) -> tuple[Any, ...]:
+        return tuple(axis.round(6) for axis in forth.transform(x, y, direction="INVERSE"))
+
+    return shapely.transform(shapes, back, interleaved=False)
+
+
 def planar_name(crs: Any) -> str | None:
     """The name of a declared system, unless it has longitude and latitude."""
     if crs in (None, LONLAT, "EPSG:4326"):
