@@ -40,7 +40,6 @@ class Options(options.Options):
     method: str = option("smooth-dk (the default), dk-grouped or dk-pa.", default="smooth-dk")
 
     def __post_init__(self) -> None:
-        self._check_protection()
         super().__post_init__()
         for flag, column in (("--node-id", self.node_id), ("--group", self.group)):
             if column is not None and self.public_nodes is None:
@@ -58,9 +57,9 @@ class Options(options.Options):
         if self.public_nodes is not None and self.method != "smooth-dk":
             raise UsageError(f"{self.method} cannot keep node ids. Use --method smooth-dk.")
 
-    def _check_protection(self) -> None:
-        if self.protect not in tuple(_UNITS):
-            raise UsageError(f"--protect takes one of {', '.join(_UNITS)}.")
+    def check_unit(self) -> None:
+        if self.protect not in _UNITS:
+            raise UsageError(f"--protect takes {', '.join(_UNITS)}, not {self.protect!r}.")
         is_node, is_side = self.protect == "node", self.protect in ("src", "dst")
         refusals = {
             "names one of two sides. Add --bipartite, or use --protect node": (
@@ -75,7 +74,7 @@ class Options(options.Options):
             "that are not its own. Leave out --directed, --weight and --count-rows": (
                 is_node and (self.directed or self.weighted)
             ),
-            "needs --method smooth-dk, since the others only hide pairs": (
+            f"needs --method smooth-dk, since {self.method} only hides pairs": (
                 self.method in ("dk-grouped", "dk-pa")
             ),
         }

@@ -23,9 +23,7 @@ from dpsql.sources.columns import columns_read
 from dpsql.sources.source import Source
 
 _OTHER_EPSILONS = (Fraction(1, 10), Fraction(4))  # times the one given
-_NOT_COPIED = (
-    "No error is shown, since that would copy the rows from their server. Try a local sample."
-)
+_NO_ERRORS = "No error is shown. That needs a trial that works, on rows that may be copied here."
 
 
 @dataclass(frozen=True)
@@ -54,7 +52,7 @@ class DryRun:
 
     def _error_lines(self) -> list[str]:
         if not self.errors:
-            return []
+            return [f"\n{_NO_ERRORS}"]
         rows = {"at epsilon": [f"{epsilon:g}" for epsilon in self.errors]}
         for metrics in self.errors.values():
             for metric in metrics:
@@ -98,7 +96,7 @@ def dry_run(
         checks, warnings = request.check_rows(snapshot, parameters)
     if source.period:
         checks["rows not in the period"] = _rows(source.during(None)) - _rows(source)
-    warnings += [*warned, *notes, *[_NOT_COPIED] * (not source.reads_here)]
+    warnings += [*warned, *notes]
     errors = dict(sorted(errors.items()))
     return DryRun(charge.columns, checks, tuple(warnings), accountant.spending, errors)
 

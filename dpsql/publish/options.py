@@ -46,6 +46,7 @@ class Options(ABC):
     def __post_init__(self) -> None:
         for each in fields(self):
             check_argument(each.name, str(each.type), getattr(self, each.name))
+        self.check_unit()
         usable = [name for name, units in self.methods.items() if isinstance(self.unit, units)]
         if self.method not in usable:
             raise UsageError(f"--method must be one of {', '.join(usable)}, not {self.method!r}.")
@@ -53,6 +54,9 @@ class Options(ABC):
     @property
     @abstractmethod
     def unit(self) -> Unit: ...
+
+    def check_unit(self) -> None:  # noqa: B027 - most kinds' options all go with their unit
+        """Refuse options that the unit cannot cover."""
 
     def check_epsilon(self, epsilon: Fraction) -> None:  # noqa: B027 - most suit any epsilon
         """Refuse one that is too small for these options."""

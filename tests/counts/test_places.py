@@ -65,7 +65,7 @@ def test_projected_polygons_follow_the_rows(db, tmp_path):
     made = release(db, **zones)
     again = db.release_counts("t", 10**6, like=made.name, name="b")
     assert occupied(made) == occupied(again) == {7: 1, 3: 2}
-    assert again.about["area_unit"] == "square units"
+    assert again.about["area_unit"] == "km²"
 
 
 def test_polygons_take_longitudes_from_0_to_360(db, tmp_path):

@@ -113,7 +113,8 @@ def test_exports_keep_text_as_text(db, texts, tmp_path):
     db.export(texts.name, to=f"sqlite:///{tmp_path}/a.db")
     db.report(texts.name, tmp_path / "a.html")
     expected = texts.table("counts").fetchall()
-    assert duckdb.connect().read_parquet(str(tmp_path / "a.parquet")).fetchall() == expected
+    with_shapes = duckdb.connect().read_parquet(str(tmp_path / "a.parquet")).fetchall()
+    assert [row[:-1] for row in with_shapes] == expected
     with duckdb.connect(tmp_path / "a.duckdb") as copy:
         assert copy.sql("FROM t_dp.counts").fetchall() == expected
     with closing(sqlite3.connect(tmp_path / "a.db")) as copy:
