@@ -16,6 +16,8 @@ from dpsql.graph.pairs import in_order, packed
 from dpsql.runtime.kernels import kernel
 
 EDGES_PER_THREAD = 50_000  # fewer take less time than a thread does to start
+WHOLE_NODE = 2**29  # clustering is in integers of its inverse
+MOST_ON_AN_EDGE = 2 * WHOLE_NODE
 MOST_THREADS = 8  # each has a byte for every node, and they share the memory's bandwidth
 
 
@@ -24,9 +26,8 @@ def triangles_by_degrees(low: Ints, high: Ints) -> Columns:
 
     The SQL joins up every wedge before it tests one, which is many times slower on a dense graph.
     """
-    last = int(high.max(initial=0))
-    later, earlier = in_order(packed(last - low, last - high)).T
-    degrees = np.bincount(later, minlength=last + 1) + np.bincount(earlier, minlength=last + 1)
+    later, earlier, degrees = _by_falling_degree(low, high)
+    last = len(degrees) - 1
     found = triangles_at_edges(later, earlier, np.arange(last + 1), last + 1)
 
     # Distinct degrees sum to at most 2m, so a table of their pairs has O(m) cells.
@@ -42,6 +43,27 @@ def triangles_by_degrees(low: Ints, high: Ints) -> Columns:
         "degree_mid": distinct[middle],
         "triangles": table[occupied],
     }
+
+
+def clustering_by_arcs(low: Ints, high: Ints) -> Columns:
+    """What graph/clustering.sql gives, from the same arcs."""
+    return {"clustering": np.array([triangles_and_clustering(*_by_falling_degree(low, high))[1]])}
+
+
+def triangles_and_clustering(later: Ints, earlier: Ints, degrees: Ints) -> tuple[int, int]:
+    """The edges must be sorted by `later`, then by `earlier`."""
+    first = np.append(0, np.cumsum(np.bincount(later, minlength=len(degrees))))
+    parts = 2 * WHOLE_NODE // np.maximum(degrees * (degrees - 1), 2)
+    triangles, loads = _load(first.astype(np.uint64), earlier.astype(np.uint32), parts)
+    return triangles, int(loads.clip(max=MOST_ON_AN_EDGE, out=loads).sum())
+
+
+def _by_falling_degree(low: Ints, high: Ints) -> tuple[Ints, Ints, Ints]:
+    """Each edge's later and earlier end, and the degrees."""
+    last = int(high.max(initial=0))
+    later, earlier = in_order(packed(last - low, last - high)).T
+    degrees = np.bincount(later, minlength=last + 1) + np.bincount(earlier, minlength=last + 1)
+    return later, earlier, degrees
 
 
 def triangles_at_edges(later: Ints, earlier: Ints, searched: Ints, nodes: int) -> NDArray[np.int32]:
@@ -81,3 +103,24 @@ def _search(
             found[edge] = shared
         for edge in range(first[node], first[node + 1]):
             marked[earlier[edge]] = 0
+
+
+@kernel()
+def _load(first: NDArray[np.uint64], earlier: NDArray[np.uint32], parts: Ints) -> tuple[int, Ints]:
+    """The triangles, and for each edge the sum of the `parts` of the nodes that close one on it."""
+    triangles, loads = 0, np.zeros(len(earlier), dtype=np.int64)
+    edge_to = np.zeros(len(parts), dtype=np.uint32)  # from the node in hand, counted from 1
+    for node in range(len(parts)):
+        for edge in range(first[node], first[node + 1]):
+            middle = earlier[edge]
+            for onward in range(first[middle], first[middle + 1]):
+                top = earlier[onward]
+                if edge_to[top]:
+                    triangles += 1
+                    loads[onward] += parts[node]
+                    loads[edge_to[top] - 1] += parts[middle]
+                    loads[edge] += parts[top]
+            edge_to[middle] = edge + 1
+        for edge in range(first[node], first[node + 1]):
+            edge_to[earlier[edge]] = 0
+    return triangles, loads

@@ -28,6 +28,12 @@ class NoisyCounts:
         return {"noisy_count": self.values, "variance": self.variances}
 
 
+def one_table(readings: list[NoisyCounts]) -> Columns:
+    """Their tables, one after another."""
+    tables = [reading.table for reading in readings]
+    return {name: np.concatenate([table[name] for table in tables]) for name in tables[0]}
+
+
 @dataclass(frozen=True)
 class Spending:
     """One step's share of a release's epsilon."""

@@ -43,21 +43,35 @@ class Closure:
         return float(np.average(self.shares, weights=self.stubs * (self.wedges > 0) + 1e-9))
 
 
+def middle_degree(classes: DegreeClasses, mixing: Floats) -> int:
+    """One that few triangles' middle degrees are over, to judge by the wedges."""
+    wedges = _wedges(classes, mixing)[0].sum(axis=0)
+    beyond = np.cumsum(wedges) > tuning.BEYOND_THE_CAP * wedges.sum()
+    return int(classes.degrees[classes.starts[beyond.argmax()]])
+
+
 def fit_closure(
-    noisy: Floats, variances: Floats, classes: DegreeClasses, mixing: Floats, knots: Knots
+    noisy: Floats, variances: Floats, classes: DegreeClasses, mixing: Floats, knots: Knots, cap: int
 ) -> Floats:
-    """Triangles per class: those that chance closes, plus a smooth share of the other wedges."""
+    """Triangles per class: those that chance closes, plus a smooth share of the other wedges.
+
+    The readings are the profile's cells, and then the total under this cap.
+    """
     lowest, middle = np.tril_indices(len(classes))
     wedges, by_chance = (table[lowest, middle] for table in _wedges(classes, mixing))
     degree = classes.mean_degrees
     cells = knots.cell_weights(degree[lowest], degree[middle])
-    profile = cells.T / degree[middle]
+    profile = np.vstack([cells.T / degree[middle], np.minimum(cap / degree[middle], 1)])
     by_chance = by_chance * _chance_allowed(profile @ by_chance, noisy, variances)
     still_open = wedges - by_chance
     share = _smooth_share(
         (profile * still_open) @ cells, noisy - profile @ by_chance, variances, knots
     )
     triangles = np.maximum(by_chance + still_open * np.minimum(cells @ share, 1.5), 0)
+    # The model is coarse, so a clear reading of the total overrules it.
+    total, doubt = profile[-1] @ triangles + 1e-9, tuning.TOTAL_DOUBT**2
+    trust = doubt * total**2 / (doubt * total**2 + variances[-1])
+    triangles *= max(1 + trust * (noisy[-1] / total - 1), 0)
     return np.bincount(lowest, triangles, len(classes)).astype(float)
 
 

@@ -1,5 +1,6 @@
 """A graph's exact statistics. They leave this package through the accountant only."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 
@@ -10,7 +11,12 @@ from dpsql.db.arrow import arrow_table
 from dpsql.db.statements import statement
 from dpsql.graph import weight_scale as scale
 from dpsql.graph.traits import PLAIN, Traits
-from dpsql.graph.triangles import triangles_by_degrees
+from dpsql.graph.triangles import (
+    MOST_ON_AN_EDGE,
+    WHOLE_NODE,
+    clustering_by_arcs,
+    triangles_by_degrees,
+)
 from dpsql.privacy.sealed import Raw
 from dpsql.privacy.snapshot import LocalSnapshot, Snapshot
 from dpsql.sources.keys import Keys
@@ -39,10 +45,17 @@ class RawGraph(Raw):
 
     @property
     def triangles(self) -> Columns:
-        if isinstance(self.snapshot, LocalSnapshot):
+        return self._of_triangles("triangles", triangles_by_degrees)
+
+    @property
+    def clustering(self) -> Columns:
+        return self._of_triangles("clustering", clustering_by_arcs)
+
+    def _of_triangles(self, name: str, compiled: Callable[..., Columns]) -> Columns:
+        if name not in self.fetched and isinstance(self.snapshot, LocalSnapshot):
             arcs = self.snapshot.fetch(f"SELECT low, high FROM {_TABLES['arcs']}")
-            return triangles_by_degrees(**arcs)
-        return self._fetch("triangles")
+            self.fetched[name] = compiled(**arcs)
+        return self._fetch(name)
 
     @property
     def tables(self) -> dict[str, str]:
@@ -56,8 +69,12 @@ class RawGraph(Raw):
 
     def _fetch(self, name: str, query: str | None = None) -> Columns:
         if name not in self.fetched:
-            self.fetched[name] = self.snapshot.fetch(query or statement(f"graph/{name}", **_TABLES))
+            self.fetched[name] = self.snapshot.fetch(query or _statistic(name))
         return self.fetched[name]
+
+
+def _statistic(name: str) -> str:
+    return statement(f"graph/{name}", whole=WHOLE_NODE, most=MOST_ON_AN_EDGE, **_TABLES)
 
 
 def edge_rows(snapshot: Snapshot, traits: Traits) -> str:
@@ -121,8 +138,8 @@ def read_graph(rows: Raw, traits: Traits = PLAIN, *, needs_triangles: bool = Tru
     if snapshot.stores_rows:
         return RawGraph(snapshot, rows.accountant)
     # Where no rows can be stored, one query makes all statistics describe the same graph.
-    wanted = ["degree_counts", "joint_degrees", *["triangles"] * needs_triangles]
-    queries = {name: statement(f"graph/{name}", **_TABLES) for name in wanted}
+    wanted = ["degree_counts", "joint_degrees", *["triangles", "clustering"] * needs_triangles]
+    queries = {name: _statistic(name) for name in wanted}
     return RawGraph(snapshot, rows.accountant, snapshot.fetch_together(queries))
 
 

@@ -12,9 +12,11 @@ from dpsql.arrays import Columns, Floats, Ints
 from dpsql.graph.hooks import hooks_of
 from dpsql.graph.knots import UNIT, WHOLE, Knots
 from dpsql.graph.measure.raw import RawGraph
+from dpsql.graph.triangles import WHOLE_NODE
 from dpsql.privacy.noisy import NoisyCounts
 from dpsql.privacy.sealed import Raw
 
+PART = 16  # the triangle total is in integers of its inverse
 GUARD = 2**64  # extra precision kept until a cell's one rounding
 # Truncating its terms costs a cell under one unit in all, and so does rounding their sum.
 ROUNDING_PER_CELL = 2
@@ -51,6 +53,14 @@ def series_by_band(
 
 def triangle_profile(raw: RawGraph, knots: Knots, epsilon: Fraction) -> NoisyCounts:
     return exact_triangle_profile(raw, knots).measure(raw, "triangle profile", epsilon)
+
+
+def triangle_total(raw: RawGraph, cap: int, epsilon: Fraction) -> NoisyCounts:
+    return exact_triangle_total(raw, cap).measure(raw, "triangle total", epsilon)
+
+
+def clustering_sum(raw: RawGraph, epsilon: Fraction) -> NoisyCounts:
+    return exact_clustering_sum(raw).measure(raw, "clustering", epsilon)
 
 
 def exact_degree_hooks(raw: RawGraph, length: int) -> Statistic:
@@ -107,6 +117,33 @@ def exact_triangle_profile(raw: RawGraph, knots: Knots) -> Statistic:
         knots, found["degree_min"], found["degree_mid"], found["triangles"], damped=True
     )
     return _fractional(cells, knots, 2 + Fraction(knots.drift(), WHOLE))
+
+
+def exact_triangle_total(raw: RawGraph, cap: int) -> Statistic:
+    """Triangles, each weighing min(1, cap/middle degree).
+
+    Sensitivity cap. As in the profile, new triangles weigh at most cap in all, and the old ones at
+    each end lose at most cap/2. Gains and losses cannot add up. The sum is rounded down once.
+    """
+    found = raw.triangles
+    degrees, row = np.unique(found["degree_mid"], return_inverse=True)
+    counts = np.zeros(len(degrees), np.int64)
+    np.add.at(counts, row, found["triangles"])
+    weighed = counts.astype(object) * (cap * GUARD) // np.maximum(degrees, cap).astype(object)
+    cell = np.array([weighed.sum() * PART // GUARD], np.int64)
+    return Statistic(cell, cap * PART + ROUNDING_PER_CELL, (np.array([cap]),), PART)
+
+
+def exact_clustering_sum(raw: RawGraph) -> Statistic:
+    """The sum of the nodes' clustering, where the triangles on one edge count for 2 at most.
+
+    Sensitivity 10/3. A new edge whose ends share k neighbours holds at most min(k, 2). An end of
+    degree d ≥ k gains k parts of 2/(d·(d + 1)), so 2/(k + 1) at most: 10/3 in all, at k = 2. Its
+    old parts, which come to at most 1, can only shrink. No other part changes, and the limit on an
+    edge only damps a change.
+    """
+    cell = raw.clustering["clustering"] // (WHOLE_NODE // UNIT)
+    return Statistic(cell, 10 * UNIT // 3 + ROUNDING_PER_CELL, (), UNIT)
 
 
 def _spread(knots: Knots, first: Ints, second: Ints, counts: Ints, *, damped: bool) -> Ints:

@@ -1,5 +1,6 @@
 """smooth-dk: measure degrees, mixing and triangles at low sensitivity, and build a graph to fit."""
 
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -8,16 +9,18 @@ from dpsql.arrays import Floats, Ints
 from dpsql.db.udf import run_udf
 from dpsql.graph import measure
 from dpsql.graph.estimate import plan
-from dpsql.graph.estimate.closure import Closure, fit_closure
+from dpsql.graph.estimate.closure import Closure, fit_closure, middle_degree
 from dpsql.graph.estimate.degrees import degree_sequence, fit_hooks, hook_length
 from dpsql.graph.estimate.mixing import DegreeClasses, assortativity, fit_mixing, mixing_matrix
 from dpsql.graph.knots import Knots
+from dpsql.graph.synthesise.cliques import build_of_cliques
 from dpsql.graph.synthesise.communities import build_communities
 from dpsql.graph.synthesise.plane import build_on_plane
 from dpsql.graph.synthesise.sides import build_on_two_sides
+from dpsql.graph.synthesise.swaps import polished
 from dpsql.graph.tables import SyntheticGraph
 from dpsql.graph.tuning import smooth_dk as tuning
-from dpsql.privacy.noisy import NoisyCounts
+from dpsql.privacy.noisy import NoisyCounts, one_table
 
 NOTHING_SEEN = "No edges stood out from the noise, so the graph is empty."
 
@@ -37,20 +40,29 @@ def graph_with_degrees(
 
     Node i has degrees[i], and is in groups[i]. Group a has group_ends[a, b] edges to group b.
     """
-    epsilon = private.accountant.remaining * tuning.SERIES_SHARE
-    series_knots, triangle_knots = plan.series_knots(degrees, epsilon), plan.triangle_knots(degrees)
-    series = measure.smooth_series(private, series_knots, epsilon)
-    profile = measure.triangle_profile(private, triangle_knots, private.accountant.remaining)
+    accountant = private.accountant
     if len(degrees) < 2:
+        accountant.spend("unused: the graph is empty", accountant.remaining, 0)
         return SyntheticGraph(np.zeros((0, 2), dtype=np.int64), notes=(NOTHING_SEEN,))
+    epsilon = accountant.remaining * tuning.SERIES_SHARE
+    classes, knots = DegreeClasses.of(degrees), plan.series_knots(degrees, epsilon)
+    mixing = mixing_from(measure.smooth_series(private, knots, epsilon), classes, knots)
 
-    classes = DegreeClasses.of(degrees)
-    mixing = mixing_from(series, classes, series_knots)
-    fit = partial(fit_closure, classes=classes, mixing=mixing, knots=triangle_knots)
+    for_profile, for_total = (accountant.remaining * share for share in tuning.TRIANGLE_SHARES)
+    knots, cap = plan.triangle_knots(degrees), middle_degree(classes, mixing)
+    readings = [
+        measure.triangle_profile(private, knots, for_profile),
+        measure.triangle_total(private, cap, for_total),
+    ]
+    clustering = measure.clustering_sum(private, accountant.remaining)
+    fit = partial(fit_closure, classes=classes, mixing=mixing, knots=knots, cap=cap)
     returns = {"triangles": "DOUBLE"}
-    found = run_udf("graph/consistent_triangles", fit, returns, noisy_profile=profile.table)
+    found = run_udf("graph/consistent_triangles", fit, returns, noisy_profile=one_table(readings))
     closure = Closure.of(found["triangles"], classes, mixing)
-    return built(classes, mixing, closure, generator, groups, group_ends)
+    graph = built(classes, mixing, closure, generator, groups, group_ends)
+    if group_ends is not None or graph.parameters["layout"] != "communities":
+        return graph
+    return replace(graph, edges=polished(graph.edges, classes, closure, clustering, generator))
 
 
 def built(
@@ -63,7 +75,10 @@ def built(
 ) -> SyntheticGraph:
     """In the layout that suits these figures."""
     degrees = classes.degrees
-    is_spatial = plan.looks_spatial(degrees, closure.level, assortativity(classes, mixing))
+    likeness = assortativity(classes, mixing)
+    if groups is None and plan.looks_like_cliques(degrees, closure.triangles.sum(), likeness):
+        return SyntheticGraph(build_of_cliques(degrees, generator), {"layout": "cliques"})
+    is_spatial = plan.looks_spatial(degrees, closure.level, likeness)
     if group_ends is None and is_spatial:
         edges = build_on_plane(classes, mixing, closure, generator)
         return SyntheticGraph(edges, {"layout": "plane"})

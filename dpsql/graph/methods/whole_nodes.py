@@ -12,6 +12,7 @@ from dpsql.graph.estimate.population import Model, classes_and_mixing, closure_o
 from dpsql.graph.methods.smooth import built
 from dpsql.graph.tables import SyntheticGraph
 from dpsql.graph.tuning import whole_nodes as tuning
+from dpsql.privacy.noisy import one_table
 from dpsql.releases.store import WARNING
 
 _TOO_SMALL = (
@@ -46,8 +47,7 @@ def smooth_dk_on_whole_nodes(rows: measure.Rows, generator: np.random.Generator)
         for cap, epsilon in zip(plan.clustering_caps, for_clustering, strict=True)
     ]
 
-    tables = [reading.table for reading in (ladder, tail, curve, series, *clustering)]
-    noisy = {name: np.concatenate([table[name] for table in tables]) for name in tables[0]}
+    noisy = one_table([ladder, tail, curve, series, *clustering])
     fit = partial(fit_population, model=model)
     found = run_udf(
         "graph/consistent_population", fit, {"parameter": "DOUBLE"}, noisy_readings=noisy

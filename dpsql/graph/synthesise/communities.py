@@ -12,6 +12,7 @@ import numpy as np
 from dpsql.arrays import Floats, Ints
 from dpsql.graph.estimate.closure import Closure
 from dpsql.graph.estimate.mixing import DegreeClasses
+from dpsql.graph.estimate.tables import BALANCING_STEPS
 from dpsql.graph.synthesise.addresses import draw_addresses
 from dpsql.graph.synthesise.blocks import Wiring
 from dpsql.graph.synthesise.grouped import Grouping, link_groups
@@ -37,8 +38,8 @@ def build_communities(
     grouping = None
     if groups is not None and group_ends is not None:
         grouping = Grouping.of(classes.degrees, groups, group_ends, generator)
-    draw = partial(_draw_nodes, classes, mixing, closure.level, generator, groups, not grouping)
-    order, addresses = draw()
+    draw = partial(_draw_nodes, classes, closure.level, generator, groups, not grouping)
+    order, addresses = draw(mixing)
     seed = generator.integers(2**63)  # shared, so that trials differ by their settings alone
     hubs = _hub_strength(classes.degrees)
     modularity = _likely_modularity(hubs, closure.level)
@@ -69,8 +70,13 @@ def build_communities(
             break
         if shortfall > 0 and np.average(tightness, weights=made + 1) > 0.9:
             modularity += shortfall
-            if local == most_local:  # nothing is left to tighten, but other circles may close more
-                order, addresses = draw()
+            if (
+                local >= tuning.SHARPEN_FROM * most_local and not grouping
+            ):  # little is left to tighten
+                mixing = _sharpened(
+                    classes, mixing, min(tuning.SHARPENING * shortfall, tuning.SHARPEST)
+                )
+                order, addresses = draw(mixing)
         # What some classes cannot close, the others that are rich in triangles make up.
         aim = aim * np.exp(np.clip(1.5 * shortfall, -0.4, 0.4) * np.cbrt(aim / (aim.max() + 1)))
         tightness = _adjusted(tightness, made, aim, closure.by_chance, classes)
@@ -82,16 +88,28 @@ def build_communities(
 
 def _draw_nodes(
     classes: DegreeClasses,
-    mixing: Floats,
     level: float,
     generator: np.random.Generator,
     groups: Ints | None,
     apart: bool,
+    mixing: Floats,
 ) -> tuple[Ints, Ints]:
     """The nodes in order of class, then of a fresh address, and those addresses."""
     addresses = draw_addresses(classes, mixing, level, generator, groups, apart)
     order = np.lexsort((addresses, classes.labels))
     return order, addresses[order]
+
+
+def _sharpened(classes: DegreeClasses, mixing: Floats, strength: float) -> Floats:
+    """With higher log-odds between like degrees. Cliques are made of those, and knots blur them."""
+    density = np.minimum(mixing / np.maximum(classes.node_pairs, 1), 1 - 1e-6)
+    likeness = np.exp(-((classes.octaves_apart / tuning.SHARP_OCTAVES) ** 2))
+    odds = density / (1 - density) * np.exp(strength * likeness)
+    for _ in range(BALANCING_STEPS):
+        edges = odds / (1 + odds) * classes.node_pairs
+        step = (classes.stubs / ((edges + edges.T).sum(axis=1) + 1e-9)).clip(0.5, 2) ** 0.7
+        odds *= np.outer(step, step)
+    return edges
 
 
 def _hub_strength(degrees: Ints) -> float:

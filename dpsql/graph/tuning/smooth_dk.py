@@ -14,6 +14,7 @@ COUNT_SHARE = Fraction(3, 100)  # for the edge count
 # The degrees' share at each of these values of edges × epsilon, and in between.
 SIGNALS, DEGREE_PERCENTS = (150, 1500, 8000, 12_000), (80, 45, 45, 30)
 SERIES_SHARE = Fraction(48, 100)  # of what the degrees leave; triangles get the rest
+TRIANGLE_SHARES = Fraction(35, 100), Fraction(30, 100)  # profile and total; clustering has the rest
 # Half-octave knots nearly double the sensitivity. They pay once a cell of the finer series
 # would hold this many edges × epsilon.
 FINE_CELL = 280
@@ -28,6 +29,8 @@ MESH_LEVEL, MESH_DISPERSION = 0.25, 1.3  # a mesh is over this clustering, under
 # No planar graph has a mean degree over 6. A denser one that lies in space shows it by neighbours
 # of like degree; one that does not is taken for a small world.
 PLANAR_MEAN_DEGREE, MESH_ASSORTATIVITY = 6.2, 0.2
+# Cliques close nearly all wedges, and their degrees are either alike along edges or all the same.
+CLIQUES_TRANSITIVITY, CLIQUES_ASSORTATIVITY, CLIQUES_SPREAD = 0.96, 0.5, 0.15
 # A graph with under this share of the triangles that chance gives is built on two sides.
 TWO_SIDED = 0.3
 
@@ -61,6 +64,8 @@ OVERALL_SHARES = np.geomspace(1e-4, 1, 250)  # each as likely as the others
 LOW_DEGREE_POWERS = (0.2, 0.4, 0.6, 0.8, 1.0)
 # The odds that a graph has none, a twentieth, ... or all of the triangles that chance would give.
 CHANCE_PRIOR = np.array([10] + [1] * 19 + [70])
+BEYOND_THE_CAP = 0.03  # of the wedges have a middle degree over the cap of the triangle total
+TOTAL_DOUBT = 0.1  # the model's own error in that total
 
 # --- Circles
 # A circle is a group of like degree at one address: the dense cores and small cliques of real
@@ -91,6 +96,9 @@ FAINT_LEVEL = 0.01  # noise alone can give a random graph nearly this level
 SHORT_CUTS, ENOUGH_HUBS = 0.025, 0.22
 # Random mixing gives at least this share of the triangles that `Closure.by_chance` predicts.
 SURE_BY_CHANCE = 0.85
+# Where trials fall short with this share of the local edges that they could have, the log-odds of
+# an edge within so many octaves rise by this times the shortfall, up to a limit for each trial.
+SHARPEN_FROM, SHARP_OCTAVES, SHARPENING, SHARPEST = 0.98, 0.7, 4, 0.5
 TOTAL_WEIGHT = 3.0  # of the total's relative error, against the classes' errors in closed share
 
 # --- The plane
@@ -107,3 +115,14 @@ GRID_LEVEL = 0.05  # what a grid can close unshaken
 # Where nodes link to all within a range, degree follows crowding, and so neighbours are alike.
 CROWDING = 2.0  # its correlation with degree, per unit of assortativity × clustering level
 LEAST_CROWDING = 0.05  # less is not worth the time to count neighbours
+
+# --- Swaps
+# Before its reading, the clustering is taken to be within this share of what was built, and this
+# much a node.
+CLUSTERING_DOUBT, LEAST_DOUBT = 0.12, 0.002
+SWAPS_CLOSE_ENOUGH = 0.001  # of the triangles, and in the mean clustering
+SWAP_WORK_PER_EDGE, MOST_SWAP_WORK = 1500, 2e8  # in neighbours read: under a second
+WORTHWHILE_ROUND = (
+    0.02  # of the gaps. After a round that closes less, degrees may be further apart,
+)
+LEEWAY = 1  # up to this many classes
