@@ -10,10 +10,13 @@ import pytest
 
 from dpsql.graph.knots import WHOLE, Knots
 from dpsql.graph.measure.smooth import (
+    exact_clustering_sum,
     exact_degree_hooks,
     exact_smooth_series,
     exact_triangle_profile,
+    exact_triangle_total,
 )
+from dpsql.graph.triangles import MOST_ON_AN_EDGE, WHOLE_NODE
 from tests.graph.support import FIVE_EDGES, raw_graph
 
 KNOTS = [Knots.spanning(top, ratio) for top, ratio in [(2, 2), (9, 2**0.5), (64, 2), (50, 4)]]
@@ -31,7 +34,12 @@ def aggregates(graph):
         return tuple(sorted(graph.degree[node] for node in nodes))
 
     triangles = [(u, v, w) for u, v in graph.edges for w in graph[u] if w in graph[v]]
+    loads = Counter()
+    for u, v, w in triangles:
+        loads[u, v] += 2 * WHOLE_NODE // (graph.degree[w] * (graph.degree[w] - 1))
+    held = sum(min(load, MOST_ON_AN_EDGE) for load in loads.values())
     return SimpleNamespace(
+        clustering={"clustering": np.array([held])},
         degree_counts=columns(Counter((d,) for _, d in graph.degree if d), "degree", "nodes"),
         joint_degrees=columns(Counter(map(degrees, graph.edges)), "degree_a", "degree_b", "edges"),
         triangles=columns(
@@ -45,6 +53,7 @@ def aggregates(graph):
 
 def statistics(raw):
     found = [exact_degree_hooks(raw, length) for length in (2, 12)]
+    found += [exact_clustering_sum(raw), *(exact_triangle_total(raw, cap) for cap in (1, 3, 20))]
     for knots in KNOTS:
         found += [exact_smooth_series(raw, knots), exact_triangle_profile(raw, knots)]
     return found

@@ -76,7 +76,7 @@ def rows_of(columns):
 def graph_statistics(db, from_url, table, src="src", dst="dst"):
     with snapshot_of(db, table, from_url, src=src, dst=dst) as snapshot:
         raw = read_graph(Raw(snapshot, Accountant(Fraction(1))))
-        found = raw.degree_counts, raw.joint_degrees, raw.triangles
+        found = raw.degree_counts, raw.joint_degrees, raw.triangles, raw.clustering
     assert {column.dtype for columns in found for column in columns.values()} == {np.dtype(int)}
     return [rows_of(columns) for columns in found]
 

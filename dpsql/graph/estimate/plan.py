@@ -49,3 +49,8 @@ def looks_like_cliques(degrees: Ints, triangles: float, assortativity: float) ->
     is_even = degrees.std() < tuning.CLIQUES_SPREAD * degrees.mean()
     is_alike = is_even or assortativity > tuning.CLIQUES_ASSORTATIVITY
     return bool(is_alike and 3 * triangles > tuning.CLIQUES_TRANSITIVITY * wedges > 0)
+
+
+def can_be_swapped(degrees: Ints) -> bool:
+    """Swaps would spoil a road map's mixing, and take too long to change a huge graph."""
+    return degrees.sum() / 2 <= tuning.MOST_SWAPPED_EDGES and not looks_spatial(degrees, 0, 0)

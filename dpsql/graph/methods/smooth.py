@@ -48,21 +48,26 @@ def graph_with_degrees(
     classes, knots = DegreeClasses.of(degrees), plan.series_knots(degrees, epsilon)
     mixing = mixing_from(measure.smooth_series(private, knots, epsilon), classes, knots)
 
-    for_profile, for_total = (accountant.remaining * share for share in tuning.TRIANGLE_SHARES)
-    knots, cap = plan.triangle_knots(degrees), middle_degree(classes, mixing)
+    clustering = None
+    if group_ends is None and plan.can_be_swapped(degrees):
+        clustering = measure.clustering_sum(private, accountant.remaining * tuning.CLUSTERING_SHARE)
+    closure = _noisy_closure(private, classes, mixing)
+    graph = built(classes, mixing, closure, generator, groups, group_ends)
+    if clustering is None or graph.parameters["layout"] != "communities":
+        return graph
+    return replace(graph, edges=polished(graph.edges, classes, closure, clustering, generator))
+
+
+def _noisy_closure(private: measure.Graph, classes: DegreeClasses, mixing: Floats) -> Closure:
+    knots, cap = plan.triangle_knots(classes.degrees), middle_degree(classes, mixing)
     readings = [
-        measure.triangle_profile(private, knots, for_profile),
-        measure.triangle_total(private, cap, for_total),
+        measure.triangle_profile(private, knots, private.accountant.remaining / 2),
+        measure.triangle_total(private, cap, private.accountant.remaining),
     ]
-    clustering = measure.clustering_sum(private, accountant.remaining)
     fit = partial(fit_closure, classes=classes, mixing=mixing, knots=knots, cap=cap)
     returns = {"triangles": "DOUBLE"}
     found = run_udf("graph/consistent_triangles", fit, returns, noisy_profile=one_table(readings))
-    closure = Closure.of(found["triangles"], classes, mixing)
-    graph = built(classes, mixing, closure, generator, groups, group_ends)
-    if group_ends is not None or graph.parameters["layout"] != "communities":
-        return graph
-    return replace(graph, edges=polished(graph.edges, classes, closure, clustering, generator))
+    return Closure.of(found["triangles"], classes, mixing)
 
 
 def built(

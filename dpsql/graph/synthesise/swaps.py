@@ -1,7 +1,7 @@
 """Bring a built graph's triangles and clustering to their aims, by swaps that keep its degrees.
 
 A node u trades a neighbour x for w, a friend of a friend with about x's degree, and one of w's
-neighbours takes x instead. All four are near each other, so communities and distances hardly change.
+neighbours takes x instead. All four are close, so communities and distances hardly change.
 """
 
 import numpy as np
@@ -47,7 +47,7 @@ def _swapped(
     scales: Floats,
     generator: np.random.Generator,
 ) -> Ints:
-    """`gaps` are what the triangles and the sum of the nodes' clustering lack, in their `scales`."""
+    """`gaps` are what the triangles and the summed clustering lack, in their `scales`."""
     starts, near = both_ways(edges.T, len(classes.degrees))
     degrees = np.diff(starts)
     worth = 2 / np.maximum(degrees * (degrees - 1), 1) / scales[1]
@@ -135,7 +135,7 @@ def _gained(
     worth: Floats,
     marks: NDArray[np.uint8],
 ) -> tuple[bool, int, float]:
-    """Whether y–x is new, and the triangles and clustering of u–w and y–x less those of u–x and y–w.
+    """Whether y–x is new, and what u–w and y–x close that u–x and y–w do not.
 
     While both are new, none of the four is the third node of such a triangle.
     """

@@ -13,8 +13,8 @@ MOSTLY_NOISE = 200  # edges × epsilon: under it, degrees are off by about as mu
 COUNT_SHARE = Fraction(3, 100)  # for the edge count
 # The degrees' share at each of these values of edges × epsilon, and in between.
 SIGNALS, DEGREE_PERCENTS = (150, 1500, 8000, 12_000), (80, 45, 45, 30)
-SERIES_SHARE = Fraction(48, 100)  # of what the degrees leave; triangles get the rest
-TRIANGLE_SHARES = Fraction(35, 100), Fraction(30, 100)  # profile and total; clustering has the rest
+SERIES_SHARE = Fraction(54, 100)  # of what the degrees leave; triangles get the rest
+CLUSTERING_SHARE = Fraction(35, 100)  # of that rest; the profile and the total halve what remains
 # Half-octave knots nearly double the sensitivity. They pay once a cell of the finer series
 # would hold this many edges × epsilon.
 FINE_CELL = 280
@@ -122,7 +122,6 @@ LEAST_CROWDING = 0.05  # less is not worth the time to count neighbours
 CLUSTERING_DOUBT, LEAST_DOUBT = 0.12, 0.002
 SWAPS_CLOSE_ENOUGH = 0.001  # of the triangles, and in the mean clustering
 SWAP_WORK_PER_EDGE, MOST_SWAP_WORK = 1500, 2e8  # in neighbours read: under a second
-WORTHWHILE_ROUND = (
-    0.02  # of the gaps. After a round that closes less, degrees may be further apart,
-)
+MOST_SWAPPED_EDGES = 2_000_000
+WORTHWHILE_ROUND = 0.02  # of the gaps. After a round that closes less, w may be further from x:
 LEEWAY = 1  # up to this many classes
