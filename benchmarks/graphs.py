@@ -69,8 +69,9 @@ def errors_on(score: ModuleType, file: Path, method: str, releases: int) -> Erro
     return found
 
 
-def peer_errors(score: ModuleType, cases: Errors) -> Errors:
-    return {case: score.best_peer(*case[:2])[case[2]] + score.FLOOR for case in cases}
+def peer_errors(score: ModuleType, cases: Errors, table: str = "graph_peers.csv") -> Errors:
+    file = score.HERE / table
+    return {case: score.best_peer(*case[:2], file)[case[2]] + score.FLOOR for case in cases}
 
 
 def print_leads(title: str, found: Errors) -> None:
@@ -124,6 +125,9 @@ def main() -> None:
             errors |= errors_on(score, file, method, options.releases)
         found = leads(peer_errors(score, errors), errors)
         print_leads(method, found)
+        if method == "smooth-dk":
+            harder = peer_errors(score, errors, "graph_peers_with_delta.csv")
+            print_leads(f"{method}, with the Gaussian peer", leads(harder, errors))
         if method in ("smooth-dk", PUBLIC_NODES):
             print_peer_wins(method, found)
     if options.plot:

@@ -115,6 +115,13 @@ def bipartite(nodes: int, generator: Generator) -> Graph:
     return Graph(np.column_stack([left, nodes + right]).tolist())
 
 
+def households(nodes: int, generator: Generator) -> Graph:
+    """Cliques of 2 to 6."""
+    return Graph().disjoint_union(
+        [Graph.Full(size) for size in generator.integers(2, 7, nodes // 4)]
+    )
+
+
 KINDS: dict[str, Callable[[int, Generator], Graph]] = {
     "roads": roads,
     "power grid": power_grid,
@@ -128,6 +135,7 @@ KINDS: dict[str, Callable[[int, Generator], Graph]] = {
     "hubs with leaves": hubs_with_leaves,
     "bipartite": bipartite,
     "Erdős-Rényi": lambda nodes, _: Graph.Erdos_Renyi(nodes, m=5 * nodes),
+    "households": households,
     "tree": lambda nodes, _: Graph.Barabasi(nodes, 1),
 }
 
