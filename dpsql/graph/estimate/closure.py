@@ -43,36 +43,54 @@ class Closure:
         return float(np.average(self.shares, weights=self.stubs * (self.wedges > 0) + 1e-9))
 
 
-def middle_degree(classes: DegreeClasses, mixing: Floats) -> int:
-    """One that few triangles' middle degrees are over, to judge by the wedges."""
-    wedges = _wedges(classes, mixing)[0].sum(axis=0)
-    beyond = np.cumsum(wedges) > tuning.BEYOND_THE_CAP * wedges.sum()
+def middle_degree(
+    noisy: Floats, variances: Floats, classes: DegreeClasses, mixing: Floats, knots: Knots
+) -> int:
+    """One that few triangles' middle degrees are over, by the readings before the total."""
+    triangles = _triangles(noisy, variances, classes, mixing, knots, None)
+    by_middle = np.bincount(np.tril_indices(len(classes))[1], triangles)
+    beyond = np.cumsum(by_middle) >= tuning.BEYOND_THE_CAP * by_middle.sum()
     return int(classes.degrees[classes.starts[beyond.argmax()]])
 
 
 def fit_closure(
     noisy: Floats, variances: Floats, classes: DegreeClasses, mixing: Floats, knots: Knots, cap: int
 ) -> Floats:
-    """Triangles per class: those that chance closes, plus a smooth share of the other wedges.
+    """Triangles per class. The readings are the profile's, any clustering, and the capped total."""
+    lowest, middle = np.tril_indices(len(classes))
+    triangles = _triangles(noisy, variances, classes, mixing, knots, cap)
+    # The model is coarse, so a clear reading of the total overrules it.
+    total = np.minimum(cap / classes.mean_degrees[middle], 1) @ triangles + 1e-9
+    doubt = (tuning.TOTAL_DOUBT * total) ** 2
+    triangles *= max(1 + doubt / (doubt + variances[-1]) * (noisy[-1] / total - 1), 0)
+    return np.bincount(lowest, triangles, len(classes)).astype(float)
 
-    The readings are the profile's cells, and then the total under this cap.
-    """
+
+def _triangles(
+    noisy: Floats,
+    variances: Floats,
+    classes: DegreeClasses,
+    mixing: Floats,
+    knots: Knots,
+    cap: int | None,
+) -> Floats:
+    """By (lowest, middle) class: those that chance closes, and a smooth share of other wedges."""
     lowest, middle = np.tril_indices(len(classes))
     wedges, by_chance = (table[lowest, middle] for table in _wedges(classes, mixing))
     degree = classes.mean_degrees
     cells = knots.cell_weights(degree[lowest], degree[middle])
-    profile = np.vstack([cells.T / degree[middle], np.minimum(cap / degree[middle], 1)])
-    by_chance = by_chance * _chance_allowed(profile @ by_chance, noisy, variances)
+    rows = [*cells.T / degree[middle]]  # what a triangle adds to each reading
+    if len(noisy) > len(rows) + bool(cap):
+        part = 2 / np.maximum(degree * (degree - 1), 2)
+        variances = variances + np.eye(len(noisy))[len(rows)] * (tuning.PARTS_ERROR * noisy) ** 2
+        rows.append(part[lowest] + tuning.UPPER_PARTS * part[middle])
+    if cap:
+        rows.append(np.minimum(cap / degree[middle], 1))
+    seen = np.array(rows)
+    by_chance = by_chance * _chance_allowed(seen @ by_chance, noisy, variances)
     still_open = wedges - by_chance
-    share = _smooth_share(
-        (profile * still_open) @ cells, noisy - profile @ by_chance, variances, knots
-    )
-    triangles = np.maximum(by_chance + still_open * np.minimum(cells @ share, 1.5), 0)
-    # The model is coarse, so a clear reading of the total overrules it.
-    total, doubt = profile[-1] @ triangles + 1e-9, tuning.TOTAL_DOUBT**2
-    trust = doubt * total**2 / (doubt * total**2 + variances[-1])
-    triangles *= max(1 + trust * (noisy[-1] / total - 1), 0)
-    return np.bincount(lowest, triangles, len(classes)).astype(float)
+    share = _smooth_share((seen * still_open) @ cells, noisy - seen @ by_chance, variances, knots)
+    return np.maximum(by_chance + still_open * np.minimum(cells @ share, 1.5), 0)
 
 
 def _chance_allowed(expected: Floats, noisy: Floats, variances: Floats) -> float:

@@ -51,19 +51,22 @@ def graph_with_degrees(
     clustering = None
     if group_ends is None and plan.can_be_swapped(degrees):
         clustering = measure.clustering_sum(private, accountant.remaining * tuning.CLUSTERING_SHARE)
-    closure = _noisy_closure(private, classes, mixing)
+    closure = _noisy_closure(private, classes, mixing, clustering)
     graph = built(classes, mixing, closure, generator, groups, group_ends)
     if clustering is None or graph.parameters["layout"] != "communities":
         return graph
     return replace(graph, edges=polished(graph.edges, classes, closure, clustering, generator))
 
 
-def _noisy_closure(private: measure.Graph, classes: DegreeClasses, mixing: Floats) -> Closure:
-    knots, cap = plan.triangle_knots(classes.degrees), middle_degree(classes, mixing)
-    readings = [
-        measure.triangle_profile(private, knots, private.accountant.remaining / 2),
-        measure.triangle_total(private, cap, private.accountant.remaining),
-    ]
+def _noisy_closure(
+    private: measure.Graph, classes: DegreeClasses, mixing: Floats, clustering: NoisyCounts | None
+) -> Closure:
+    knots, accountant = plan.triangle_knots(classes.degrees), private.accountant
+    readings = [measure.triangle_profile(private, knots, accountant.remaining / 2)]
+    readings += filter(None, [clustering])
+    noisy, variances = one_table(readings).values()
+    cap = middle_degree(noisy, variances, classes, mixing, knots)
+    readings.append(measure.triangle_total(private, cap, accountant.remaining))
     fit = partial(fit_closure, classes=classes, mixing=mixing, knots=knots, cap=cap)
     returns = {"triangles": "DOUBLE"}
     found = run_udf("graph/consistent_triangles", fit, returns, noisy_profile=one_table(readings))

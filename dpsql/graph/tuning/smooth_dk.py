@@ -64,7 +64,10 @@ OVERALL_SHARES = np.geomspace(1e-4, 1, 250)  # each as likely as the others
 LOW_DEGREE_POWERS = (0.2, 0.4, 0.6, 0.8, 1.0)
 # The odds that a graph has none, a twentieth, ... or all of the triangles that chance would give.
 CHANCE_PRIOR = np.array([10] + [1] * 19 + [70])
-BEYOND_THE_CAP = 0.03  # of the wedges have a middle degree over the cap of the triangle total
+BEYOND_THE_CAP = 0.03  # of the triangles are expected to have a middle degree over the total's cap
+# The two higher nodes of a triangle add about this many times the middle one's clustering, and the
+# sum is modelled to within this share.
+UPPER_PARTS, PARTS_ERROR = 1.4, 0.2
 TOTAL_DOUBT = 0.1  # the model's own error in that total
 
 # --- Circles
