@@ -101,7 +101,7 @@ SHORT_CUTS, ENOUGH_HUBS = 0.025, 0.22
 SURE_BY_CHANCE = 0.85
 # Where trials fall short with this share of the local edges that they could have, the log-odds of
 # an edge within so many octaves rise by this times the shortfall, up to a limit for each trial.
-SHARPEN_FROM, SHARP_OCTAVES, SHARPENING, SHARPEST = 0.98, 0.7, 4, 0.5
+SHARPEN_FROM, SHARP_OCTAVES, SHARPENING, SHARPEST = 0.98, 0.7, 5, 0.75
 TOTAL_WEIGHT = 3.0  # of the total's relative error, against the classes' errors in closed share
 
 # --- The plane
