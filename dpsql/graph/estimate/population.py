@@ -22,8 +22,10 @@ from dpsql.graph.tuning import whole_nodes as tuning
 
 @dataclass(frozen=True)
 class Model:
-    """Its parameters are a log density for each degree bin, two logits of closure, and the weights
-    of the mixing's features. Readings are in the order of `expected`.
+    """Its parameters are a log density for each degree bin, two logits of closure, the weights of
+    the mixing's features, and the quirks of single degrees.
+
+    Readings are in the order of `expected`.
     """
 
     plan: CapPlan
@@ -55,6 +57,10 @@ class Model:
         return np.array(rims)
 
     @cached_property
+    def widths(self) -> Floats:
+        return np.diff(self.rims)
+
+    @cached_property
     def degrees(self) -> Floats:
         return (self.rims[1:] + self.rims[:-1]) / 2
 
@@ -70,12 +76,14 @@ class Model:
         )
 
     def split(self, parameters: Floats) -> list[Floats]:
-        return np.split(parameters, np.cumsum([len(self.degrees), 2, self.features.shape[2]]))
+        bins, quirks = len(self.degrees), len(parameters) - self.singles
+        densities, logits = parameters[:bins], parameters[bins : bins + 2]
+        return [densities, logits, parameters[bins + 2 : quirks], parameters[quirks:]]
 
     def nodes(self, parameters: Floats) -> Floats:
         """In each bin."""
         densities, *_, quirks = self.split(parameters)
-        nodes = np.exp(densities.clip(-40, 20)) * np.diff(self.rims)
+        nodes = np.exp(densities.clip(-40, 20)) * self.widths
         nodes[: len(quirks)] *= np.exp(tuning.QUIRK_SPREAD * quirks.clip(-50, 50))
         return nodes
 
@@ -174,10 +182,10 @@ class Model:
     def starts(self, curve: Floats, edges: float) -> Iterator[Floats]:
         """A heavy tail on a plain power law, and a light one on the curve as it was read."""
         heavy = 1 / self.degrees / (1 + (1.5 * self.degrees / self.cap) ** 3) ** 0.9
-        heavy *= 2 * edges / (heavy * np.diff(self.rims) @ np.minimum(self.degrees, self.cap))
+        heavy *= 2 * edges / (heavy * self.widths @ np.minimum(self.degrees, self.cap))
         middles = (self.bands[1:] + self.bands[:-1] + 1) / 2
         at_least = np.interp(self.rims + 0.5, middles, falling_fit(curve / np.diff(self.bands)))
-        light = -np.diff(at_least) / np.diff(self.rims)
+        light = -np.diff(at_least) / self.widths
         light += heavy / 20 / (1 + (self.degrees / self.cap) ** 6)
         others = np.append([-1, -1], np.zeros(self.features.shape[2] + self.singles))
         return (np.append(np.log(densities), others) for densities in (heavy, light))
@@ -205,7 +213,7 @@ def fit_population(noisy: Floats, variances: Floats, model: Model) -> Floats:
 def classes_and_mixing(model: Model, parameters: Floats) -> tuple[DegreeClasses, Floats]:
     """As smooth-dk's builders take them."""
     # Within a wide bin, the density follows the slope between its neighbours.
-    nodes, widths = model.nodes(parameters), np.diff(model.rims).astype(np.int64)
+    nodes, widths = model.nodes(parameters), model.widths.astype(np.int64)
     whole = np.arange(1, widths.sum() + 1)
     shape = np.exp(np.interp(whole, model.degrees, np.log(nodes / widths)))
     scales = nodes / np.add.reduceat(shape, np.cumsum(widths) - widths)

@@ -109,6 +109,8 @@ def _mix(degrees: Floats, nodes: Floats, odds: Floats) -> Floats:
 def _thin(degrees: Floats, partners: Floats, cap: int) -> tuple[Floats, Floats]:
     """Follow, turn by turn, the chance that a node of each class still has room."""
     offered, rate = np.zeros(len(degrees)), np.ones(len(degrees))
+    if cap >= degrees.max():
+        return rate, np.ones_like(partners)
     has_room = np.ones((len(_TURNS), len(degrees)))
     for index, turn in enumerate(_TURNS):
         for group in range(len(degrees)):
