@@ -95,6 +95,28 @@ def fit_mixing(noisy: Floats, variances: Floats, classes: DegreeClasses, knots: 
     )[1]
 
 
+def sharpened(classes: DegreeClasses, mixing: Floats, strength: float) -> Floats:
+    """With higher log-odds between like degrees, but the same degrees, and nearly the same
+    assortativity.
+
+    Cliques are made of such edges, and knots blur them.
+    """
+    a, b = np.tril_indices(len(classes))
+    room, edges = classes.node_pairs[a, b], mixing[a, b]
+    degrees, one_hot = classes.mean_degrees / classes.mean_degrees[0], np.eye(len(classes))
+    features = np.column_stack([one_hot[a] + one_hot[b], degrees[a] * degrees[b]])
+    odds = np.log((edges + 1e-6) / (np.maximum(room - edges, 0) + 1e-6))
+    odds += strength * np.exp(-((classes.octaves_apart[a, b] / tuning.SHARP_OCTAVES) ** 2))
+    slack, start = np.full(len(classes) + 1, STUB_SLACK), np.zeros(len(classes) + 1)
+    targets = edges @ features
+    spread = np.cov(degrees, aweights=classes.stubs, ddof=0) * edges.sum()
+    targets[-1] += (
+        tuning.LIKENESS_GIVE * strength**2 * spread * (1 - assortativity(classes, mixing))
+    )
+    _, edges = _most_random(room, features, targets, slack, start, odds)
+    return mixing_matrix(edges, classes)
+
+
 def _response(give: Floats, ends: Floats, cells: Floats) -> Floats:
     """How each cell moves with each cell's log-odds, while all degrees stay as they are."""
     coupling = (ends.T * give) @ cells
@@ -131,7 +153,12 @@ def _prior(
 
 
 def _most_random(
-    room: Floats, features: Floats, targets: Floats, ridge: Floats, start: Floats
+    room: Floats,
+    features: Floats,
+    targets: Floats,
+    ridge: Floats,
+    start: Floats,
+    offsets: Floats | float = 0,
 ) -> tuple[Floats, Floats]:
     """Maximise entropy with soft targets, by Newton steps on the convex dual.
 
@@ -140,11 +167,12 @@ def _most_random(
 
     def loss(weights: Floats) -> float:
         return float(
-            room @ np.logaddexp(0, features @ weights) + (ridge * weights / 2 - targets) @ weights
+            room @ np.logaddexp(0, features @ weights + offsets)
+            + (ridge * weights / 2 - targets) @ weights
         )
 
     def density(weights: Floats) -> Floats:
-        return np.exp(-np.logaddexp(0, -features @ weights))
+        return np.exp(-np.logaddexp(0, -features @ weights - offsets))
 
     weights = start
     for _ in range(NEWTON_STEPS):

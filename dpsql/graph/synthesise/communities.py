@@ -11,8 +11,7 @@ import numpy as np
 
 from dpsql.arrays import Floats, Ints
 from dpsql.graph.estimate.closure import Closure
-from dpsql.graph.estimate.mixing import DegreeClasses
-from dpsql.graph.estimate.tables import BALANCING_STEPS
+from dpsql.graph.estimate.mixing import DegreeClasses, sharpened
 from dpsql.graph.synthesise.addresses import draw_addresses
 from dpsql.graph.synthesise.blocks import Wiring
 from dpsql.graph.synthesise.grouped import Grouping, link_groups
@@ -62,6 +61,7 @@ def build_communities(
             edges = wiring.edges()
         made = _triangles_by_class(edges, classes, closure.wedges)
         shortfall = np.log((closure.triangles.sum() + 10) / (made.sum() + 10))
+        shortfall = min(shortfall, max(shortfall - tuning.SWAPS_MAKE_UP, 0))
         class_miss = np.abs(made - closure.triangles) / (closure.wedges + 1)
         miss = tuning.TOTAL_WEIGHT * abs(shortfall) + np.average(class_miss, weights=classes.sizes)
         if miss < best_miss:
@@ -73,7 +73,7 @@ def build_communities(
             if (
                 local >= tuning.SHARPEN_FROM * most_local and not grouping
             ):  # little is left to tighten
-                mixing = _sharpened(
+                mixing = sharpened(
                     classes, mixing, min(tuning.SHARPENING * shortfall, tuning.SHARPEST)
                 )
                 order, addresses = draw(mixing)
@@ -98,18 +98,6 @@ def _draw_nodes(
     addresses = draw_addresses(classes, mixing, level, generator, groups, apart)
     order = np.lexsort((addresses, classes.labels))
     return order, addresses[order]
-
-
-def _sharpened(classes: DegreeClasses, mixing: Floats, strength: float) -> Floats:
-    """With higher log-odds between like degrees. Cliques are made of those, and knots blur them."""
-    density = np.minimum(mixing / np.maximum(classes.node_pairs, 1), 1 - 1e-6)
-    likeness = np.exp(-((classes.octaves_apart / tuning.SHARP_OCTAVES) ** 2))
-    odds = density / (1 - density) * np.exp(strength * likeness)
-    for _ in range(BALANCING_STEPS):
-        edges = odds / (1 + odds) * classes.node_pairs
-        step = (classes.stubs / ((edges + edges.T).sum(axis=1) + 1e-9)).clip(0.5, 2) ** 0.7
-        odds *= np.outer(step, step)
-    return edges
 
 
 def _hub_strength(degrees: Ints) -> float:
