@@ -15,7 +15,7 @@ from tests.points.support import point_table
         (10_000, 10, "smooth-dk", "Release"),
         (10_000, 11, "smooth-dk", "Warning: an epsilon of 11 protects next to nothing"),
         (30, 1, "smooth-dk", "Warning: this release is mostly noise"),
-        (10_000, 1, "dk-grouped", "Warning: this release is mostly noise"),
+        (30, 1, "dk-grouped", "Warning: this release is mostly noise"),
     ],
 )
 def test_a_graphs_summary_opens_with_its_warning(db, edges, epsilon, method, opening):

@@ -1,4 +1,4 @@
--- Consistency: the nearest dK-2 series with no negative count and no more than the noisy total.
--- Gives (edges DOUBLE).
+-- Consistency: the dK-2 series, shrunk by its noise and fitted to the measured degrees.
+-- Gives (stubs DOUBLE), for each ordered pair of those degrees.
 SELECT unnest(consistent_series(list(noisy_count), list(variance)), recursive := true)
 FROM noisy_series

@@ -1,4 +1,4 @@
--- Consistency: counts for the finest of several nested levels, which are never negative and add up.
+-- Consistency: the counts for the finest of several nested levels that best fit all their readings.
 -- Gives (count DOUBLE).
 SELECT unnest(consistent_levels(list(noisy_count), list(variance)), recursive := true)
 FROM noisy_levels

@@ -48,7 +48,7 @@ def halved_draws(monkeypatch):
 
 
 def true_size(monkeypatch):
-    """A release's first figure is used exactly: the maximum degree for dk-pa, and N for grids."""
+    """A release's first figure is used exactly: the edge count for dk-pa, and N for grids."""
 
     def laplace(real, accountant, step, exact, *given, **named):
         reading = real(accountant, step, exact, *given, **named)

@@ -8,12 +8,13 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from dpsql.graph.estimate.repair import repair_series
-from dpsql.graph.estimate.series import Series, remove_excess
+from dpsql.graph.estimate.repair import realisable_series
+from dpsql.graph.estimate.series import Series, pooled, shrunk
+from dpsql.graph.knots import Knots
 from dpsql.graph.methods import series as methods
 from dpsql.graph.synthesise.exact_series import graph_with_series
 from dpsql.graph.tuning import dk_series
-from dpsql.graph.tuning.dk_series import MOST_UNCERTAIN_EDGES
+from dpsql.privacy.noisy import NoisyCounts
 from dpsql.privacy.sealed import Sealed
 from tests.graph.support import FIVE_EDGES, raw_graph
 
@@ -21,7 +22,6 @@ both_methods = pytest.mark.parametrize("method", [methods.dk_pa, methods.dk_grou
 graphs = st.builds(
     nx.gnp_random_graph, st.integers(0, 25), st.floats(0, 1), seed=st.integers(0, 999)
 )
-degree_pairs = st.tuples(st.integers(1, 40), st.integers(1, 40)).map(lambda p: tuple(sorted(p)))
 SOCIAL = nx.powerlaw_cluster_graph(1000, 5, 0.5, seed=1)
 
 
@@ -38,8 +38,14 @@ def as_cells(series):
     return {(a, b): edges for a, b, edges in zip(*vars(series).values(), strict=True)}
 
 
-def series_of(graph):
-    return as_series(cells_of(graph))
+def stubs_of(graph):
+    """The table of stubs between the distinct degrees, and the degree sequence."""
+    sequence = np.array([degree for _, degree in graph.degree if degree])
+    degrees = np.unique(sequence)
+    edges = np.zeros((len(degrees), len(degrees)))
+    for pair, count in cells_of(graph).items():
+        edges[tuple(np.searchsorted(degrees, pair))] = count
+    return edges + edges.T, sequence
 
 
 def simple_graph(edges):
@@ -60,45 +66,43 @@ def release(method, edges, epsilon):
     return simple_graph(result.edges), result.notes
 
 
-@pytest.mark.parametrize(
-    ("variances", "total", "expected"),
-    [
-        ([1, 1, 1, 1], 12, [8, 0, 4, 0]),
-        ([3, 1, 1, 1], 8, [4, 0, 4, 0]),
-        ([1, 1, 1, 1], 0, [0, 0, 0, 0]),
-        ([1, 1, 1, 1], 99, [10, 0, 6, 1]),
-    ],
-)
-def test_the_excess_comes_from_positive_cells_by_variance(variances, total, expected):
-    fitted = remove_excess(np.array([10.0, -3, 6, 1]), np.array(variances, float), total)
-    assert fitted == pytest.approx(expected)
+def test_a_cell_is_believed_as_far_as_its_noise_allows():
+    found = shrunk(
+        np.array([9.0, 9, 9, -9]), np.array([1e-12, 1e-12, 1e12, 1]), np.array([2.0, 0, 2, 2])
+    )
+    assert found == pytest.approx([9, 9, 2, 0])
+
+
+@pytest.mark.parametrize("largest", [20, 40])
+def test_pooled_cells_are_the_smooth_series_up_to_the_cap(largest):
+    b, a = (index + 1 for index in np.tril_indices(20))
+    values, knots = np.random.default_rng(0).random(len(a)), Knots.spanning(largest, 2.0)
+    found = pooled(NoisyCounts("", values, 4.0 * b, keys=(a, b)), knots, largest)
+    assert found.values == pytest.approx(values @ knots.cell_weights(a, b))
+    unread = (knots.degrees[knots.cells()[1]] >= 16) & (largest > 20)
+    assert ((found.scales > 1e6) == unread).all()
 
 
 @settings(max_examples=200)
-@given(graphs)
+@given(graphs.filter(nx.number_of_edges))
 def test_a_real_series_is_kept_and_built_exactly(graph):
-    series = repair_series(series_of(graph))
+    series = realisable_series(*stubs_of(graph))
     assert as_cells(series) == cells_of(graph)
     assert cells_of(build(series)) == cells_of(graph)
 
 
 @settings(max_examples=200)
-@given(st.dictionaries(degree_pairs, st.integers(1, 300), max_size=30))
-def test_any_series_is_repaired_to_one_that_can_be_built(cells):
-    repaired = repair_series(as_series(cells))
+@given(st.lists(st.integers(1, 12), min_size=1, max_size=60), st.integers(0, 999))
+def test_any_table_is_repaired_to_a_series_with_the_degrees(sequence, seed):
+    half = np.random.default_rng(seed).exponential(seed % 9, (len(set(sequence)),) * 2)
+    repaired = realisable_series(half + half.T, np.array(sequence))
     joint_degrees = defaultdict(dict)
     for (a, b), edges in as_cells(repaired).items():
         joint_degrees[a][b] = joint_degrees[b][a] = edges * (2 if a == b else 1)
     assert nx.is_valid_joint_degree(joint_degrees)
-    assert cells_of(build(repaired)) == as_cells(repaired)
-    assert repaired.edges.sum() == pytest.approx(sum(cells.values()), rel=0.2, abs=20)
-
-
-def test_a_slightly_wrong_series_is_changed_slightly():
-    cells = cells_of(SOCIAL)
-    damaged = cells + Counter(list(cells)[::20])
-    repaired = Counter(as_cells(repair_series(as_series(damaged))))
-    assert (repaired & cells).total() > 0.9 * cells.total()
+    graph = build(repaired)
+    assert cells_of(graph) == as_cells(repaired)
+    assert sorted(d for _, d in graph.degree if d > 1) == sorted(d for d in sequence if d > 1)
 
 
 def test_the_graph_is_random_and_decided_by_the_generator():
@@ -123,9 +127,11 @@ def test_negligible_noise_gives_the_exact_series(method, graph):
 
 
 @both_methods
-def test_heavy_noise_keeps_the_edge_count(method):
-    graph, _ = release(method, SOCIAL.edges, 1)
-    assert graph.number_of_edges() == pytest.approx(SOCIAL.number_of_edges(), rel=0.15)
+def test_heavy_noise_keeps_the_size_and_says_that_the_series_is_lost(method):
+    graph, notes = release(method, SOCIAL.edges, 2)
+    assert graph.number_of_edges() == pytest.approx(SOCIAL.number_of_edges(), rel=0.1)
+    assert len(graph) == pytest.approx(len(SOCIAL), rel=0.1)
+    assert "lost in their noise" in notes[0]
 
 
 @both_methods
@@ -133,13 +139,13 @@ def test_heavy_noise_keeps_the_edge_count(method):
 def test_noise_alone_makes_no_huge_graph(method, edges, monkeypatch):
     monkeypatch.setattr(dk_series, "DEGREE_LIMIT", 50)
     for _ in range(3):
-        assert release(method, edges, 1e-6)[0].number_of_edges() < 1.1 * MOST_UNCERTAIN_EDGES
+        assert release(method, edges, 1e-6)[0].number_of_edges() < 100_000
 
 
 @both_methods
-def test_degrees_above_the_limit_are_left_out_with_a_note(method, monkeypatch):
+def test_degrees_above_the_limit_are_kept_with_a_note(method, monkeypatch):
     monkeypatch.setattr(dk_series, "DEGREE_LIMIT", 10)
     star_and_ring = nx.disjoint_union(nx.star_graph(11), nx.cycle_graph(7))
     graph, notes = release(method, star_and_ring.edges, 1e9)
-    assert cells_of(graph) == {(2, 2): 7}
+    assert cells_of(graph) == cells_of(star_and_ring)
     assert "limit of 10" in notes[0]

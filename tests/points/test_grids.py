@@ -1,9 +1,11 @@
+from dataclasses import replace
 from fractions import Fraction
 
 import numpy as np
 import pytest
 
-from dpsql.points.estimate import grids
+from dpsql.points import measure
+from dpsql.points.estimate import descent, grids
 from dpsql.points.estimate.merge import box_areas
 from dpsql.points.measure.counts import cell_counts, level_counts, total
 from dpsql.points.methods.grids import adaptive_grid, logical_grid
@@ -40,9 +42,10 @@ def assert_valid(hierarchy):
 def test_any_input_gives_a_valid_hierarchy(method, epsilon, points, monkeypatch):
     monkeypatch.setattr(tuning, "MAX_CELLS", 4000)
     monkeypatch.setattr(tuning, "MAX_COARSE_SIDE", 20)
+    monkeypatch.setattr(descent, "MAX_NEW_SPLITS", 100)
     hierarchy, _ = release(method, points, epsilon)
     assert_valid(hierarchy)
-    assert len(hierarchy.counts) <= 4000
+    assert len(hierarchy.counts) <= 4000 + 3 * 100
     assert hierarchy.counts.sum() == pytest.approx(len(points), abs=2000 / epsilon + 1e-6)
 
 
@@ -60,7 +63,28 @@ def test_logical_grid_measures_every_node_of_its_three_levels():
         x.max() + 1 for x in levels
     ]
     shares = [step.epsilon / Fraction(49, 50) for step in accountant.spending[1:]]
-    assert shares == [Fraction(1, 4)] * 2 + [Fraction(1, 6)] * 3
+    assert shares == [Fraction(percent, 100) for percent in (35, 53, 4, 4, 4)]
+
+
+def test_logical_grid_keeps_each_leafs_count_under_negligible_noise(monkeypatch):
+    monkeypatch.setattr(tuning, "MAX_CELLS", 4000)
+    monkeypatch.setattr(tuning, "MAX_COARSE_SIDE", 8)
+    hierarchy, accountant = release(logical_grid, CLUSTER, 1e6)
+    leaves = np.bincount(hierarchy.leaf_of_cell, hierarchy.counts)
+    assert leaves == pytest.approx(accountant.readings[-1].values, abs=0.01)
+
+
+def test_logical_grid_moves_towards_its_fresh_readings(monkeypatch):
+    def clear_readings(*given):
+        levels = real(*given)
+        return [
+            replace(level, values=2 * level.values, scales=level.scales / 1e6) for level in levels
+        ]
+
+    real = measure.level_counts
+    monkeypatch.setattr(measure, "level_counts", clear_readings)
+    hierarchy, _ = release(logical_grid, CLUSTER, 20)
+    assert hierarchy.counts.sum() == pytest.approx(2 * len(CLUSTER), rel=0.2)
 
 
 def test_loose_thresholds_merge_everything():

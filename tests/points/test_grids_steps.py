@@ -3,9 +3,10 @@ from itertools import combinations
 import numpy as np
 import pytest
 
-from dpsql.points.estimate import consistency, grids
+from dpsql.points.estimate import consistency, grids, spreading
 from dpsql.points.estimate.grids import TwoLevelGrid
 from dpsql.points.tuning import grids as tuning
+from dpsql.privacy.noisy import NoisyCounts
 
 
 def test_sides_follow_the_formulas():
@@ -51,6 +52,21 @@ def test_negatives_are_cancelled_nearby_and_add_no_mass():
     assert found.min() == 0
     coarse = grid.coarse_of_cell
     assert np.bincount(coarse, found) == pytest.approx(np.bincount(coarse, counts))
+
+
+def test_a_cell_is_spread_within_itself_and_towards_its_dense_neighbours():
+    def reading(values):
+        return NoisyCounts("", np.array(values, float), np.ones(len(values)))
+
+    grid = TwoLevelGrid(2, np.array([1, 2, 1, 4]))
+    fine = np.array([2e3, *[5e3] * 4, 2e3, *[1250] * 16])
+    coarse = np.bincount(grid.coarse_of_cell, fine)
+    tree = spreading.reading_tree(grid, reading([fine.sum()]), reading(coarse), reading(fine))
+    boxes, counts, cells = spreading.spread(tree, grid, 1.0, None)
+    assert (boxes[:, :2] >= grid.boxes[cells, :2]).all()
+    assert (boxes[:, 2:] <= grid.boxes[cells, 2:]).all()
+    assert np.bincount(cells, counts) == pytest.approx(fine, rel=0.01)
+    assert counts[(cells == 0) & (boxes[:, 0] >= 0.25)].sum() > 0.55 * fine[0]
 
 
 def test_a_negative_total_gives_zeros():

@@ -1,48 +1,29 @@
-"""Repair a dK-2 series to one that a simple graph can have.
+"""Round and repair an expected dK-2 series to one that a simple graph can have.
 
 A series has a graph exactly when the edge ends (stubs) at each degree make a whole number of
 nodes, and no cell has more edges than pairs of nodes (Gjoka, Tillman and Markopoulou, 2015).
 
-The work is done on a symmetric table of stubs between the degrees that keep a node, so an edge
+The work is done on a symmetric table of stubs between the distinct degrees, so an edge
 within one degree counts twice. Those degrees sum to at most 2m: the table has O(m) entries.
 """
 
-from dataclasses import replace
-
 import numpy as np
 
-from dpsql.arrays import Ints
-from dpsql.graph.estimate.series import Series
-
-# Ten halvings find the size to a thousandth, finer than the tolerance.
-SIZE_SEARCH_STEPS = 10
-SIZE_TOLERANCE = 0.01
+from dpsql.arrays import Floats, Ints
+from dpsql.graph.estimate.series import Series, node_pairs
 
 
-def repair_series(series: Series) -> Series:
-    """A realisable series of about the same size and shape. A realisable one keeps its counts."""
-    total = int(series.edges.sum())
-    if total == 0:
-        return series
-    # Stubs that find no partner get new leaves, which can double the edges. Then start from fewer.
-    attempts = []
-    low, high, size = 0, total, total
-    for _ in range(SIZE_SEARCH_STEPS):
-        repaired = _make_realisable(replace(series, edges=_share_out(size, series.edges)))
-        surplus = int(repaired.edges.sum()) - total
-        attempts.append((abs(surplus), repaired))
-        low, high = (low, size) if surplus > 0 else (size, high)
-        size = (low + high) // 2
-        if abs(surplus) <= SIZE_TOLERANCE * total or size == low:
-            break
-    return min(attempts, key=lambda attempt: attempt[0])[1]
+def realisable_series(expected: Floats, sequence: Ints) -> Series:
+    """A series near the `expected` stubs, whose graph has this degree `sequence`.
 
-
-def _make_realisable(series: Series) -> Series:
-    degrees, nodes = _whole_nodes(series)
-    quota = degrees * nodes
-    capacity = np.outer(nodes, nodes) - np.diag(nodes)
-    stubs = np.minimum(_stub_table(series, degrees), capacity)
+    Stubs that find no partner get new leaves. A realisable table keeps its counts.
+    """
+    degrees, nodes = np.unique(sequence, return_counts=True)
+    if degrees[0] > 1:
+        degrees, nodes = np.append(1, degrees), np.append(0, nodes)
+        expected = np.pad(expected, (1, 0))
+    quota, capacity = degrees * nodes, node_pairs(nodes)
+    stubs = np.minimum(_rounded(expected), capacity)
     _trim_to_quota(stubs, quota)
     _pair_free_stubs(stubs, quota, capacity)
     _attach_leaves(stubs, quota)
@@ -51,30 +32,20 @@ def _make_realisable(series: Series) -> Series:
     return Series(degrees[lower], degrees[higher], edges[higher, lower])
 
 
-def _whole_nodes(series: Series) -> tuple[Ints, Ints]:
-    """Ascending degrees, always from 1, and their nodes. Spare stubs pass one degree down."""
-    stubs = series.stubs_by_degree()
-    nodes = np.zeros_like(stubs)
-    unplaced, carried = int(stubs.sum()), 0
-    for degree in range(len(stubs) - 1, 0, -1):
-        carried += int(stubs[degree])
-        # A degree with no stubs of its own takes a node only when the carried ones fill it.
-        rounding = degree // 2 if stubs[degree] else 0
-        count = min(max(carried + rounding, 0), unplaced) // degree
-        nodes[degree] = count
-        carried -= count * degree
-        unplaced -= count * degree
-    degrees = np.union1d([1], np.flatnonzero(nodes))
-    return degrees, nodes[degrees]
-
-
-def _stub_table(series: Series, degrees: Ints) -> Ints:
-    """Count stubs between `degrees`, moving each end to the nearest of them."""
-    midpoints = (degrees[:-1] + degrees[1:]) / 2
-    ends = np.searchsorted(midpoints, series.degree_a), np.searchsorted(midpoints, series.degree_b)
-    edges = np.zeros((len(degrees), len(degrees)), dtype=np.int64)
-    np.add.at(edges, ends, series.edges)
-    return edges + edges.T
+def _rounded(stubs: Floats) -> Ints:
+    """Whole edges. Each row makes up for what the rows of higher degree rounded in its column."""
+    whole = np.zeros(stubs.shape, dtype=np.int64)
+    owed = np.zeros(len(stubs))
+    for row in reversed(range(len(stubs))):
+        whole[row, row] = 2 * round(stubs[row, row] / 2)
+        lower = stubs[row, :row]
+        floors = np.floor(lower)
+        spare = round(owed[row] + stubs[row, row] - whole[row, row] + (lower - floors).sum())
+        claims = np.where(lower > floors, owed[:row] + lower - floors, -np.inf)
+        floors[np.argsort(-claims)[: np.clip(spare, 0, np.count_nonzero(lower > floors))]] += 1
+        owed[:row] += lower - floors
+        whole[row, :row] = whole[:row, row] = floors
+    return whole
 
 
 def _trim_to_quota(stubs: Ints, quota: Ints) -> None:

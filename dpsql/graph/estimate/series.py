@@ -1,14 +1,21 @@
-"""From noisy cells to a dK-2 series of whole, non-negative counts."""
+"""From the noisy cells of a dK-2 series to its expected counts between the measured degrees.
 
-from dataclasses import dataclass, replace
-from functools import partial
+One cell is mostly noise, so sums of many first give the broad mixing. Each cell then moves its own
+count away from that, as far as its noise allows.
+"""
+
+from dataclasses import dataclass
 
 import numpy as np
 
 from dpsql.arrays import Floats, Ints
 from dpsql.db.udf import run_udf
+from dpsql.graph.estimate.mixing import DegreeClasses
+from dpsql.graph.knots import Knots
 from dpsql.graph.tuning import dk_series as tuning
 from dpsql.privacy.noisy import NoisyCounts
+
+_UNREAD_SCALE = 1e9  # noise that no count stands out from
 
 
 @dataclass(frozen=True)
@@ -27,40 +34,62 @@ class Series:
         return stubs
 
 
-def believable_total(edge_count: NoisyCounts) -> int:
-    """The noisy edge count, limited so that noise cannot call for a huge graph."""
-    total = max(int(edge_count.values[0]), 0)
-    is_certain = total > tuning.CERTAIN_SCALES * edge_count.scales[0]
-    return total if is_certain else min(total, tuning.MOST_UNCERTAIN_EDGES)
+def node_pairs(nodes: Ints) -> Ints:
+    """How many stubs each degree can send to each, given the `nodes` of each."""
+    return np.outer(nodes, nodes) - np.diag(nodes)
 
 
-def consistent_series(cells: NoisyCounts, total: int) -> Series:
-    """The series nearest the noisy cells that has no negative count and at most `total` edges."""
-    positive = np.flatnonzero(cells.values > 0)  # the others end empty, and are half of millions
-    candidates = replace(cells, values=cells.values[positive], scales=cells.scales[positive])
-    fit = partial(remove_excess, total=total)
-    returns = {"edges": "DOUBLE"}
-    found = run_udf("graph/consistent_series", fit, returns, noisy_series=candidates.table)
-    # Rounding the running sum keeps the total, which rounding each cell would not.
-    edges = np.diff(np.floor(np.cumsum(found["edges"]) + 0.5), prepend=0).astype(np.int64)
-    occupied = edges > 0
-    degree_a, degree_b = (key[positive[occupied]].astype(np.int64) for key in cells.keys)
-    return Series(degree_a, degree_b, edges[occupied])
+def pooled(cells: NoisyCounts, knots: Knots, largest_degree: int) -> NoisyCounts:
+    """The smooth dK-2 that the cells add up to. Knots that reach past the cap count as unread."""
+    cap = int(cells.keys[1][-1])
+    weights, (lower, higher) = knots.weights(np.arange(1, cap + 1)), knots.cells()
+
+    def add_up(values: Floats, shares: Floats) -> Floats:
+        rows = np.split(values, np.cumsum(np.arange(1, cap)))
+        sums = shares.T @ np.array([row @ shares[: len(row)] for row in rows])
+        return np.asarray(sums[higher, lower] + (lower != higher) * sums[lower, higher])
+
+    scales = np.sqrt(add_up(cells.variances, weights**2) / 2)
+    unread = knots.weights(np.arange(cap + 1, largest_degree + 1)).any(axis=0)
+    scales[unread[higher] | (scales == 0)] = _UNREAD_SCALE
+    return NoisyCounts(cells.step, add_up(cells.values, weights), scales)
 
 
-def remove_excess(counts: Floats, variances: Floats, total: int) -> Floats:
-    """Set negative counts to zero, and take what then exceeds `total` from the positive ones.
+def consistent_stubs(cells: NoisyCounts, classes: DegreeClasses, mixing: Floats) -> Floats:
+    """A symmetric table of expected stubs between the distinct degrees, in ascending order."""
+    degrees, first, nodes = np.unique(classes.degrees, return_index=True, return_counts=True)
+    quota, room, labels = degrees * nodes, node_pairs(nodes), classes.labels[first]
+    shares = quota / classes.stubs[labels]
+    broad = (mixing + mixing.T)[np.ix_(labels, labels)] * np.outer(shares, shares)
+    broad = _scaled_to(broad, quota, room)
+    b, a = np.tril_indices(np.count_nonzero(degrees <= cells.keys[1][-1]))
+    if not len(b):
+        return broad
+    ends = np.where(a == b, 2, 1)
 
-    Each cell gives in proportion to its variance until it is empty, which is the weighted
-    least-squares fit. A shortfall is left alone: those edges may lie above the degree cap.
-    """
-    fitted = np.zeros(len(counts))
-    positive = np.flatnonzero(counts > 0)
-    while len(positive):
-        kept, weights = counts[positive], variances[positive]
-        kept = kept - max(kept.sum() - total, 0) * (weights / weights.sum())
-        if kept.min() > 0:
-            fitted[positive] = kept
+    def fit(noisy: Floats, variances: Floats) -> Floats:
+        stubs = broad.copy()
+        stubs[a, b] = stubs[b, a] = ends * shrunk(noisy, variances, broad[a, b] / ends)
+        return _scaled_to(stubs, quota, room).ravel()
+
+    read = degrees[b] * (degrees[b] - 1) // 2 + degrees[a] - 1
+    table = NoisyCounts(cells.step, cells.values[read], cells.scales[read]).table
+    found = run_udf("graph/consistent_series", fit, {"stubs": "DOUBLE"}, noisy_series=table)
+    return found["stubs"].reshape(broad.shape)
+
+
+def shrunk(noisy: Floats, variances: Floats, expected: Floats) -> Floats:
+    """Each cell's reading and its `expected` count, weighed by inverse variance."""
+    spread = tuning.LEAST_CELL_VARIANCE + expected + (tuning.CELL_SPREAD * expected) ** 2
+    return np.maximum(expected + spread / (spread + variances) * (noisy - expected), 0)
+
+
+def _scaled_to(stubs: Floats, quota: Ints, room: Ints) -> Floats:
+    """Scale rows and columns alike until they add up to `quota`, with no cell over its `room`."""
+    for _ in range(tuning.SCALING_ROUNDS):
+        sums = stubs.sum(axis=1)
+        factors = np.sqrt(quota / np.maximum(sums, 1e-9))
+        stubs = np.minimum(stubs * np.outer(factors, factors), room)
+        if np.abs(sums - quota).max() < 0.5:
             break
-        positive = positive[kept > 0]
-    return fitted
+    return stubs

@@ -1,6 +1,7 @@
 """dk-pa and dk-grouped: Sala et al., "Sharing Graphs using Differentially Private Graph Models".
 
-Unlike the paper's, these use a noisy maximum degree and put noise on empty cells too.
+Unlike the paper's, these use a noisy maximum degree, put noise on empty cells too, and fit the
+noisy series to measured degrees.
 """
 
 from functools import partial
@@ -8,35 +9,44 @@ from functools import partial
 import numpy as np
 
 from dpsql.graph import measure
-from dpsql.graph.estimate.repair import repair_series
-from dpsql.graph.estimate.series import believable_total, consistent_series
+from dpsql.graph.estimate.mixing import DegreeClasses
+from dpsql.graph.estimate.plan import series_knots
+from dpsql.graph.estimate.repair import realisable_series
+from dpsql.graph.estimate.series import consistent_stubs, pooled
+from dpsql.graph.methods.smooth import NOTHING_SEEN, mixing_from, noisy_degrees
 from dpsql.graph.synthesise.exact_series import graph_with_series
 from dpsql.graph.tables import SyntheticGraph
 from dpsql.graph.tuning import dk_series as tuning
 
 _OVER_THE_LIMIT = (
-    "The noisy maximum degree is above this method's limit of {:,}: the "
-    "edges of any node with a higher degree were left out. The smooth-dk method keeps them."
+    "The noisy maximum degree is above this method's limit of {:,}. Nodes of a higher degree are "
+    "kept, but the series does not say whom they link to."
+)
+_FAINT_SERIES = (
+    "Most cells of the dK-2 series were lost in their noise, so the graph is close to a random one "
+    "with the measured degrees. The smooth-dk method keeps more."
 )
 
 
 def dk_series(
     private: measure.Graph, generator: np.random.Generator, *, grouped: bool
 ) -> SyntheticGraph:
-    largest = measure.largest_degree(private, private.accountant.epsilon * tuning.CAP_SHARE)
-    noisy_cap = max(1, int(largest.values[0] + tuning.CAP_MARGIN * largest.scales[0]))
-    cap = min(noisy_cap, tuning.DEGREE_LIMIT)
-    total = believable_total(
-        measure.edge_count(private, private.accountant.epsilon * tuning.EDGE_COUNT_SHARE)
-    )
-    cells = measure.joint_degree_series(private, private.accountant.remaining, cap, grouped=grouped)
-    series = repair_series(consistent_series(cells, total))
+    degrees = noisy_degrees(private)
+    largest, epsilon = int(degrees.max(initial=1)), private.accountant.remaining
+    cap = min(largest, tuning.DEGREE_LIMIT)
+    cells = measure.joint_degree_series(private, epsilon, cap, grouped=grouped)
+    parameters: dict[str, object] = {"degree_cap": cap}
+    if len(degrees) < 2:
+        return SyntheticGraph(np.zeros((0, 2), dtype=np.int64), parameters, (NOTHING_SEEN,))
+
+    classes, knots = DegreeClasses.of(degrees), series_knots(degrees, epsilon)
+    mixing = mixing_from(pooled(cells, knots, largest), classes, knots)
+    series = realisable_series(consistent_stubs(cells, classes, mixing), degrees)
     edges = graph_with_series(series, generator)
     # Noise alone lifts about one cell in a hundred releases this far.
     clear = cells.values[cells.values > np.log(50 * len(cells.values)) * cells.scales].sum()
-    mostly_noise = bool(clear < len(edges) / 2)
-    notes = (_OVER_THE_LIMIT.format(cap),) * (noisy_cap > cap)
-    return SyntheticGraph(edges, {"degree_cap": cap}, notes, mostly_noise)
+    notes = {_OVER_THE_LIMIT.format(cap): largest > cap, _FAINT_SERIES: clear < len(edges) / 2}
+    return SyntheticGraph(edges, parameters, tuple(note for note in notes if notes[note]))
 
 
 dk_pa = partial(dk_series, grouped=False)  # the same noise on every cell of the dK-2 series

@@ -3,23 +3,16 @@
 The paper gives none of them.
 """
 
-from fractions import Fraction
-
 # --- Sizes
 # The cells grow with the square of the cap: this makes 8.4 million.
 DEGREE_LIMIT = 4096
-# Both sizes have sensitivity 1, so small shares do. The cap gets more, as its margin adds cells
-# and noise: 30 degrees at epsilon 1.
-CAP_SHARE = Fraction(1, 10)
-EDGE_COUNT_SHARE = Fraction(1, 50)
-# In noise scales: the cap falls below the true maximum in e^-3 / 2, or 2.5%, of releases.
-CAP_MARGIN = 3
 
 # --- Estimation
-# Noise alone passes 20 scales in one release of a billion. A count below that may be all noise,
-# of any size, so it is believed only up to a graph that takes about a second to build.
-CERTAIN_SCALES = 20
-MOST_UNCERTAIN_EDGES = 100_000
+# Before its reading, a cell's count is thought to vary around the broad mixing as a Poisson count
+# does, and by this share of its size besides.
+CELL_SPREAD = 0.3
+LEAST_CELL_VARIANCE = 0.01  # so that a clear reading fills a cell that was expected to be empty
+SCALING_ROUNDS = 30  # at most, to fit the degrees; the repair does the rest
 
 # --- Synthesis
 # Each round offers every stub one swap. On five real graphs, transitivity had settled after two.

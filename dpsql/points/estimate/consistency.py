@@ -1,12 +1,15 @@
 """S1.3 and S4.2: non-negative counts that add up, from noisy readings of nested levels."""
 
 from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
 from dpsql.arrays import Floats, Ints
 from dpsql.db.udf import run_udf
 from dpsql.points.estimate.merge import sum_by
+from dpsql.points.tuning import grids as tuning
 from dpsql.privacy.noisy import NoisyCounts
 
 
@@ -14,24 +17,35 @@ def consistent_counts(
     total: NoisyCounts,
     levels: Sequence[NoisyCounts],
     parents: Sequence[Ints],
-    blocks: Sequence[Ints] | None = None,
+    blocks: Sequence[Ints],
 ) -> Floats:
-    """The last level's counts. `levels` run from coarse to fine, and `parents` link them.
+    """As `fitted_to_levels`, with negative counts cancelled within `blocks`, another tree."""
+    counts = fitted_to_levels(total, levels, parents)
+    return cancel_negatives(counts, blocks or [np.zeros(len(counts), np.int64)])
 
-    Negative counts are cancelled within `blocks`, another tree over the last level, if given.
-    """
+
+def fitted_to_levels(
+    total: NoisyCounts, levels: Sequence[NoisyCounts], parents: Sequence[Ints]
+) -> Floats:
+    """The last level's counts. `levels` run from coarse to fine, and `parents` link them."""
     readings = [total, *levels]
-    links = [np.zeros(len(levels[0].values), np.int64), *parents]
-
-    def reconcile(values: Floats, variances: Floats) -> Floats:
-        return cancel_negatives(least_squares(links, values, variances), blocks or links)
-
+    fit = partial(least_squares, [np.zeros(len(levels[0].values), np.int64), *parents])
     table = {
         column: np.concatenate([reading.table[column] for reading in readings])
         for column in total.table
     }
     returns = {"count": "DOUBLE"}
-    return run_udf("points/consistent_levels", reconcile, returns, noisy_levels=table)["count"]
+    return run_udf("points/consistent_levels", fit, returns, noisy_levels=table)["count"]
+
+
+def doubted(counts: Floats, reading: NoisyCounts) -> NoisyCounts:
+    """Positive `counts` that were estimated from a reading, as a surer reading of the same cells.
+
+    A count far below the noise is surest. Were it to take a full share of every correction, empty
+    places would gain what they can never lose.
+    """
+    shares = tuning.VARIANCE_LEFT * counts / (counts + reading.scales)
+    return replace(reading, values=counts, scales=reading.scales * np.sqrt(shares))
 
 
 def least_squares(links: Sequence[Ints], values: Floats, variances: Floats) -> Floats:
@@ -60,11 +74,6 @@ def cancel_negatives(counts: Floats, links: Sequence[Ints]) -> Floats:
     for parent in links:
         counts = _share_out(counts, parent, sums.pop())
     return counts
-
-
-def spread_by_area(leaf_counts: Floats, leaf_of_cell: Ints, areas: Floats) -> Floats:
-    """Each cell's count, with every leaf at one even density."""
-    return (leaf_counts / sum_by(leaf_of_cell, areas))[leaf_of_cell] * areas
 
 
 def _pool(

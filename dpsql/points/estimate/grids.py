@@ -66,10 +66,10 @@ class TwoLevelGrid:
         return np.divmod(np.arange(len(coarse)) - self.first_cells[coarse], self.splits[coarse])
 
 
-def coarse_side(noisy_total: float, epsilon: float) -> int:
-    """S1.1: m₁ = max(10, ⌈√(N·ε/c)/4⌉)."""
+def coarse_side(noisy_total: float, epsilon: float, stretch: int = 1) -> int:
+    """S1.1: m₁ = max(10, ⌈√(N·ε/c)/4⌉), times `stretch`."""
     wanted = math.ceil(math.sqrt(max(noisy_total, 0) * epsilon / tuning.COARSE_CONSTANT) / 4)
-    return min(max(wanted, tuning.MIN_COARSE_SIDE), tuning.MAX_COARSE_SIDE)
+    return min(stretch * max(wanted, tuning.MIN_COARSE_SIDE), tuning.MAX_COARSE_SIDE)
 
 
 def fine_sides(noisy_counts: Floats, epsilon: float) -> Ints:
@@ -81,6 +81,10 @@ def fine_sides(noisy_counts: Floats, epsilon: float) -> Ints:
         if excess <= 1:
             return np.asarray(sides, np.int64)
         wanted /= max(excess, 1.05)  # rounding up can swallow a smaller step
+
+
+def power_of_two_below(sides: Ints) -> Ints:
+    return 1 << (np.frexp(sides)[1].astype(np.int64) - 1)
 
 
 def contribution_rates(boxes: Floats, lattice_side: int) -> Floats:

@@ -4,13 +4,15 @@ from fractions import Fraction
 
 import numpy as np
 
-from dpsql.arrays import Ints
+from dpsql.arrays import Floats, Ints
 from dpsql.points import measure
 from dpsql.points.cell_size import LeastCell
 from dpsql.points.estimate import grids, merge
-from dpsql.points.estimate.consistency import consistent_counts, spread_by_area
+from dpsql.points.estimate.consistency import consistent_counts, doubted, fitted_to_levels
 from dpsql.points.estimate.grids import TwoLevelGrid, coarse_side, fine_sides
+from dpsql.points.estimate.spreading import reading_tree, spread
 from dpsql.points.tables import Hierarchy
+from dpsql.points.tuning import grids as tuning
 from dpsql.privacy.noisy import NoisyCounts
 
 
@@ -18,7 +20,9 @@ def adaptive_grid(
     private: measure.Points, total: NoisyCounts, least: LeastCell | None = None
 ) -> Hierarchy:
     """S1 on the whole budget. Each cell is a leaf, and the upper levels only label them."""
-    grid, cells = _divide_adaptively(private, total, private.accountant.remaining / 2, least)
+    half = private.accountant.remaining / 2
+    grid, coarse, fine = _divide_adaptively(private, total, half, half, least, quartered=False)
+    cells = _consistent_cells(grid, total, coarse, fine)
     labels = merge.group_cells(grid.boxes, cells.counts)
     leaves = np.arange(len(cells.counts))
     return Hierarchy(grid.boxes, cells.counts, leaves, *labels, _describe(grid))
@@ -33,14 +37,17 @@ def logical_grid(
     density_threshold: float | None = None,
 ) -> Hierarchy:
     """S1 to S4. The thresholds are θ, in squared counts, and Φ, in points per unit square."""
-    grid, cells = _divide_adaptively(private, total, private.accountant.remaining / 4, least)
+    epsilon = private.accountant.remaining
+    shares = epsilon * tuning.COARSE_SHARE, epsilon * tuning.FINE_SHARE
+    grid, coarse, fine = _divide_adaptively(private, total, *shares, least, quartered=True)
+    cells = _consistent_cells(grid, total, coarse, fine)
     if sse_threshold is None:
         # Two cells reach this when they differ by one standard deviation of their difference.
         sse_threshold = float(cells.variances.mean())
     grid_of_cell, domain_of_grid = _merge_logically(grid, cells, sse_threshold, density_threshold)
     rates = grids.contribution_rates(grid.boxes, grid.lattice_side)
     leaf_of_cell, grid_of_leaf = grids.split_into_leaves(grid_of_cell, rates)
-    # S4: fresh noise on the true counts of all three levels, then consistent leaf counts.
+    # S4: fresh noise on the true counts of all three levels, which correct what S1 says.
     levels = {
         "domains": domain_of_grid[grid_of_cell],
         "logical grids": grid_of_cell,
@@ -48,28 +55,51 @@ def logical_grid(
     }
     epsilon_each = private.accountant.remaining / len(levels)
     readings = measure.level_counts(private, grid, levels, epsilon_each)
-    leaf_counts = consistent_counts(total, readings, [domain_of_grid, grid_of_leaf])
-    counts = spread_by_area(leaf_counts, leaf_of_cell, cells.areas)
+    tree = reading_tree(grid, total, coarse, fine)
+    boxes, counts, cell_of_part = spread(tree, grid, float(epsilon), least)
+    before = doubted(merge.sum_by(cell_of_part, counts), fine)
+    links = [domain_of_grid, grid_of_leaf, leaf_of_cell]
+    after = np.maximum(fitted_to_levels(total, [*readings, before], links), 0)
+    counts *= (after / before.values)[cell_of_part]
     parameters = _describe(grid) | {"sse_threshold": sse_threshold}
-    return Hierarchy(grid.boxes, counts, leaf_of_cell, grid_of_leaf, domain_of_grid, parameters)
+    leaves = leaf_of_cell[cell_of_part]
+    return Hierarchy(boxes, counts, leaves, grid_of_leaf, domain_of_grid, parameters)
 
 
 def _divide_adaptively(
-    private: measure.Points, total: NoisyCounts, epsilon_each: Fraction, least: LeastCell | None
-) -> tuple[TwoLevelGrid, merge.Regions]:
-    """S1: a coarse grid, finer cells where it is dense, and consistency between the two."""
-    side = coarse_side(total.values.item(), float(epsilon_each))
-    if least:
-        side = int(min(side, least.parts(TwoLevelGrid.uniform(1).boxes).item()))
+    private: measure.Points,
+    total: NoisyCounts,
+    coarse_epsilon: Fraction,
+    fine_epsilon: Fraction,
+    least: LeastCell | None,
+    *,
+    quartered: bool,
+) -> tuple[TwoLevelGrid, NoisyCounts, NoisyCounts]:
+    """S1.1 and S1.2: a coarse grid, finer cells where it is dense, and the readings of both.
+
+    If `quartered`, all sides are powers of two, which makes the cells a quadtree's.
+    """
+
+    def fitting(sides: Ints, boxes: Floats) -> Ints:
+        sides = np.minimum(sides, least.parts(boxes)).astype(np.int64) if least else sides
+        return grids.power_of_two_below(sides) if quartered else sides
+
+    stretch = tuning.COARSE_STRETCH if quartered else 1
+    wanted = coarse_side(total.values.item(), float(coarse_epsilon), stretch)
+    side = fitting(np.array([wanted]), TwoLevelGrid.uniform(1).boxes).item()
     even = TwoLevelGrid.uniform(side)
-    coarse = measure.cell_counts(private, "coarse cells", even, epsilon_each)
-    splits = fine_sides(coarse.values, float(epsilon_each))
-    if least:
-        splits = np.minimum(splits, least.parts(even.boxes)).astype(np.int64)
-    grid = TwoLevelGrid(side, splits)
-    fine = measure.cell_counts(private, "fine cells", grid, epsilon_each)
+    coarse = measure.cell_counts(private, "coarse cells", even, coarse_epsilon)
+    splits = fine_sides(coarse.values, float(fine_epsilon))
+    grid = TwoLevelGrid(side, fitting(splits, even.boxes))
+    return grid, coarse, measure.cell_counts(private, "fine cells", grid, fine_epsilon)
+
+
+def _consistent_cells(
+    grid: TwoLevelGrid, total: NoisyCounts, coarse: NoisyCounts, fine: NoisyCounts
+) -> merge.Regions:
+    """S1.3."""
     counts = consistent_counts(total, [coarse, fine], [grid.coarse_of_cell], grid.nested_blocks())
-    return grid, merge.Regions(counts, fine.variances, merge.box_areas(grid.boxes))
+    return merge.Regions(counts, fine.variances, merge.box_areas(grid.boxes))
 
 
 def _merge_logically(
