@@ -17,6 +17,7 @@ from dpsql.graph import measure as graph_measure
 from dpsql.graph.estimate.cap_plan import CapPlan
 from dpsql.graph.knots import UNIT, Knots
 from dpsql.graph.measure import one_side, types, whole_nodes
+from dpsql.graph.methods import series as series_method
 from dpsql.graph.request import Request as GraphRequest
 from dpsql.places.box import Box
 from dpsql.places.locate import PolygonIndex
@@ -48,13 +49,22 @@ def halved_draws(monkeypatch):
 
 
 def true_size(monkeypatch):
-    """A release's first figure is used exactly: the edge count for dk-pa, and N for grids."""
+    """A release's first figure is used exactly, as the patent uses N."""
 
     def laplace(real, accountant, step, exact, *given, **named):
         reading = real(accountant, step, exact, *given, **named)
         return replace(reading, values=exact * 1.0) if len(accountant.spending) == 1 else reading
 
     _wrap(monkeypatch, Accountant, "laplace", laplace)
+
+
+def true_largest_degree(monkeypatch):
+    """The dK-2 series ends at the true maximum degree, as in the paper."""
+
+    def series(real, private, epsilon, _, **named):
+        return real(private, epsilon, int(private._raw.degree_counts["degree"].max()), **named)
+
+    _wrap(monkeypatch, series_method.measure, "joint_degree_series", series)
 
 
 def noise_on_occupied_cells_only(monkeypatch):

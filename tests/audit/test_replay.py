@@ -26,7 +26,7 @@ PLANTED = [
     (bugs.halved_scale, HUBS, "dk-grouped", {"overspent"}),
     (bugs.halved_scale, CENTRAL, "refine", {"overspent"}),
     (bugs.halved_draws, CENTRAL, "adaptive-grid", {"noise too narrow"}),
-    (bugs.true_size, HUBS, "dk-pa", {"calls differ"}),
+    (bugs.true_largest_degree, HUBS, "dk-pa", {"calls differ"}),
     (bugs.true_size, CENTRAL, "adaptive-grid", STEERED),
     (bugs.noise_on_occupied_cells_only, HUBS, "dk-pa", DIFFERS),
     (bugs.bounds_from_the_data, OUTLIER, "refine", STEERED),

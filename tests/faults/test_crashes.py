@@ -91,13 +91,14 @@ def test_ctrl_c_stops_a_long_query(launch, tmp_path, line):
 @pytest.mark.parametrize("megabytes", [200, 400] if LONG else [200])
 def test_too_little_memory(launch, tmp_path, megabytes):
     write_pairs(tmp_path)
-    line = "release graph pairs.txt --epsilon 1e-6 --method dk-pa"  # millions of cells
+    (tmp_path / "star.txt").write_text("".join(f"0 {leaf}\n" for leaf in range(1, 5000)))
+    line = "release graph star.txt --epsilon 1 --method dk-pa"  # millions of cells
     done = launch(tmp_path, line, memory=megabytes << 20)
     assert done.status == 1 and "Traceback" not in done.err, done.err
     assert "memory" in done.err.lower() and "stays charged" in done.err
     with dpsql.connect(tmp_path / "dpsql.duckdb") as db:
-        assert (db.list(), db.budget()["spent"]) == ([], 1e-6)
-        db.release_graph("pairs", 1)
+        assert (db.list(), db.budget()["spent"]) == ([], 1)
+        db.release_graph(tmp_path / "pairs.txt", 1)
 
 
 def test_the_engines_own_memory_limit(db):

@@ -8,8 +8,8 @@ import dpsql
 from tests.faults import LONG
 from tests.faults.scenes import write_pairs
 
-# These take seconds, and meet the same limits as dk-pa and logical-grid.
-SLOW_TWINS = {("dk-grouped", "1e-6"), ("adaptive-grid", "1e12")}
+# This takes seconds, and meets the same limits as logical-grid.
+SLOW_TWINS = {("adaptive-grid", "1e12")}
 GIGABYTE = 1 << 30
 GRAPH = "release graph pairs.txt"
 POINTS = "release points visits.csv --person who --bounds=0,0,40,40"

@@ -126,7 +126,7 @@ def test_every_step_sees_the_same_rows_of_a_volatile_view(db):
     db.sql("CREATE VIEW half AS SELECT range, range + 1000 FROM range(1000) WHERE random() < 0.5")
     release = db.release_graph("half", NEGLIGIBLE_NOISE, method="dk-pa")
     totals = dict(release.table("measurements").aggregate("statistic, sum(value)").fetchall())
-    del totals["maximum degree"]
+    totals["degree hooks"] /= 2
     assert len(set(totals.values())) == 1
 
 

@@ -38,6 +38,10 @@ def as_cells(series):
     return {(a, b): edges for a, b, edges in zip(*vars(series).values(), strict=True)}
 
 
+def series_of(graph):
+    return as_series(cells_of(graph))
+
+
 def stubs_of(graph):
     """The table of stubs between the distinct degrees, and the degree sequence."""
     sequence = np.array([degree for _, degree in graph.degree if degree])

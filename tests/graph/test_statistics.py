@@ -5,7 +5,7 @@ import networkx as nx
 from hypothesis import given
 from hypothesis import strategies as st
 
-from dpsql.graph.measure.sizes import edge_count, largest_degree
+from dpsql.graph.measure.sizes import edge_count
 from tests.graph.support import raw_graph
 
 pair = st.tuples(st.integers(0, 11), st.integers(0, 11))
@@ -32,12 +32,9 @@ def test_sql_statistics_equal_networkx(rows):
 
 
 @given(pairs, pair)
-def test_one_pair_moves_each_size_by_at_most_one(rows, added):
-    def sizes(edges):
-        with raw_graph(edges, epsilon=2000) as raw:
-            return largest_degree(raw, Fraction(1000)).values[0], edge_count(
-                raw, Fraction(1000)
-            ).values[0]
+def test_one_pair_moves_the_edge_count_by_at_most_one(rows, added):
+    def count(edges):
+        with raw_graph(edges, epsilon=1000) as raw:
+            return edge_count(raw, Fraction(1000)).values[0]
 
-    before, after = sizes(rows), sizes([*rows, added, added[::-1], added])
-    assert all(0 <= b - a <= 1 for a, b in zip(before, after, strict=True))
+    assert 0 <= count([*rows, added, added[::-1], added]) - count(rows) <= 1

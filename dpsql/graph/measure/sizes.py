@@ -8,12 +8,6 @@ from dpsql.graph.measure.raw import RawGraph
 from dpsql.privacy.noisy import NoisyCounts
 
 
-def largest_degree(raw: RawGraph, epsilon: Fraction) -> NoisyCounts:
-    """Sensitivity 1: an edge raises two degrees by 1 each, so their maximum by at most 1."""
-    largest = raw.degree_counts["degree"].max(initial=0)
-    return raw.accountant.laplace("maximum degree", np.array([largest]), epsilon, 1)
-
-
 def edge_count(raw: RawGraph, epsilon: Fraction, step: str = "edge count") -> NoisyCounts:
     """Sensitivity 1: the protected unit is one edge."""
     edges = raw.degree_counts["degree"] @ raw.degree_counts["nodes"] // 2
