@@ -50,7 +50,7 @@ def pooled(cells: NoisyCounts, knots: Knots, largest_degree: int) -> NoisyCounts
         return np.asarray(sums[higher, lower] + (lower != higher) * sums[lower, higher])
 
     scales = np.sqrt(add_up(cells.variances, weights**2) / 2)
-    unread = knots.weights(np.arange(cap + 1, largest_degree + 1)).any(axis=0)
+    unread = knots.weights(np.arange(cap + 1, largest_degree + 1)).sum(axis=0) > 0
     scales[unread[higher] | (scales == 0)] = _UNREAD_SCALE
     return NoisyCounts(cells.step, add_up(cells.values, weights), scales)
 
@@ -62,7 +62,7 @@ def consistent_stubs(cells: NoisyCounts, classes: DegreeClasses, mixing: Floats)
     shares = quota / classes.stubs[labels]
     broad = (mixing + mixing.T)[np.ix_(labels, labels)] * np.outer(shares, shares)
     broad = _scaled_to(broad, quota, room)
-    b, a = np.tril_indices(np.count_nonzero(degrees <= cells.keys[1][-1]))
+    b, a = np.tril_indices(int(np.count_nonzero(degrees <= cells.keys[1][-1])))
     if not len(b):
         return broad
     ends = np.where(a == b, 2, 1)
