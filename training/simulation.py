@@ -6,8 +6,8 @@ import numpy as np
 from numpy.random import Generator
 
 from dpsql.arrays import Floats, Ints, Singles
-from dpsql.places.box import Box
 from dpsql.points import quadtree
+from dpsql.points.estimate.cores import UNIT_SQUARE, Core
 from dpsql.points.estimate.descent import Share, descend
 from dpsql.points.estimate.features import Families, describe
 from dpsql.points.estimate.shares import Children, Sharing, starting_point
@@ -55,7 +55,8 @@ def measure(rng: Generator, census: Census, epsilon: float, share: Share) -> tup
         return NoisyCounts(step, (census.counts(cells) + ups - downs).astype(float), 1 / rates)
 
     total = reading("total", np.array([quadtree.ROOT]), np.array([TOTAL_SHARE * epsilon]))
-    rules = Splitting((1 - TOTAL_SHARE) * epsilon, total.values[0], Box(0, 0, 1, 1))
+    whole = Core(UNIT_SQUARE, total.values[0])
+    rules = Splitting((1 - TOTAL_SHARE) * epsilon, whole.count, [whole])
     cuts: list[Ints] = []
 
     def read(step: str, cut: Ints) -> NoisyCounts:

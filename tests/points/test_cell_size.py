@@ -50,6 +50,6 @@ def test_pruning_keeps_a_hot_spot_and_pools_an_even_field():
     cut = np.arange(4**5, 2 * 4**5)
     counts = np.full(len(cut), 3.0)
     counts[0] = 500
-    cells, kept = pruned(cut, counts, 1.0)
+    cells, kept = pruned(cut, counts, 1.0, [])
     assert (cells[0], kept[0], len(cells), kept.sum()) == (cut[0], 500, 16, counts.sum())
     assert (0.25 ** quadtree.depths(cells)).sum() == 1

@@ -1,31 +1,31 @@
 """Undoing the splits that hardly change an answer, so that fewer cells are published.
 
 A split moves some count by some distance, and is worth the square of their product. Distances are
-relative to the nearest cell above that holds a fair share of all points, however wide the bounds.
+relative to the nearest core, however wide the bounds.
 """
 
+from collections.abc import Sequence
 from itertools import pairwise
 
 import numpy as np
 
 from dpsql.arrays import Bools, Floats, Ints
 from dpsql.points import quadtree
+from dpsql.points.estimate.cores import Core, core_depths
 from dpsql.points.tuning import refine as tuning
 
 
-def pruned(cut: Ints, counts: Floats, epsilon: float) -> tuple[Ints, Floats]:
+def pruned(cut: Ints, counts: Floats, epsilon: float, cores: Sequence[Core]) -> tuple[Ints, Floats]:
     """The cut whose splits are worth the most, less a price for each, and its counts."""
     total = float(counts.sum())
     price = tuning.SPLIT_PRICE * (total * epsilon / tuning.PRICE_SIGNAL) ** tuning.PRICE_POWER
     levels = _levels(cut, counts)
 
-    worths, fair_depths = [], np.zeros(1)
-    for depth, ((_, above, is_split), (_, below, _)) in enumerate(pairwise(levels)):
-        fair_depths = np.where(above >= tuning.FAIR_SHARE * total, depth, fair_depths)[is_split]
-        levels_down = depth - np.maximum(fair_depths - tuning.FAIR_DEPTH, 0) - tuning.PRICE_DEPTH
+    worths = []
+    for depth, ((cells, _, is_split), (_, below, _)) in enumerate(pairwise(levels)):
+        levels_down = depth - core_depths(cores, cells[is_split]) - tuning.PRICE_DEPTH
         moved = 4 * below.reshape(-1, 4).var(axis=1) * epsilon**2
         worths.append(moved * np.maximum(0.25**levels_down, price / tuning.CLEAR_SPLIT) - price)
-        fair_depths = np.repeat(fair_depths, 4)
 
     gains = [np.zeros(len(cells)) for cells, _, _ in levels]
     for depth in reversed(range(len(worths))):

@@ -1,16 +1,15 @@
 """Which cells `refine` splits: to measure them in each round, and to publish them."""
 
-import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
 
 from dpsql.arrays import Bools, Floats, Ints
-from dpsql.places.box import Box
 from dpsql.points import quadtree
 from dpsql.points.cell_size import LeastCell
+from dpsql.points.estimate.cores import Core, core_depths
 from dpsql.points.estimate.descent import Level, Share, descend
 from dpsql.points.estimate.tree import Tree
 from dpsql.points.tuning import refine as tuning
@@ -23,51 +22,50 @@ class Splitting:
 
     epsilon: float
     total: float
-    core: Box
+    cores: Sequence[Core]
     least: LeastCell | None = None
 
-    @property
-    def core_depth(self) -> float:
-        """The depth at which a cell is as large as the core."""
-        area = math.prod(high - low for low, high in self.core.axes)
-        return -math.log2(max(area, 4.0 ** (tuning.FEWEST_LEVELS - quadtree.MAX_DEPTH))) / 2
-
     def to_measure(self, round_index: int, level: Level) -> Bools:
-        depth = level.depth - self.core_depth
-        deeper = max(depth, tuning.FEWEST_LEVELS) - tuning.THRESHOLD_DEPTH
-        threshold = max(
-            tuning.ROUND_THRESHOLDS[round_index] * tuning.THRESHOLD_GROWTH**deeper / self.epsilon,
-            tuning.LEAST_SHARE * self.total,
-            tuning.LEAST_COUNT,
-        )
-        if round_index == 0:  # nothing is known yet, so take the core to be evenly filled
-            dense = depth < tuning.FEWEST_LEVELS or self.total / 4**depth > threshold
-            return self._near_core(level) & dense & self._has_room(level)
+        if round_index == 0:
+            return self._to_measure_first(level)
+        depths = level.depth - core_depths(self.cores, level.cells)
         worth = (
             level.counts ** (1 - tuning.UNEVEN_POWER)
             * (tuning.UNEVEN_SCALE * level.unevenness) ** tuning.UNEVEN_POWER
         )
-        return ((worth > threshold) | (level.depth < tuning.FEWEST_LEVELS)) & self._has_room(level)
+        wanted = (worth > self._threshold(round_index, depths)) | (
+            level.depth < tuning.FEWEST_LEVELS
+        )
+        return wanted & (depths < tuning.MOST_LEVELS) & has_room(self.least, level.cells)
 
     def to_publish(self, level: Level) -> Bools:
-        depth = level.depth - self.core_depth
-        share = tuning.LEAST_SMOOTHED_SHARE * 2 ** (depth - tuning.SMOOTHED_DEPTH)
-        threshold = max(
-            tuning.SMOOTH_THRESHOLD / self.epsilon, share * self.total, tuning.LEAST_COUNT
-        )
-        smoothed = (level.guessed < tuning.SMOOTH_LEVELS) & (level.counts > threshold)
-        return level.read_below | smoothed & self._has_room(level)
+        depths = level.depth - core_depths(self.cores, level.cells)
+        shares = tuning.LEAST_SMOOTHED_SHARE * 2 ** (depths - tuning.SMOOTHED_DEPTH)
+        least = max(tuning.SMOOTH_THRESHOLD / self.epsilon, tuning.LEAST_COUNT)
+        full = level.counts > np.maximum(shares * self.total, least)
+        smoothed = full & (level.guessed < tuning.SMOOTH_LEVELS) & (depths < tuning.MOST_LEVELS)
+        return level.read_below | smoothed & has_room(self.least, level.cells)
 
-    def _has_room(self, level: Level) -> Bools | bool:
-        shallow = level.depth < min(self.core_depth + tuning.MOST_LEVELS, quadtree.MAX_DEPTH)
-        if self.least is None or not shallow:
-            return shallow
-        return self.least.parts(quadtree.boxes(level.cells)) >= 2
+    def _to_measure_first(self, level: Level) -> Bools:
+        """Nothing else is known yet, so take each core to be evenly filled."""
+        boxes, split = quadtree.boxes(level.cells), np.zeros(len(level.cells), np.bool_)
+        for core in self.cores:
+            depth = level.depth - core.depth
+            if depth < tuning.FEWEST_LEVELS or core.count / 4**depth > self._threshold(0, depth):
+                split |= core.is_near(boxes, level.depth)
+        return split & has_room(self.least, level.cells)
 
-    def _near_core(self, level: Level) -> Bools:
-        boxes = quadtree.boxes(level.cells)
-        gaps: Floats = np.maximum(self.core[:2] - boxes[:, 2:], boxes[:, :2] - self.core[2:])
-        return np.asarray(gaps.max(axis=1) < tuning.RING_CELLS / 2 ** (level.depth + 1))
+    def _threshold(self, round_index: int, depths: Floats | float) -> Floats:
+        deeper = np.maximum(depths, tuning.FEWEST_LEVELS) - tuning.THRESHOLD_DEPTH
+        signal = tuning.ROUND_THRESHOLDS[round_index] * tuning.THRESHOLD_GROWTH**deeper
+        least = max(tuning.LEAST_SHARE * self.total, tuning.LEAST_COUNT)
+        return np.asarray(np.maximum(signal / self.epsilon, least))
+
+
+def has_room(least: LeastCell | None, cells: Ints) -> Bools:
+    """Which cells may be split at all."""
+    shallow = cells < 4**quadtree.MAX_DEPTH
+    return shallow if least is None else shallow & (least.parts(quadtree.boxes(cells)) >= 2)
 
 
 def grow_tree(

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from fractions import Fraction
+from functools import cache
 
 import numpy as np
 
@@ -15,9 +16,9 @@ from dpsql.privacy.gradual import GradualNoise
 from dpsql.privacy.noisy import NoisyCounts
 
 
-def total(raw: RawPoints, epsilon: Fraction) -> NoisyCounts:
+def total(raw: RawPoints, epsilon: Fraction, step: str = "total count") -> NoisyCounts:
     """Sensitivity 1: a row is within the box or not."""
-    return raw.laplace("total count", raw.totals["inside"], epsilon)
+    return raw.laplace(step, raw.totals["inside"], epsilon)
 
 
 def left_out(boxed: RawPoints) -> NoisyCounts:
@@ -90,12 +91,21 @@ GRID_LEVELS = 9  # affects speed only: the first round's cells are no finer, how
 
 
 def cut_reader(raw: RawPoints, units: list[int], core_depth: float) -> Callable[..., NoisyCounts]:
-    """Spends all that is left on one cut per round, in proportion to the rounds' `units`."""
-    counter = SquareCounter(raw, round(core_depth) + GRID_LEVELS)
-    noise = GradualNoise(raw.accountant, raw.accountant.remaining, units, raw.unit)
+    """Reads cuts: first any at an epsilon of their own, and then one per round.
 
-    def read(step: str, cut: Ints) -> NoisyCounts:
+    The rounds spend all that is left by then, in proportion to their `units`.
+    """
+    counter = SquareCounter(raw, round(core_depth) + GRID_LEVELS)
+
+    @cache
+    def rounds() -> GradualNoise:
+        return GradualNoise(raw.accountant, raw.accountant.remaining, units, raw.unit)
+
+    def read(step: str, cut: Ints, epsilon: Fraction | None = None) -> NoisyCounts:
         """Sensitivity 1: the cut tiles the square, so a row is in exactly one of its cells."""
-        return noise.reveal(step, cut, counter.exact_counts(cut))
+        exact = counter.exact_counts(cut)
+        if epsilon is None:
+            return rounds().reveal(step, cut, exact)
+        return raw.laplace(step, exact, epsilon)
 
     return read

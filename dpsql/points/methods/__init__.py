@@ -32,8 +32,8 @@ def make_map(rows: measure.Rows, options: Options) -> Contents:
         points = measure.capped(points, cap)
     total = measure.total(points, points.accountant.remaining * tuning.TOTAL_SHARE)
     if options.bounds is None:
-        margin = tuning.WIDE_MARGIN if options.method == "refine" else tuning.GRID_MARGIN
-        box, core = find_bounds(points, total, lonlat, margin)
+        margins = tuning.REFINE_MARGINS if options.method == "refine" else (tuning.GRID_MARGIN,)
+        box, core = find_bounds(points, total, lonlat, *margins)
         points = measure.within(points, box)
     left_out = measure.left_out(points)
     outside = float(left_out.values[1]) if core else 0.0

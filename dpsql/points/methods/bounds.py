@@ -5,6 +5,7 @@ from fractions import Fraction
 from dpsql.places.box import LONGITUDES, PLANE, Box, rounded_out
 from dpsql.points import measure
 from dpsql.points.estimate import extent
+from dpsql.points.estimate.cores import UNIT_SQUARE
 from dpsql.points.estimate.extent import Interval
 from dpsql.points.tuning import shared as tuning
 from dpsql.privacy.noisy import NoisyCounts
@@ -13,11 +14,16 @@ _GLOBE = Box(-180.0, -90.0, 180.0, 90.0)
 
 
 def find_bounds(
-    private: measure.Points, total: NoisyCounts, lonlat: bool, margin: float
+    private: measure.Points,
+    total: NoisyCounts,
+    lonlat: bool,
+    margin: float,
+    far_margin: float | None = None,
 ) -> tuple[Box, Box | None]:
     """Bounds `margin` times as wide as a core that holds most points, and that core within them.
 
     The core is given in the bounds' unit square. Too few points give no core, and all the map.
+    If those bounds miss many points, `far_margin` is taken instead, and all of that is the core.
     """
     points = max(float(total.values[0]), 1)
     epsilon = min(
@@ -40,11 +46,21 @@ def find_bounds(
             _zoom(private, axis, _whole_view(private, axis, epsilon), epsilon) for axis in "xy"
         ]
     cores = extent.padded_towards_square(crowds)
-    x, y = (
-        extent.clipped(rounded_out(extent.widened(core, margin), 2), axis)
-        for core, axis in zip(cores, limits.axes, strict=True)
-    )
-    return Box.from_axes(x, y), Box.from_axes(_in_unit(cores[0], x), _in_unit(cores[1], y))
+    box = _around(cores, margin, limits)
+    if far_margin and box != limits and _misses_many(measure.within(private, box), total, epsilon):
+        return _around(cores, far_margin, limits), UNIT_SQUARE
+    return box, Box.from_axes(*map(_in_unit, cores, box.axes))
+
+
+def _around(cores: list[Interval], margin: float, limits: Box) -> Box:
+    wide = (rounded_out(extent.widened(core, margin), 2) for core in cores)
+    return Box.from_axes(*map(extent.clipped, wide, limits.axes))
+
+
+def _misses_many(boxed: measure.Points, total: NoisyCounts, epsilon: Fraction) -> bool:
+    inside = measure.total(boxed, epsilon * tuning.CHECK_COST, "bounds: count within them")
+    doubt = tuning.CHECK_DOUBT * max(inside.scales[0], total.scales[0])
+    return bool(total.values[0] - inside.values[0] > max(doubt, tuning.MANY * total.values[0]))
 
 
 def _whole_view(private: measure.Points, axis: str, epsilon: Fraction) -> Interval:

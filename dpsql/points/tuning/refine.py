@@ -3,6 +3,20 @@
 The network's weights are in estimate/network.npz.
 """
 
+from fractions import Fraction
+
+# --- Surveys, which find the cores
+# A survey's epsilon times the number of points. The first shows a cell with 3% of them; under the
+# second, even one with a third of them may be missed.
+SURVEY_SIGNAL, LEAST_SURVEY_SIGNAL = 300, 30
+SURVEY_SHARES = Fraction(1, 500), Fraction(1, 40)  # the least and most of what is left, for one
+MOST_SURVEYS = 6
+SURVEY_LEVELS = 5  # below the core
+SURVEY_DOUBT = 2  # noise fills some cell of a core in one survey of 2·e^this
+LEAST_CORE_SHARE = 0.01  # of all points, in one cell
+LEAST_ZOOM = 2  # smaller cores count if they are this many levels deeper...
+ZOOM_SHARE = 0.7  # ...and together hold this share of the larger one
+
 # --- Splitting
 # Tuned on the points yardstick, as one setting for all its data sets and epsilons.
 ROUND_UNITS = [1, 2, 2, 2]  # each round's part of the budget
@@ -30,5 +44,4 @@ SELECTION_ONSET = 3.0  # in deviations of the reading: emptier cells are not spl
 SPLIT_PRICE = 1.4  # the squared count that a split must move...
 PRICE_DEPTH = 8  # ...at this depth; four times as much at each further one
 PRICE_SIGNAL, PRICE_POWER = 1e5, 0.35  # the price grows as this power of rows × epsilon, from there
-FAIR_SHARE, FAIR_DEPTH = 0.05, 5  # depths shift if a deeper cell than this holds such a share
 CLEAR_SPLIT = 300  # one that moves this squared count is made at any depth

@@ -10,16 +10,18 @@ SIZES_SHARE = Fraction(1, 5)  # at epsilon 1, some 40 people of one size stand o
 MOSTLY_NOISE = 300  # rows × epsilon: under it, a typical range count is off by most of itself
 TOTAL_SHARE = Fraction(1, 50)  # of what is left, for the total count
 # How much wider than their core private bounds are. Empty space costs `refine` little, and even
-# grids much.
-WIDE_MARGIN, GRID_MARGIN = 32, 3
+# grids much. Its second margin is for points far from the crowd, and leaves 11 levels below the core.
+REFINE_MARGINS, GRID_MARGIN = (32, 2**13), 3
 
 # --- Bounds
 # A histogram's epsilon times the number of points. The first keeps a bin's noise near 1% of all
 # points; under the second, noise can pass for a cluster.
 WANTED_SIGNAL, LEAST_SIGNAL = 120, 40
 LARGEST_SHARE = Fraction(1, 24)  # of what is left, for one histogram
-MOST_ZOOMS = 7  # each narrows the view up to 32 times; with the shares above, ε/3 always remains
+MOST_ZOOMS = 7  # each narrows the view up to 32 times; with the shares above, ε/4 always remains
 FILLED = 1 / 8  # of the view
+CHECK_COST = 2  # histograms, for counting the points that the bounds miss
+MANY, CHECK_DOUBT = 0.01, 6  # those count from this share of all, and this many noise scales
 
 # --- The core
 CORE_SHARE = 0.9  # leaves room for noise and stray points; the bounds are far wider than the core
