@@ -5,16 +5,19 @@ The lead is the best published method's error over ours, so above 1 is better th
 
 import csv
 import json
+from itertools import product
 from pathlib import Path
 from statistics import fmean, geometric_mean
 from tempfile import TemporaryDirectory
 from types import ModuleType
 
+import duckdb
 import numpy as np
 
 import dpsql
 from benchmarks.comparison import Errors, leads, parse_options, plot_errors, print_peer_wins
 from benchmarks.support import print_table, run_dpsql, run_python, scorer
+from dpsql.arrays import Floats
 from dpsql.db.arrow import arrow_table
 from dpsql.places.box import Box
 from dpsql.points.options import Options
@@ -22,6 +25,12 @@ from dpsql.points.options import Options
 EPSILONS = (0.1, 1.0)
 TIMED_SET = "gb-postcodes"
 NO_BOUNDS = "refine, no bounds"
+GLOBE = Box(-180, -90, 180, 90)
+CITIES = {
+    "uber-nyc": Box(-74.3, 40.5, -73.7, 40.95),
+    "chicago-assaults": Box(-87.95, 41.6, -87.5, 42.05),
+    "divvy": Box(-87.85, 41.6, -87.5, 42.1),
+}
 
 
 def errors_on(score: ModuleType, name: str, runs: list[str], releases: int) -> dict[str, Errors]:
@@ -49,6 +58,47 @@ def errors_on(score: ModuleType, name: str, runs: list[str], releases: int) -> d
                     found[run][name, epsilon, size] = fmean(error[size] for error in errors)
     print(*(f"{run}, {name}, ε = {e:g}: {n:,} cells" for (run, _, e), n in sizes.items()), sep="\n")
     return found
+
+
+def city_error(
+    score: ModuleType, points: Floats, bounds: Box | None, city: Box, epsilon: float, releases: int
+) -> float:
+    """The mean absolute error of range counts within `city`."""
+    within = points[((points >= city[:2]) & (points < city[2:])).all(axis=1)]
+    queries = {"all": np.vstack(list(score.workload(within, city, 300).values()))}
+    truth, errors = score.truth(points, queries)["all"], []
+    with dpsql.connect(":memory:") as db:
+        db.load(arrow_table({"x": points[:, 0], "y": points[:, 1]}), "points")
+        for _ in range(releases):
+            release = db.release_points(
+                "points", epsilon, protect="row", coordinates="lonlat", bounds=bounds, replace=True
+            )
+            cells = release.table("cells").select(*Box._fields, "count").fetchnumpy()
+            answers = score.answer(np.column_stack(list(cells.values())), queries)["all"]
+            errors.append(np.abs(answers - truth).mean())
+    return fmean(errors)
+
+
+def print_wide_bounds(score: ModuleType, yardstick: Path, releases: int) -> None:
+    """Each city in its own bounds and in wider ones, and as a tenth of the rows beside another."""
+    cities = {}
+    for name in CITIES:
+        table = duckdb.read_parquet(str(yardstick / "tables" / f"{name}.parquet"))
+        cities[name] = np.column_stack(list(table.select("x, y").fetchnumpy().values()))
+    first, second, _ = CITIES
+    tenth = np.random.default_rng(0).permutation(cities[second])[: len(cities[first]) // 9]
+    cases = [(name, points, points, CITIES[name]) for name, points in cities.items()]
+    cases.append(
+        (f"{second} beside {first}", tenth, np.vstack([cities[first], tenth]), CITIES[second])
+    )
+    rows: list[list[object]] = []
+    for (name, alone, points, city), epsilon in product(cases, EPSILONS):
+        own = city_error(score, alone, city, city, epsilon, releases)
+        wide = [city_error(score, points, box, city, epsilon, releases) for box in (GLOBE, None)]
+        rows.append([name, f"{epsilon:g}", own, *(error / own for error in wide)])
+    print_table(
+        ["city", "ε", "error in own bounds", "globe, over own", "no bounds, over own"], rows
+    )
 
 
 def peer_errors(yardstick: Path, sizes: list[str], method: str | None = None) -> Errors:
@@ -107,6 +157,7 @@ def main() -> None:
     print_table(["lead", *groups], rows)
     if "refine" in ours:
         print_peer_wins("refine", leads(best, ours["refine"]))
+        print_wide_bounds(score, yardstick, options.releases)
     if options.plot:
         lines = {run: errors for run, errors in ours.items() if run != NO_BOUNDS}
         plot_errors(lines | {"best peer": best}, "relative error, geometric mean", options.plot)

@@ -21,6 +21,9 @@ _QUERIES = 4000  # of each size
 _LONGEST_ASPECT = 4.0
 # Under private bounds, the view drops this share of the count on each side, then adds a margin.
 _TAIL, _MARGIN = 0.02, 0.25
+# It first drops what lies this many times the width of the central part away from it.
+_CROWD_TAIL, _CROWD_REACH = 0.2, 64
+_FILLED = 1 / 64  # given bounds are the view unless the crowd spans less of both their sides
 
 
 def occupied_cells(release: Release) -> Columns:
@@ -30,21 +33,32 @@ def occupied_cells(release: Release) -> Columns:
 
 
 def view_of(release: Release, cells: Columns) -> Box:
-    """The given bounds, or where the count lies: private bounds are far wider than the data."""
+    """Where the main crowd lies, or the given bounds unless they are far wider than that."""
     parameters = release.about["parameters"]
     bounds = Box(*parameters["bounds"])
-    if parameters["bounds_given"] or not len(cells["count"]):
+    if not len(cells["count"]):
         return bounds
 
     def axis(name: str, limits: tuple[float, float]) -> tuple[float, float]:
-        low, high = (
-            np.quantile(cells[name + end], share, weights=cells["count"], method="inverted_cdf")
-            for end, share in (("min", _TAIL), ("max", 1 - _TAIL))
-        )
+        lows, highs, counts = cells[name + "min"], cells[name + "max"], cells["count"]
+        low, high = _central(lows, highs, counts, _CROWD_TAIL)
+        reach = _CROWD_REACH * (high - low)
+        near = (highs > low - reach) & (lows < high + reach)
+        low, high = _central(lows[near], highs[near], counts[near], _TAIL)
         margin = _MARGIN * (high - low)
-        return max(float(low - margin), limits[0]), min(float(high + margin), limits[1])
+        return max(low - margin, limits[0]), min(high + margin, limits[1])
 
-    return Box.from_axes(*map(axis, "xy", bounds.axes))
+    view = Box.from_axes(*map(axis, "xy", bounds.axes))
+    filled = max(np.ptp(view.axes, axis=1) / np.ptp(bounds.axes, axis=1))
+    return bounds if parameters["bounds_given"] and filled > _FILLED else view
+
+
+def _central(lows: Floats, highs: Floats, counts: Floats, tail: float) -> tuple[float, float]:
+    low, high = (
+        float(np.quantile(ends, share, weights=counts, method="inverted_cdf"))
+        for ends, share in ((lows, tail), (highs, 1 - tail))
+    )
+    return low, high
 
 
 def released_lattice(release: Release, view: Box) -> Floats:

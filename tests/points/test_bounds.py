@@ -62,7 +62,7 @@ def test_too_few_points_give_a_release_over_the_whole_map(db, coordinates, east)
 @pytest.mark.parametrize("method", ["adaptive-grid", "logical-grid", "refine"])
 def test_rows_outside_private_bounds_stay_off_the_map(db, method):
     points = np.random.default_rng(0).normal(0, 1, (200_000, 2))
-    points[:10_000] += 5000
+    points[:10_000] += 5e6
     db.load(point_table(points), "visits")
     release = db.release_points("visits", 1, one_row_per_person=True, method=method)
     assert release.table("cells").sum("count").fetchall()[0][0] == pytest.approx(190_000, abs=300)

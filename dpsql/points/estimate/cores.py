@@ -28,23 +28,18 @@ class Core(NamedTuple):
         area = math.prod(high - low for low, high in self.box.axes)
         return -math.log2(max(area, 4.0 ** (tuning.FEWEST_LEVELS - quadtree.MAX_DEPTH))) / 2
 
-    def gaps(self, boxes: Floats) -> Floats:
-        """How far each box is from the core along either axis: negative if they overlap."""
-        west, south, east, north = self.box
-        across = np.maximum(west - boxes[:, 2], boxes[:, 0] - east)
-        return np.maximum(across, np.maximum(south - boxes[:, 3], boxes[:, 1] - north))
-
     def is_near(self, boxes: Floats, depth: int) -> Bools:
-        return self.gaps(boxes) < tuning.RING_CELLS / 2 ** (depth + 1)
+        return _gaps(self.box, boxes) < tuning.RING_CELLS / 2 ** (depth + 1)
 
 
 def core_depths(cores: Sequence[Core], cells: Ints) -> Floats:
-    """For each cell, the depth of the smallest square that is as large as a core and reaches it."""
+    """For each cell, the depth of bounds that would suit the nearest core and hold the cell."""
     depths = np.zeros(len(cells))
-    if small := [core for core in cores if core.depth > 0]:
+    if small := [core for core in cores if core.depth > tuning.CORE_SLACK]:
         boxes = quadtree.boxes(cells)
         for core in small:
-            depths = np.maximum(depths, -np.log2(np.maximum(core.gaps(boxes), 2**-core.depth)))
+            reach = np.maximum(_gaps(core.box, boxes), 2**-core.depth)
+            depths = np.maximum(depths, -np.log2(reach) - tuning.CORE_SLACK)
     return depths
 
 
@@ -68,19 +63,39 @@ def survey_cut(cores: Sequence[Core], has_room: Callable[[Ints], Bools]) -> Ints
 def cores_within(core: Core, cut: Ints, reading: NoisyCounts, total: float) -> list[Core]:
     """Much smaller cores that together hold most of this one's points, or none."""
     boxes = quadtree.boxes(cut)
-    inside = core.gaps(boxes) < 0
+    inside = _gaps(core.box, boxes) < 0
     boxes, counts = boxes[inside], reading.values[inside]
-    noise = reading.scales[0] * (math.log(len(counts)) + tuning.SURVEY_DOUBT)
-    full = boxes[counts > max(noise, tuning.LEAST_CORE_SHARE * total)]
+    full = boxes[counts > max(_doubt(reading, len(counts)), tuning.FULL_SHARE * total)]
     # A crowd may spill into the next cell without filling it.
     padded = (full + (full[:, 2:3] - full[:, :1]) * [-1, -1, 1, 1]).clip(0, 1)
-    found = [Core(box, 0) for box in _joined(padded)]
     found = [
-        inner._replace(count=max(float(counts[inner.gaps(boxes) < 0].sum()), noise))
-        for inner in found
-        if inner.depth >= core.depth + tuning.LEAST_ZOOM
+        inner
+        for inner in _counted(_joined(padded), boxes, counts)
+        if inner.depth >= core.depth + tuning.LEAST_ZOOM and inner.count > tuning.FAIR_SHARE * total
     ]
     return found if sum(inner.count for inner in found) > tuning.ZOOM_SHARE * core.count else []
+
+
+def cores_beside(core: Core, cut: Ints, reading: NoisyCounts, total: float) -> list[Core]:
+    """Cells outside the core that hold a fair share of all points."""
+    boxes = quadtree.boxes(cut)
+    fair = reading.values > max(_doubt(reading, len(cut)), tuning.FAIR_SHARE * total)
+    return _counted(_joined(boxes[fair & (_gaps(core.box, boxes) >= 0)]), boxes, reading.values)
+
+
+def _doubt(reading: NoisyCounts, cells: int) -> float:
+    """What noise alone seldom reaches in any of so many cells."""
+    return float(reading.scales[0]) * (math.log(cells) + tuning.SURVEY_DOUBT)
+
+
+def _counted(places: list[Box], boxes: Floats, counts: Floats) -> list[Core]:
+    return [Core(box, float(counts[_gaps(box, boxes) < 0].sum())) for box in places]
+
+
+def _gaps(box: Box, boxes: Floats) -> Floats:
+    """How far each of `boxes` is from the box along either axis: negative if they overlap."""
+    across = np.maximum(box.xmin - boxes[:, 2], boxes[:, 0] - box.xmax)
+    return np.maximum(across, np.maximum(box.ymin - boxes[:, 3], boxes[:, 1] - box.ymax))
 
 
 def _joined(boxes: Floats) -> list[Box]:
@@ -88,7 +103,7 @@ def _joined(boxes: Floats) -> list[Box]:
     joined = boxes[:0]
     for box in boxes:
         around = box
-        while (meets := Core(Box(*around), 0).gaps(joined) < 0).any():
+        while (meets := _gaps(Box(*around), joined) < 0).any():
             group = np.vstack([joined[meets], around])
             around = np.append(group[:, :2].min(axis=0), group[:, 2:].max(axis=0))
             joined = joined[~meets]

@@ -50,7 +50,7 @@ class Splitting:
         """Nothing else is known yet, so take each core to be evenly filled."""
         boxes, split = quadtree.boxes(level.cells), np.zeros(len(level.cells), np.bool_)
         for core in self.cores:
-            depth = level.depth - core.depth
+            depth = level.depth - max(core.depth - tuning.CORE_SLACK, 0)
             if depth < tuning.FEWEST_LEVELS or core.count / 4**depth > self._threshold(0, depth):
                 split |= core.is_near(boxes, level.depth)
         return split & has_room(self.least, level.cells)

@@ -30,11 +30,12 @@ def make_map(rows: measure.Rows, options: Options) -> Contents:
         activity = Activity.of(measure.people_by_rows(points, sizes, epsilon))
         cap = int(unit.max_points or best_cap(activity, float(rows.accountant.remaining)))
         points = measure.capped(points, cap)
-    total = measure.total(points, points.accountant.remaining * tuning.TOTAL_SHARE)
+    rough = options.method == "refine" and options.bounds is not None
+    share = tuning.ROUGH_TOTAL_SHARE if rough else tuning.TOTAL_SHARE
+    total = measure.total(points, points.accountant.remaining * share)
     if options.bounds is None:
         margins = tuning.REFINE_MARGINS if options.method == "refine" else (tuning.GRID_MARGIN,)
-        box, core = find_bounds(points, total, lonlat, *margins)
-        points = measure.within(points, box)
+        box, core, points = find_bounds(points, total, lonlat, *margins)
     left_out = measure.left_out(points)
     outside = float(left_out.values[1]) if core else 0.0
     hierarchy = _divide(points, replace(total, values=total.values - outside), box, core, options)

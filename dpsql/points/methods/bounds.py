@@ -19,8 +19,8 @@ def find_bounds(
     lonlat: bool,
     margin: float,
     far_margin: float | None = None,
-) -> tuple[Box, Box | None]:
-    """Bounds `margin` times as wide as a core that holds most points, and that core within them.
+) -> tuple[Box, Box | None, measure.Points]:
+    """Bounds `margin` times as wide as a core that holds most points, that core, and their points.
 
     The core is given in the bounds' unit square. Too few points give no core, and all the map.
     If those bounds miss many points, `far_margin` is taken instead, and all of that is the core.
@@ -32,24 +32,26 @@ def find_bounds(
     )
     limits = _GLOBE if lonlat else PLANE
     if epsilon * points < tuning.LEAST_SIGNAL:
-        return limits, None
+        return limits, None, measure.within(private, limits)
     if lonlat:
         longitudes = measure.axis_histogram(private, "x", LONGITUDES.axes[0], epsilon)
         turn, crowd = extent.turn_of_the_globe(longitudes)
         limits = Box.from_axes(turn, _GLOBE.axes[1])
-        private = measure.within(private, limits)
+        turned = measure.within(private, limits)
         if extent.width(crowd) < tuning.FILLED * extent.width(LONGITUDES.axes[0]):
-            crowd = _zoom(private, "x", crowd, epsilon)
-        crowds = [crowd, _zoom(private, "y", limits.axes[1], epsilon)]
+            crowd = _zoom(turned, "x", crowd, epsilon)
+        crowds = [crowd, _zoom(turned, "y", limits.axes[1], epsilon)]
     else:
         crowds = [
             _zoom(private, axis, _whole_view(private, axis, epsilon), epsilon) for axis in "xy"
         ]
     cores = extent.padded_towards_square(crowds)
     box = _around(cores, margin, limits)
-    if far_margin and box != limits and _misses_many(measure.within(private, box), total, epsilon):
-        return _around(cores, far_margin, limits), UNIT_SQUARE
-    return box, Box.from_axes(*map(_in_unit, cores, box.axes))
+    boxed = measure.within(private, box)
+    if far_margin and box != limits and _misses_many(boxed, total, epsilon):
+        box = _around(cores, far_margin, limits)
+        return box, UNIT_SQUARE, measure.within(private, box)
+    return box, Box.from_axes(*map(_in_unit, cores, box.axes)), boxed
 
 
 def _around(cores: list[Interval], margin: float, limits: Box) -> Box:

@@ -11,7 +11,7 @@ from dpsql.db.udf import run_udf
 from dpsql.places.box import Box
 from dpsql.points import measure, quadtree
 from dpsql.points.cell_size import LeastCell
-from dpsql.points.estimate.cores import UNIT_SQUARE, Core, cores_within, survey_cut
+from dpsql.points.estimate.cores import UNIT_SQUARE, Core, cores_beside, cores_within, survey_cut
 from dpsql.points.estimate.descent import descend
 from dpsql.points.estimate.merge import group_cells
 from dpsql.points.estimate.network import trained_network
@@ -53,7 +53,7 @@ def _find_cores(
     for number in range(1, tuning.MOST_SURVEYS + 1):
         cut = survey_cut(new, partial(has_room, least))
         reading = read(f"finding dense places, survey {number}", cut, epsilon)
-        outer, new = new, []
+        outer, new = new, cores_beside(whole, cut, reading, whole.count) if number == 1 else []
         for core in outer:
             inner = cores_within(core, cut, reading, whole.count)
             surveyed.append(core._replace(count=core.count - sum(part.count for part in inner)))

@@ -6,6 +6,7 @@ The network's weights are in estimate/network.npz.
 from fractions import Fraction
 
 # --- Surveys, which find the cores
+# Chosen on the points yardstick, and on two cities in the globe's bounds.
 # A survey's epsilon times the number of points. The first shows a cell with 3% of them; under the
 # second, even one with a third of them may be missed.
 SURVEY_SIGNAL, LEAST_SURVEY_SIGNAL = 300, 30
@@ -13,9 +14,10 @@ SURVEY_SHARES = Fraction(1, 500), Fraction(1, 40)  # the least and most of what 
 MOST_SURVEYS = 6
 SURVEY_LEVELS = 5  # below the core
 SURVEY_DOUBT = 2  # noise fills some cell of a core in one survey of 2·e^this
-LEAST_CORE_SHARE = 0.01  # of all points, in one cell
+FULL_SHARE, FAIR_SHARE = 0.005, 0.04  # of all points: the least in a core's cells, and in a core
 LEAST_ZOOM = 2  # smaller cores count if they are this many levels deeper...
-ZOOM_SHARE = 0.7  # ...and together hold this share of the larger one
+ZOOM_SHARE = 0.8  # ...and together hold this share of the larger one
+CORE_SLACK = 2  # bounds that suit a core are this many levels larger
 
 # --- Splitting
 # Tuned on the points yardstick, as one setting for all its data sets and epsilons.

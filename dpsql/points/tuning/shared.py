@@ -9,8 +9,9 @@ from fractions import Fraction
 SIZES_SHARE = Fraction(1, 5)  # at epsilon 1, some 40 people of one size stand out from the noise
 MOSTLY_NOISE = 300  # rows × epsilon: under it, a typical range count is off by most of itself
 TOTAL_SHARE = Fraction(1, 50)  # of what is left, for the total count
+ROUGH_TOTAL_SHARE = Fraction(1, 200)  # for `refine` in given bounds, where it only sizes a grid
 # How much wider than their core private bounds are. Empty space costs `refine` little, and even
-# grids much. Its second margin is for points far from the crowd, and leaves 11 levels below the core.
+# grids much. The second margin takes in distant points, and leaves 11 levels below the core.
 REFINE_MARGINS, GRID_MARGIN = (32, 2**13), 3
 
 # --- Bounds
