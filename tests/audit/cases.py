@@ -195,6 +195,16 @@ def pacific(**options) -> Case:
     return replace(case, name=name).using(method="refine", epsilon=8, **options)
 
 
+def two_towns() -> Case:
+    """The smaller lies outside the first bounds that are found. The unit visits both."""
+    crowd = town() / 10
+    crowd[::8] += (100, 40)
+    case = points(
+        "two towns", crowd, [(100.05, 40.05), (0.05, 0.05)], "given cap", "private lonlat"
+    )
+    return case.using(method="refine", epsilon=12)
+
+
 def commuter() -> Case:
     """A third of all rows are in the period. The unit's others lie on its rims, and far away."""
 
@@ -260,7 +270,7 @@ def all_cases(generated: int, quick: bool = False) -> Iterator[Case]:
     modes = product(range(generated), PROTECTIONS, EXTENTS)
     maps = hard_points() + [generated_points(seed, *mode[1:]) for seed, mode in enumerate(modes)]
     yield from (bridged_cliques(), fine_knots(), large_graph())
-    yield from (pacific(), pacific(bounds=(170, -10, -170, 10)))
+    yield from (pacific(), pacific(bounds=(170, -10, -170, 10)), two_towns())
     yield from other_sources()
     yield from handed_out()
     yield from (on_public_nodes(case, spare=2).using(epsilon=20) for case in graphs)

@@ -114,6 +114,12 @@ def test_the_audit_reaches_fine_knots(case):
     assert knots[-2] < 1.7 * knots[-3]
 
 
+def test_the_audit_reaches_a_distant_town():
+    with cases.two_towns().release(with_unit=True) as release:
+        assert release.about["parameters"]["bounds"][2] > 101
+        assert release.about["parameters"]["depth"] > 12
+
+
 def test_the_audit_reaches_bounds_across_the_antimeridian():
     with cases.pacific().release(with_unit=True) as release:
         west, _, east, _ = release.about["parameters"]["bounds"]
