@@ -198,7 +198,7 @@ def pacific(**options) -> Case:
 def two_towns() -> Case:
     """The smaller lies outside the first bounds that are found. The unit visits both."""
     crowd = town() / 10
-    crowd[::8] += (100, 40)
+    crowd[3::12] += (100, 40)
     case = points(
         "two towns", crowd, [(100.05, 40.05), (0.05, 0.05)], "given cap", "private lonlat"
     )

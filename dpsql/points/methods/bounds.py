@@ -23,7 +23,7 @@ def find_bounds(
     """Bounds `margin` times as wide as a core that holds most points, that core, and their points.
 
     The core is given in the bounds' unit square. Too few points give no core, and all the map.
-    If those bounds miss many points, `far_margin` is taken instead, and all of that is the core.
+    With `far_margin`, bounds that miss many points grow to it, or to the globe, and are all core.
     """
     points = max(float(total.values[0]), 1)
     epsilon = min(
@@ -49,7 +49,7 @@ def find_bounds(
     box = _around(cores, margin, limits)
     boxed = measure.within(private, box)
     if far_margin and box != limits and _misses_many(boxed, total, epsilon):
-        box = _around(cores, far_margin, limits)
+        box = limits if lonlat else _around(cores, far_margin, limits)
         return box, UNIT_SQUARE, measure.within(private, box)
     return box, Box.from_axes(*map(_in_unit, cores, box.axes)), boxed
 

@@ -11,7 +11,7 @@ MOSTLY_NOISE = 300  # rows × epsilon: under it, a typical range count is off by
 TOTAL_SHARE = Fraction(1, 50)  # of what is left, for the total count
 ROUGH_TOTAL_SHARE = Fraction(1, 200)  # for `refine` in given bounds, where it only sizes a grid
 # How much wider than their core private bounds are. Empty space costs `refine` little, and even
-# grids much. The second margin takes in distant points, and leaves 11 levels below the core.
+# grids much. The second margin takes in a plane's distant points, and leaves 11 levels below.
 REFINE_MARGINS, GRID_MARGIN = (32, 2**13), 3
 
 # --- Bounds
@@ -19,10 +19,10 @@ REFINE_MARGINS, GRID_MARGIN = (32, 2**13), 3
 # points; under the second, noise can pass for a cluster.
 WANTED_SIGNAL, LEAST_SIGNAL = 120, 40
 LARGEST_SHARE = Fraction(1, 24)  # of what is left, for one histogram
-MOST_ZOOMS = 7  # each narrows the view up to 32 times; with the shares above, ε/4 always remains
+MOST_ZOOMS = 7  # each narrows the view up to 32 times; with the shares above, ε/5 always remains
 FILLED = 1 / 8  # of the view
-CHECK_COST = 2  # histograms, for counting the points that the bounds miss
-MANY, CHECK_DOUBT = 0.01, 6  # those count from this share of all, and this many noise scales
+CHECK_COST = 3  # histograms, for counting the points that the bounds miss
+MANY, CHECK_DOUBT = 0.01, 12  # those count from this share of all, and this many noise scales
 
 # --- The core
 CORE_SHARE = 0.9  # leaves room for noise and stray points; the bounds are far wider than the core
