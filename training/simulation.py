@@ -56,7 +56,7 @@ def measure(rng: Generator, census: Census, epsilon: float, share: Share) -> tup
 
     total = reading("total", np.array([quadtree.ROOT]), np.array([TOTAL_SHARE * epsilon]))
     whole = Core(UNIT_SQUARE, total.values[0])
-    rules = Splitting((1 - TOTAL_SHARE) * epsilon, whole.count, [whole])
+    rules = Splitting((1 - TOTAL_SHARE) * epsilon, whole.points, [whole])
     cuts: list[Ints] = []
 
     def read(step: str, cut: Ints) -> NoisyCounts:

@@ -20,7 +20,7 @@ UNIT_SQUARE = Box(0.0, 0.0, 1.0, 1.0)
 
 class Core(NamedTuple):
     box: Box  # within the unit square
-    count: float
+    points: float
 
     @property
     def depth(self) -> float:
@@ -71,9 +71,10 @@ def cores_within(core: Core, cut: Ints, reading: NoisyCounts, total: float) -> l
     found = [
         inner
         for inner in _counted(_joined(padded), boxes, counts)
-        if inner.depth >= core.depth + tuning.LEAST_ZOOM and inner.count > tuning.FAIR_SHARE * total
+        if inner.depth >= core.depth + tuning.LEAST_ZOOM
+        and inner.points > tuning.FAIR_SHARE * total
     ]
-    return found if sum(inner.count for inner in found) > tuning.ZOOM_SHARE * core.count else []
+    return found if sum(inner.points for inner in found) > tuning.ZOOM_SHARE * core.points else []
 
 
 def cores_beside(core: Core, cut: Ints, reading: NoisyCounts, total: float) -> list[Core]:

@@ -51,7 +51,7 @@ class Splitting:
         boxes, split = quadtree.boxes(level.cells), np.zeros(len(level.cells), np.bool_)
         for core in self.cores:
             depth = level.depth - max(core.depth - tuning.CORE_SLACK, 0)
-            if depth < tuning.FEWEST_LEVELS or core.count / 4**depth > self._threshold(0, depth):
+            if depth < tuning.FEWEST_LEVELS or core.points / 4**depth > self._threshold(0, depth):
                 split |= core.is_near(boxes, level.depth)
         return split & has_room(self.least, level.cells)
 

@@ -31,7 +31,7 @@ def refine(
     whole = Core(core or UNIT_SQUARE, float(total.values[0]))
     read = measure.cut_reader(private, tuning.ROUND_UNITS, whole.depth)
     cores = _find_cores(read, whole, private.accountant.remaining, least)
-    rules = Splitting(float(private.accountant.remaining), whole.count, cores, least)
+    rules = Splitting(float(private.accountant.remaining), whole.points, cores, least)
     sharing = Sharing(trained_network(), rules.epsilon)
     tree = grow_tree(total, read, rules, sharing)
     cells, counts = _consistent_cells(tree, rules, sharing)
@@ -46,17 +46,17 @@ def _find_cores(
 ) -> list[Core]:
     """Survey each core on a coarse grid, and zoom in while its points lie in much smaller ones."""
     low, high = (budget * share for share in tuning.SURVEY_SHARES)
-    epsilon = min(max(Fraction(tuning.SURVEY_SIGNAL, max(round(whole.count), 1)), low), high)
-    if epsilon * whole.count < tuning.LEAST_SURVEY_SIGNAL:
+    epsilon = min(max(Fraction(tuning.SURVEY_SIGNAL, max(round(whole.points), 1)), low), high)
+    if epsilon * whole.points < tuning.LEAST_SURVEY_SIGNAL:
         return [whole]
     surveyed, new = [], [whole]
     for number in range(1, tuning.MOST_SURVEYS + 1):
         cut = survey_cut(new, partial(has_room, least))
         reading = read(f"finding dense places, survey {number}", cut, epsilon)
-        outer, new = new, cores_beside(whole, cut, reading, whole.count) if number == 1 else []
+        outer, new = new, cores_beside(whole, cut, reading, whole.points) if number == 1 else []
         for core in outer:
-            inner = cores_within(core, cut, reading, whole.count)
-            surveyed.append(core._replace(count=core.count - sum(part.count for part in inner)))
+            inner = cores_within(core, cut, reading, whole.points)
+            surveyed.append(core._replace(points=core.points - sum(part.points for part in inner)))
             new += inner
         if not new:
             break
