@@ -5,6 +5,7 @@ from fractions import Fraction
 from dpsql.places.box import LONGITUDES, PLANE, Box, rounded_out
 from dpsql.points import measure
 from dpsql.points.estimate import extent
+from dpsql.points.estimate.cores import UNIT_SQUARE
 from dpsql.points.estimate.extent import Interval
 from dpsql.points.tuning import shared as tuning
 from dpsql.privacy.noisy import NoisyCounts
@@ -13,11 +14,16 @@ _GLOBE = Box(-180.0, -90.0, 180.0, 90.0)
 
 
 def find_bounds(
-    private: measure.Points, total: NoisyCounts, lonlat: bool, margin: float
-) -> tuple[Box, Box | None]:
-    """Bounds `margin` times as wide as a core that holds most points, and that core within them.
+    private: measure.Points,
+    total: NoisyCounts,
+    lonlat: bool,
+    margin: float,
+    far_margin: float | None = None,
+) -> tuple[Box, Box | None, measure.Points]:
+    """Bounds `margin` times as wide as a core that holds most points, that core, and their points.
 
     The core is given in the bounds' unit square. Too few points give no core, and all the map.
+    With `far_margin`, bounds that miss many points grow to it, or to the globe, and are all core.
     """
     points = max(float(total.values[0]), 1)
     epsilon = min(
@@ -26,25 +32,37 @@ def find_bounds(
     )
     limits = _GLOBE if lonlat else PLANE
     if epsilon * points < tuning.LEAST_SIGNAL:
-        return limits, None
+        return limits, None, measure.within(private, limits)
     if lonlat:
         longitudes = measure.axis_histogram(private, "x", LONGITUDES.axes[0], epsilon)
         turn, crowd = extent.turn_of_the_globe(longitudes)
         limits = Box.from_axes(turn, _GLOBE.axes[1])
-        private = measure.within(private, limits)
+        turned = measure.within(private, limits)
         if extent.width(crowd) < tuning.FILLED * extent.width(LONGITUDES.axes[0]):
-            crowd = _zoom(private, "x", crowd, epsilon)
-        crowds = [crowd, _zoom(private, "y", limits.axes[1], epsilon)]
+            crowd = _zoom(turned, "x", crowd, epsilon)
+        crowds = [crowd, _zoom(turned, "y", limits.axes[1], epsilon)]
     else:
         crowds = [
             _zoom(private, axis, _whole_view(private, axis, epsilon), epsilon) for axis in "xy"
         ]
     cores = extent.padded_towards_square(crowds)
-    x, y = (
-        extent.clipped(rounded_out(extent.widened(core, margin), 2), axis)
-        for core, axis in zip(cores, limits.axes, strict=True)
-    )
-    return Box.from_axes(x, y), Box.from_axes(_in_unit(cores[0], x), _in_unit(cores[1], y))
+    box = _around(cores, margin, limits)
+    boxed = measure.within(private, box)
+    if far_margin and box != limits and _misses_many(boxed, total, epsilon):
+        box = limits if lonlat else _around(cores, far_margin, limits)
+        return box, UNIT_SQUARE, measure.within(private, box)
+    return box, Box.from_axes(*map(_in_unit, cores, box.axes)), boxed
+
+
+def _around(cores: list[Interval], margin: float, limits: Box) -> Box:
+    wide = (rounded_out(extent.widened(core, margin), 2) for core in cores)
+    return Box.from_axes(*map(extent.clipped, wide, limits.axes))
+
+
+def _misses_many(boxed: measure.Points, total: NoisyCounts, epsilon: Fraction) -> bool:
+    inside = measure.total(boxed, epsilon * tuning.CHECK_COST, "bounds: count within them")
+    doubt = tuning.CHECK_DOUBT * max(inside.scales[0], total.scales[0])
+    return bool(total.values[0] - inside.values[0] > max(doubt, tuning.MANY * total.values[0]))
 
 
 def _whole_view(private: measure.Points, axis: str, epsilon: Fraction) -> Interval:
