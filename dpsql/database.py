@@ -25,7 +25,7 @@ from dpsql.privacy.epsilon import Epsilon, parse_epsilon
 from dpsql.privacy.periods import Calendar
 from dpsql.releases import store
 from dpsql.releases.kinds import KINDS, part_of
-from dpsql.releases.release import Release, open_release
+from dpsql.releases.release import Release, open_release, parsed_about
 from dpsql.runtime.arguments import Location, check_location, check_text, checked
 from dpsql.runtime.forks import INHERITED
 from dpsql.runtime.progress import step
@@ -130,8 +130,8 @@ class Database:
     def list(self) -> builtins.list[dict[str, Any]]:
         """The name and `about` of every release."""
         with catalog.own_cursor(self.connection) as cursor:
-            releases = [open_release(self.connection, name) for name in store.names(cursor)]
-        return [{"name": release.name, **release.about} for release in releases]
+            abouts = store.abouts(cursor)
+        return [{"name": name, **parsed_about(about)} for name, about in abouts.items()]
 
     @checked
     def show(self, name: str) -> Release:

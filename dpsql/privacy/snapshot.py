@@ -13,7 +13,7 @@ from duckdb.func import ARROW
 
 from dpsql.arrays import Columns
 from dpsql.db import catalog
-from dpsql.db.arrow import arrow_table
+from dpsql.db.arrow import arrow_table, numpy_array
 from dpsql.db.catalog import Connection
 from dpsql.db.statements import identifier
 from dpsql.errors import DpsqlError
@@ -21,6 +21,10 @@ from dpsql.errors import DpsqlError
 # Grouping in an array is about three times as fast as by hash. Each thread fills its own, outside
 # DuckDB's memory limit, so this keeps them all within about 600 MB.
 _ARRAY_SLOTS = 2**25 - 1
+
+_BATCH_ROWS = 2**17
+_COPY_SHARE = 4  # a copy outside DuckDB may take its memory limit divided by this
+_SIZES = ("bytes", "KiB", "MiB", "GiB", "TiB", "PiB")
 
 _CAUSES: dict[type, str] = {
     duckdb.OutOfMemoryException: (
@@ -31,6 +35,7 @@ _CAUSES: dict[type, str] = {
         "A file could not be read or written. Check the source's files and the free disk space."
     ),
 }
+_KINDS = {"Out of Memory Error": duckdb.OutOfMemoryException, "IO Error": duckdb.IOException}
 _UNKNOWN_CAUSE = (
     "Reading the source failed. DuckDB's message is withheld, since it may quote a value: "
     "to see it, select from the source with `dpsql sql`."
@@ -46,6 +51,7 @@ class Snapshot(ABC):
 
     rows: str  # for a FROM clause: the source's inputs, under their names and typed by role
     in_place = False  # every reading of `rows` is quick, and sure to give the same ones
+    in_file = False  # they are a Parquet file's: quick to count, but it may change at any time
     stores_rows = True  # if not, each fetch works out again the `keep`s that it reads
     same_as = "="  # in a join, true of just those ids that GROUP BY puts together
 
@@ -79,12 +85,38 @@ class LocalSnapshot(Snapshot):
 
     same_as = "IS NOT DISTINCT FROM"  # `=` can fail on a nested id with a NULL in it
 
-    def __init__(self, cursor: Connection, rows: str, in_place: bool = False) -> None:
-        self.cursor, self.rows, self.in_place = cursor, rows, in_place
+    def __init__(
+        self, cursor: Connection, rows: str, in_place: bool = False, in_file: bool = False
+    ) -> None:
+        self.cursor, self.rows, self.in_place, self.in_file = cursor, rows, in_place, in_file
+
+    def size_of(self, rows: str) -> int:
+        """For choosing among ways to the same answer, and nothing else."""
+        with errors_withheld():
+            return int(catalog.scalar(self.cursor, f"SELECT count(*) FROM {rows}"))
+
+    @property
+    def spare_bytes(self) -> float:
+        """What a copy of the rows may take, on top of DuckDB's own memory."""
+        limit = catalog.scalar(self.cursor, "SELECT current_setting('memory_limit')")
+        number, _, unit = limit.partition(" ")
+        return float(number) * 1024.0 ** _SIZES.index(unit) / _COPY_SHARE if unit in _SIZES else 0
+
+    def batches(self, query: str) -> Iterator[Columns]:
+        """A query's rows, of numbers without NULLs, in any order."""
+        self.cursor.execute("SET SESSION preserve_insertion_order = false")
+        self.cursor.execute("SET SESSION streaming_buffer_size = '32MB'")  # or threads would wait
+        with errors_withheld():
+            try:
+                for batch in self.cursor.sql(query).to_arrow_reader(_BATCH_ROWS):
+                    yield {name: numpy_array(batch[name]) for name in batch.schema.names}
+            except (OSError, pa.ArrowException) as error:  # Arrow passes on only DuckDB's text
+                kinds = (kind for start, kind in _KINDS.items() if str(error).startswith(start))
+                raise next(kinds, duckdb.Error)() from None
+        self.cursor.execute("SET SESSION preserve_insertion_order = true")
 
     def prepare_to_count(self, rows: str) -> None:
-        with errors_withheld():
-            size = catalog.scalar(self.cursor, f"SELECT count(*) FROM {rows}")
+        size = self.size_of(rows)
         threads = catalog.scalar(self.cursor, "SELECT current_setting('threads')")
         bits = min(size, _ARRAY_SLOTS // threads).bit_length()
         self.cursor.execute(f"SET SESSION perfect_ht_threshold = {bits}")

@@ -57,7 +57,8 @@ def run(
         if isinstance(found, Path):
             home = held.enter_context(scratch_database()) if options.dry_run else cursor
             with step("Loading the file"):
-                loaded = load(home, found, table=table_for(home, found), replace=True, **reading)
+                table = table_for(home, found)
+                loaded = load(home, found, table=table, replace=True, may_view=True, **reading)
             source, notes = find_table(home, loaded.table), loaded.notes
         else:
             source = found.vetted(options.trust_view)
@@ -71,6 +72,7 @@ def run(
             kept = [*kept_files(connection), *with_parts(read)]
             outline = Outline(name, kind, *request.outline())
             check_target([outline], options.out, options.replace, kept)
+        source.check_readable()
         if options.dry_run:
             return dry_run(kind, charge, options, request, source, notes)
 

@@ -33,7 +33,7 @@ class Release:
         self.connection = connection
         self.receipt: tuple[str, ...] = ()  # for the custodian, and not part of the release
         self.name, self.schema = name, catalog.qualified(cursor, name)
-        self.about = about | {"parameters": json.loads(about["parameters"])}
+        self.about = about
         self.kind: str = about["kind"]
         notes = about["notes"].splitlines()
         self.warnings = [note for note in notes if note.startswith(store.WARNING)]
@@ -101,5 +101,10 @@ def open_release(connection: Connection, name: str) -> Release:
     with catalog.own_cursor(connection) as cursor:
         name = store.find(cursor, name)
         (about,) = catalog.records(cursor, f"FROM {catalog.qualified(cursor, name)}.about")
-        check_format(about["format_version"], "release")
+        about = parsed_about(about)
         return part_of(about["kind"], "Release")(connection, cursor, name, about)
+
+
+def parsed_about(stored: dict[str, Any]) -> dict[str, Any]:
+    check_format(stored["format_version"], "release")
+    return stored | {"parameters": json.loads(stored["parameters"])}

@@ -63,14 +63,23 @@ def names(cursor: Connection) -> list[str]:
     return [name for (name,) in rows.fetchall()]
 
 
-def release_ids(cursor: Connection) -> dict[str, str]:
-    """By name, in one query however many there are."""
+def abouts(cursor: Connection, columns: str = "*") -> dict[str, dict[str, Any]]:
+    """These columns of each release's `about`, by name, in one query however many there are."""
     database = catalog.qualified(cursor)
-    query = " UNION ALL ".join(
-        f"SELECT {literal(name)}, release_id FROM {database}.{identifier(name)}.about"
+    query = " UNION ALL BY NAME ".join(
+        f"SELECT {literal(name)} AS name, {columns} FROM {database}.{identifier(name)}.about"
         for name in names(cursor)
     )
-    return dict(cursor.execute(query).fetchall()) if query else {}
+    if not query:
+        return {}
+    with catalog.own_cursor(cursor) as plain:
+        plain.execute("PRAGMA disable_optimizer")  # it would take longer than the reading
+        rows = catalog.records(plain, query)
+    return {row.pop("name"): row for row in sorted(rows, key=lambda row: row["name"])}
+
+
+def release_ids(cursor: Connection) -> dict[str, str]:
+    return {name: about["release_id"] for name, about in abouts(cursor, "release_id").items()}
 
 
 def find(cursor: Connection, name: str) -> str:
@@ -109,16 +118,18 @@ def check_name(cursor: Connection, name: str, replace: bool) -> None:
     _check_only_ours(cursor, name)
 
 
-def users_objects(cursor: Connection) -> list[tuple[str, str]]:
-    """The schema and name of everything in the database that is no part of a release."""
+def users_objects(cursor: Connection, only: str | None = None) -> list[tuple[str, str]]:
+    """The schema and name of everything that is no part of a release, in all schemas or one."""
     kinds = {
         name: catalog.scalar(cursor, f"SELECT kind FROM {catalog.qualified(cursor, name)}.about")
         for name in names(cursor)
+        if only is None or name.lower() == only.lower()
     }
     found = cursor.execute(statement("releases/objects")).fetchall()
     return [
         (schema, name)
         for schema, name, note in found
+        if only is None or schema.lower() == only.lower()
         if schema not in kinds or not part_of(kinds[schema], "Release").owns(name, note)
     ]
 
@@ -126,7 +137,7 @@ def users_objects(cursor: Connection) -> list[tuple[str, str]]:
 def _check_only_ours(cursor: Connection, name: str) -> None:
     about = f"{catalog.qualified(cursor, name)}.about"
     check_format(catalog.scalar(cursor, f"SELECT format_version FROM {about}"), "release")
-    others = [item for schema, item in users_objects(cursor) if schema.lower() == name.lower()]
+    others = [item for _, item in users_objects(cursor, name)]
     if others:
         raise DpsqlError(
             f"The release {name!r} also holds {', '.join(others)}, which dpsql did not create "

@@ -13,11 +13,11 @@ from dpsql.db import catalog
 from dpsql.db.catalog import Connection
 from dpsql.db.sql_types import is_numeric
 from dpsql.db.statements import identifier, readable, statement
-from dpsql.errors import DpsqlError, UsageError
+from dpsql.errors import DpsqlError, FileError, UsageError
 from dpsql.sources.columns import coordinate_columns
 from dpsql.sources.inputs import Inputs, Role, typed_rows
 from dpsql.sources.load.column_types import not_a_coordinate, unsettled_marker
-from dpsql.sources.load.origins import Origin, origin_of
+from dpsql.sources.load.origins import Origin, is_view, origin_of
 from dpsql.sources.source import Lineage, Source, dotted_parts
 from dpsql.sources.views.passed_on import stored_column
 from dpsql.sources.views.text_columns import loaded_columns
@@ -32,6 +32,7 @@ class LocalSource(Source):
     connection: Connection
     relation: str  # quoted and qualified
     unshared: bool = False  # temporary or uncommitted, so no other cursor sees the rows
+    in_file: bool = False  # the view that a release made of a large Parquet file
     origins: tuple[Origin, ...] = ()  # of the tables that `load` made: itself, or those it reads
     loaded_as: dict[str, str | None] = field(default_factory=dict)  # a view's column -> a table's
 
@@ -90,6 +91,21 @@ class LocalSource(Source):
                 ) from None
         return source
 
+    def check_readable(self) -> None:
+        """Loading it would have found the damage. DuckDB's message may quote a value."""
+        if not self.in_file:
+            return
+        columns = ", ".join(identifier(each.column) for each in self.inputs.values())
+        with catalog.own_cursor(self.connection) as cursor:
+            try:
+                catalog.scalar(cursor, f"SELECT max(hash({columns})) FROM {self.relation}")
+            except (duckdb.InterruptException, duckdb.OutOfMemoryException):
+                raise
+            except duckdb.Error:
+                raise FileError(
+                    f"Cannot read {self.file}, which may be damaged. `dpsql load` says why."
+                ) from None
+
     def clock(self, column: str) -> str | None:
         with catalog.ASKING:
             stored = stored_column(self.connection, self.relation, list(self.types).index(column))
@@ -136,9 +152,8 @@ class LocalSource(Source):
                 for column, role, _ in self.inputs.values()
             )
             in_place = relation in starmap(identifier, stored) and not parsed
-            yield LocalSnapshot(
-                cursor, typed_rows(relation, self.inputs, self.types, self.period), in_place
-            )
+            rows = typed_rows(relation, self.inputs, self.types, self.period)
+            yield LocalSnapshot(cursor, rows, in_place, self.in_file)
 
 
 def find_table(connection: Connection, name: str) -> LocalSource:
@@ -168,6 +183,7 @@ def _describe(connection: Connection, name: str) -> LocalSource:
         types=dict(zip(described.columns, map(str, described.types), strict=True)),
         origins=(origin,) if origin else (),
         file=Path(origin.path) if origin and origin.path else None,
+        in_file=origin is not None and is_view(connection, table),
         unshared=database == "temp" or _in_transaction(connection),
     )
 

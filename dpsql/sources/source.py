@@ -69,6 +69,9 @@ class Source(ABC):
             return None
         return definition and hashlib.sha256(definition.encode()).hexdigest()[:16]
 
+    def check_readable(self) -> None:  # noqa: B027 - most sources have no file to fail
+        """After `reading`: refuse a damaged file, before the charge."""
+
     def during(self, period: Period | None) -> Self:
         """After `reading`, which must copy rows and have the input `time`."""
         return replace(self, period=period)

@@ -1,3 +1,3 @@
 -- The caller has checked that any table of this name is one that dpsql loaded.
-CREATE OR REPLACE TABLE {table} AS
+CREATE OR REPLACE {kind} {table} AS
 {query}

@@ -1,9 +1,8 @@
 -- The current schema's tables and views, or only the one of a given name.
--- A view gets no comment: it is never something that dpsql loaded.
 WITH relations AS (
     SELECT database_name, schema_name, table_name AS name, comment FROM duckdb_tables()
     UNION ALL
-    SELECT database_name, schema_name, view_name, NULL FROM duckdb_views() WHERE NOT internal
+    SELECT database_name, schema_name, view_name, comment FROM duckdb_views() WHERE NOT internal
 )
 SELECT name, comment
 FROM relations

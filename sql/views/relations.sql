@@ -17,6 +17,6 @@ SELECT
     )
 FROM duckdb_tables() AS tables
 UNION ALL
-SELECT database_name, schema_name, view_name, in_search_path(database_name, schema_name), true, NULL, sql
+SELECT database_name, schema_name, view_name, in_search_path(database_name, schema_name), true, comment, sql
 FROM duckdb_views()
 WHERE NOT internal

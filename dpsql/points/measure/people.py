@@ -23,7 +23,9 @@ def capped(raw: RawPoints, max_points: int) -> RawPoints:
     """
     allowed = double(max_points * UNIT)
     query = raw.query("weighted", allowed=allowed, unit=UNIT, same_as=raw.snapshot.same_as)
-    raw.snapshot.keep("raw_weighted", query)
-    return replace(
-        raw, rows="raw_weighted", unit=UNIT, accountant=raw.accountant.per_row(max_points)
-    )
+    rows = "raw_weighted"
+    if raw.read_once:
+        rows = f"({query}) AS {rows}"
+    else:
+        raw.snapshot.keep(rows, query)
+    return replace(raw, rows=rows, unit=UNIT, accountant=raw.accountant.per_row(max_points))

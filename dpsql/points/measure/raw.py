@@ -9,8 +9,13 @@ from typing import Self
 from dpsql.arrays import Columns, Ints
 from dpsql.db.statements import double, statement
 from dpsql.places.box import LONGITUDES, Box
+from dpsql.points.measure.ordered import BYTES_A_ROW, OrderedPoints
+from dpsql.points.quadtree import MAX_DEPTH
 from dpsql.privacy.noisy import NoisyCounts
 from dpsql.privacy.sealed import Raw
+from dpsql.privacy.snapshot import LocalSnapshot, Snapshot
+
+_BEYOND_CUTS = ("axis_histogram", "grid_counts")
 
 
 @dataclass(frozen=True)
@@ -22,8 +27,11 @@ class RawPoints(Raw):
     lonlat: bool = False
     unit: int = 1  # if it is more, rows have a `weight`, of which this much counts as one row
     before: "RawPoints | None" = None  # the same rows, before the box was narrowed
+    only_cuts: bool = False  # no step but totals and cuts of this box will count the rows
+    copied_rows: int | None = None  # about how many there are, if `ordered` has room for them
 
     def within(self, box: Box) -> Self:
+        assert not self.only_cuts
         weight = ", weight" if self.unit > 1 else ""
         query = point_rows(self.rows, box if self.lonlat else None, weight)
         return replace(self, rows=f"({query}) AS boxed_rows", box=box, before=self)
@@ -33,17 +41,21 @@ class RawPoints(Raw):
         return self.accountant.laplace(step, exact, epsilon, self.unit, unit=self.unit)
 
     def query(self, name: str, **fragments: object) -> str:
-        """sql/points/NAME.sql, which may use `{rows}` and three more fragments.
+        """sql/points/NAME.sql, which may use `{rows}` and four more fragments.
 
         `{inside}` is true of the rows within the box. `{points}` has (u, v) in [0, 1)² for each.
-        `{count}` adds up rows, in multiples of 1/unit.
+        `{count}` adds up rows, in multiples of 1/unit. `{all_rows}` has (u, v) for any row.
         """
+        assert not (self.only_cuts and name in _BEYOND_CUTS)
         edges = self.box.as_sql()
         common = {"rows": self.rows, "inside": f"({statement('points/inside', **edges)})"}
         common["count"] = "CAST(sum(weight) AS BIGINT)" if self.unit > 1 else "count(*)"
         below_one = double(math.nextafter(1, 0))
-        points = statement("points/within", below_one=below_one, **common, **edges)
-        return statement(f"points/{name}", points=f"({points})", **common, **fragments)
+        points, all_rows = (
+            f"({statement('points/within', below_one=below_one, **common | wanted, **edges)})"
+            for wanted in ({}, {"inside": "true"})
+        )
+        return statement(f"points/{name}", points=points, all_rows=all_rows, **common, **fragments)
 
     def fetch(
         self, name: str, public: dict[str, Columns] | None = None, **fragments: object
@@ -51,8 +63,23 @@ class RawPoints(Raw):
         """Run a `query`, with the `public` tables at hand under their names."""
         return self.snapshot.fetch(self.query(name, **fragments), public)
 
+    @property
+    def read_once(self) -> bool:
+        """Whether `ordered` answers every step, so that `rows` need not be the same twice."""
+        return self.only_cuts and self.copied_rows is not None
+
+    @cached_property
+    def ordered(self) -> OrderedPoints | None:
+        if self.copied_rows is None or not isinstance(self.snapshot, LocalSnapshot):
+            return None
+        weighted = self.unit > 1
+        query = self.query("finest_squares", side=double(2**MAX_DEPTH), weight=", weight" * weighted)
+        return OrderedPoints(self.snapshot.batches(query), self.copied_rows, weighted)
+
     @cached_property
     def totals(self) -> Columns:
+        if self.read_once and self.ordered:
+            return self.ordered.totals
         return self.fetch("totals")
 
 
@@ -62,15 +89,31 @@ def point_rows(source: str, around: Box | None, other_columns: str = "") -> str:
     return f"SELECT {x} AS x, y{other_columns} FROM {source}"
 
 
-def read_points(source: Raw, box: Box, lonlat: bool = False, people: bool = False) -> RawPoints:
-    snapshot, rows = source.snapshot, "raw_rows"
+def read_points(
+    source: Raw, box: Box, lonlat: bool = False, people: bool = False, *, only_cuts: bool = False
+) -> RawPoints:
+    """A file may change, so its rows are read once: into `ordered`, or else into a `keep`."""
+    snapshot = source.snapshot
     query = point_rows(snapshot.rows, box if lonlat else None, ", person" * people)
-    if snapshot.in_place:
-        rows = f"({query}) AS raw_rows"
-    else:
-        snapshot.keep(rows, query)
-    snapshot.prepare_to_count(rows)
-    raw = RawPoints(snapshot, source.accountant, rows, box, lonlat)
+    raw = RawPoints(
+        snapshot, source.accountant, f"({query}) AS raw_rows", box, lonlat, only_cuts=only_cuts
+    )
+    if snapshot.in_file and not people:
+        direct = replace(raw, copied_rows=_rows_to_copy(snapshot, raw.rows))
+        if direct.read_once:
+            return direct
+    if not snapshot.in_place:
+        snapshot.keep("raw_rows", query)
+        raw = replace(raw, rows="raw_rows")
+    snapshot.prepare_to_count(raw.rows)
     if people:
         snapshot.keep("raw_people", raw.query("people"))
-    return raw
+    return replace(raw, copied_rows=_rows_to_copy(snapshot, raw.rows))
+
+
+def _rows_to_copy(snapshot: Snapshot, rows: str) -> int | None:
+    """The exact size chooses between two ways to the same counts, so it steers no result."""
+    if not isinstance(snapshot, LocalSnapshot):
+        return None
+    size = snapshot.size_of(rows)
+    return size if size * BYTES_A_ROW <= snapshot.spare_bytes else None

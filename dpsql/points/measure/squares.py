@@ -1,9 +1,11 @@
 """Exact counts for cuts of a quadtree, summed from the counts of small squares.
 
+This is for rows that are in another engine, or too many for `RawPoints.ordered`.
 The squares are kept between cuts, and only blocks where a cut divides an occupied square are
 counted again. So the data steers which queries run, but never what they add up to.
 """
 
+from functools import cached_property
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -83,10 +85,14 @@ class Zoom(NamedTuple):
 
 class SquareCounter:
     def __init__(self, raw: RawPoints, grid_depth: int) -> None:
-        self._raw, depth = raw, min(grid_depth, MAX_DEPTH)
-        found = raw.fetch("block_counts", side=double(2**depth), blocks=4**depth)
+        self._raw, self._grid_depth = raw, min(grid_depth, MAX_DEPTH)
+
+    @cached_property
+    def _known(self) -> Squares:
+        depth = self._grid_depth
+        found = self._raw.fetch("block_counts", side=double(2**depth), blocks=4**depth)
         depths = np.full(len(found["block"]), depth)
-        self._known = Squares.at(*np.divmod(found["block"], 2**depth), depths, found["points"])
+        return Squares.at(*np.divmod(found["block"], 2**depth), depths, found["points"])
 
     def exact_counts(self, cut: Ints) -> Ints:
         """The points in each cell of a cut in Morton order."""
@@ -94,6 +100,8 @@ class SquareCounter:
         ends = starts + (1 << 2 * (MAX_DEPTH - depths))
         if not np.array_equal(np.append(0, ends), np.append(starts, 4**MAX_DEPTH)):
             raise AssertionError("The cells do not tile the square")
+        if self._raw.ordered:
+            return self._raw.ordered.counts_from(starts)
         while True:
             holders = np.searchsorted(ends, self._known.starts, side="right")
             divided = self._known.depths < depths[holders]

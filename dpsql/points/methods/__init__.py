@@ -22,7 +22,8 @@ from dpsql.releases.store import ONE_ROW_EACH, Contents
 def make_map(rows: measure.Rows, options: Options) -> Contents:
     """The steps that all methods share, around the one that divides the map."""
     box, lonlat, unit = options.usable_box, options.lonlat, options.unit
-    points = measure.read_points(rows, box, lonlat, isinstance(unit, Person))
+    only_cuts = options.method == "refine" and options.bounds is not None
+    points = measure.read_points(rows, box, lonlat, isinstance(unit, Person), only_cuts=only_cuts)
     activity = cap = core = None
     if isinstance(unit, Person):
         sizes = sizes_around(unit.max_points or 1)

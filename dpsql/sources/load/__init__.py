@@ -17,9 +17,11 @@ from dpsql.sources.load.column_types import unsettled_marker
 from dpsql.sources.load.files import files_in, is_pattern, stem_and_suffix, table_parts
 from dpsql.sources.load.formats import reader_for, refuse_options
 from dpsql.sources.load.objects import read_object
-from dpsql.sources.load.origins import Origin, mark_loaded, origin_of, table_comments
+from dpsql.sources.load.origins import Origin, is_view, mark_loaded, origin_of, table_comments
 from dpsql.sources.load.rows import Rows, discard_staged
 from dpsql.sources.load.text_file import check_encoding
+
+LARGEST_COPIED = 100_000_000  # bytes of Parquet; copying more would take most of a release's time
 
 
 @dataclasses.dataclass(frozen=True)
@@ -43,11 +45,13 @@ def load(
     layer: str | None = None,
     replace: bool = False,
     strict: bool = False,
+    may_view: bool = False,
 ) -> Loaded:
     """Copy files, a DataFrame, Arrow table or networkx graph into a table, whole or not at all.
 
     `strict` is for a table whose use is not known yet: it refuses an NA among any numbers, and a
     needless option. A release refuses an NA only among its ids, and may have two files for one.
+    With `may_view`, a large Parquet file gets a view instead, unless it has a table already.
     """
     path = _existing_file(data) if isinstance(data, str | PathLike) else None
     if path is None and format is not None:
@@ -75,7 +79,8 @@ def load(
             raise unsettled_marker(rows.spoiled[0], rows.origin.unsettled[rows.spoiled[0]])
         with catalog.transaction(connection):
             _check_name_is_free(connection, table, replace)  # It may have been taken meanwhile.
-            loaded = _store(connection, rows, table, path)
+            large = rows.viewable and path is not None and _is_large(path)
+            loaded = _store(connection, rows, table, path, may_view and large)
     except (duckdb.Error, OSError) as error:
         kind = FileError if path else DpsqlError
         cause = str(error).partition("\n")[0]
@@ -93,6 +98,8 @@ def table_for(connection: Connection, path: Path) -> str:
             break
         origin = origin_of(connection, name)
         if origin and origin.path == str(path.resolve()):
+            if is_view(connection, name):
+                break
             table = catalog.qualified(connection, "main", name)
             if origin.rows in (None, catalog.scalar(connection, f"SELECT count(*) FROM {table}")):
                 break
@@ -147,13 +154,22 @@ def _check_name_is_free(connection: Connection, table: str, replace: bool) -> No
             )
 
 
-def _store(connection: Connection, rows: Rows, table: str, path: Path | None) -> Loaded:
+def _is_large(path: Path) -> bool:
+    return path.is_file() and path.stat().st_size > LARGEST_COPIED
+
+
+def _store(
+    connection: Connection, rows: Rows, table: str, path: Path | None, as_view: bool
+) -> Loaded:
     # In full, because a temporary table of the same name would be found first.
     [(database, schema)] = connection.sql("SELECT current_database(), current_schema()").fetchall()
     target = identifier(database, schema, table)
-    creation = statement("load/create_table", table=target, query=rows.query)
-    count = catalog.scalar(connection, creation)
+    if is_view(connection, table):
+        connection.execute(f"DROP VIEW {target}")
+    kind = "VIEW" if as_view and not table_comments(connection, table) else "TABLE"
+    connection.execute(statement("load/create_table", kind=kind, table=target, query=rows.query))
+    count = catalog.scalar(connection, f"SELECT count(*) FROM {target}")
     file = str(path.resolve()) if path else None
-    mark_loaded(connection, target, dataclasses.replace(rows.origin, path=file, rows=count))
+    mark_loaded(connection, target, dataclasses.replace(rows.origin, path=file, rows=count), kind)
     described = connection.execute(f"DESCRIBE {target}").fetchall()
     return Loaded(table, count, {name: kind for name, kind, *_ in described}, rows.notes)

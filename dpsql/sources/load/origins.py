@@ -29,9 +29,9 @@ class Origin:
             return None
 
 
-def mark_loaded(connection: Connection, quoted_table: str, origin: Origin) -> None:
+def mark_loaded(connection: Connection, quoted_table: str, origin: Origin, kind: str = "TABLE") -> None:
     comment = literal(_MARK + json.dumps(asdict(origin)))
-    connection.execute(f"COMMENT ON TABLE {quoted_table} IS {comment}")
+    connection.execute(f"COMMENT ON {kind} {quoted_table} IS {comment}")
 
 
 def loaded_files(connection: Connection) -> dict[str, Path]:
@@ -45,6 +45,11 @@ def loaded_files(connection: Connection) -> dict[str, Path]:
 
 def origin_of(connection: Connection, table: str) -> Origin | None:
     return next(map(Origin.from_comment, table_comments(connection, table).values()), None)
+
+
+def is_view(connection: Connection, name: str) -> bool:
+    query = statement("load/views_named", name=literal(name))
+    return bool(connection.execute(query).fetchall())
 
 
 def table_comments(connection: Connection, name: str | None = None) -> dict[str, str | None]:

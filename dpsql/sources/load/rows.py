@@ -23,6 +23,7 @@ class Rows:
     notes: tuple[str, ...] = ()
     origin: Origin = field(default_factory=lambda: Origin(None, False))  # `load` adds path and rows
     spoiled: tuple[str, ...] = ()  # its unsettled columns that would be numbers without the marker
+    viewable: bool = False  # the query reads one file, and would do so in any later session
 
 
 def discard_staged(connection: Connection) -> None:

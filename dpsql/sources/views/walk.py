@@ -90,11 +90,14 @@ class Walk:
         if relation in self._seen:
             return
         self._seen.add(relation)
-        if not relation.is_view:
+        origin = Origin.from_comment(relation.comment)
+        if origin or not relation.is_view:
             self.tables.add(relation[:3])
-        if origin := Origin.from_comment(relation.comment):
+        if origin:
             self.files |= {Path(origin.path), *files_named(origin.path)} if origin.path else set()
             self.origins[relation[:3]] = origin
+            if relation.is_view:  # all of one file, as if it had been loaded
+                return
         if relation.sql:
             self._sql(relation.sql, Scope(relation))
         elif relation.is_view:
