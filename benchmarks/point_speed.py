@@ -23,15 +23,17 @@ from dpsql.points.options import Options
 BOUNDS = Box(0, 0, 1, 1)
 TOWNS = 5000
 COUNTRYSIDE = 0.1  # the share of points that lie anywhere
+SPREAD_COUNTRYSIDE = 0.9
 ROWS_A_PERSON, PERSON_SPREAD = 10, 1.3  # people's activity is log-normal, with this deviation
 BATCH = 2_000_000
 SMALL_ROWS = 1_000_000
 MEMORY_LIMIT = "2GB"
-PARTS = ("rows", "person", "memory", "parquet", "smartnoise", "methods")
+LOW_CAP = 2  # most people have more rows
+PARTS = ("rows", "spread", "person", "cap", "memory", "parquet", "smartnoise", "methods")
 GROUP_BY = "SELECT floor(x * 1024), floor(y * 1024), count(*) FROM {} GROUP BY ALL"
 
 
-def clustered_points(rows: int) -> Iterator[Columns]:
+def clustered_points(rows: int, countryside: float = COUNTRYSIDE) -> Iterator[Columns]:
     """Towns of very different sizes all over the map. Rows come in no order of place or person."""
     generator = np.random.default_rng(0)
     centres, sizes = generator.random((TOWNS, 2)), 1 / np.arange(10, TOWNS + 10)
@@ -41,7 +43,7 @@ def clustered_points(rows: int) -> Iterator[Columns]:
     generator.shuffle(people)
     for person in np.split(people, range(BATCH, rows, BATCH)):
         town = generator.choice(TOWNS, len(person), p=_shares(sizes))
-        spread = np.where(generator.random(len(town)) < COUNTRYSIDE, 1, widths[town])
+        spread = np.where(generator.random(len(town)) < countryside, 1, widths[town])
         x, y = (centres[town].T + spread * generator.standard_normal((2, len(town)))) % 1
         yield {"x": x, "y": y, "person": person}
 
@@ -50,14 +52,14 @@ def _shares(weights: np.ndarray) -> np.ndarray:
     return weights / weights.sum()
 
 
-def database(folder: Path, rows: int) -> Path:
+def database(folder: Path, rows: int, spread: bool = False) -> Path:
     """A DuckDB file with the table `points`, made unless an earlier run left it."""
-    file = folder / f"points_{rows}.duckdb"
+    file = folder / f"{'spread' if spread else 'points'}_{rows}.duckdb"
     if not file.exists():
         draft = file.with_suffix(".draft")
         with duckdb.connect(draft) as connection:
             connection.execute("CREATE OR REPLACE TABLE points (x DOUBLE, y DOUBLE, person BIGINT)")
-            for batch in clustered_points(rows):
+            for batch in clustered_points(rows, SPREAD_COUNTRYSIDE if spread else COUNTRYSIDE):
                 connection.from_arrow(arrow_table(batch)).insert_into("points")
         draft.rename(file)
     return file
@@ -73,7 +75,7 @@ class Timer:
         return min(run() for _ in range(self._repeats))
 
     def release(self, file: Path, *options: str, source: object = "points") -> Cost:
-        unit = () if "--person" in options else ("--one-row-per-person",)
+        unit = () if "--person" in options else ("--protect", "row")
         command = "release", "points", source, "--db", file, "--epsilon", 1, BOUNDS.flag()
         return self.fastest(
             lambda: run_dpsql(*command, *unit, *options, "--replace", folder=self.folder)
@@ -94,14 +96,25 @@ def large_rows(timer: Timer, rows: int, parts: list[str]) -> Iterator[list[objec
     file, size, grid = database(timer.folder, rows), f"{rows:,} rows", "1024×1024 GROUP BY"
     plain, ours = timer.group_by(file), timer.release(file)
     yield compared(size, ours, grid, plain)
-    if "person" in parts:
+    if {"person", "cap"} & set(parts):
         people = timer.release(file, "--person", "person")
         yield compared(f"{size}, `--person`", people, "without it", ours)
+    if "cap" in parts:
+        capped = timer.release(file, "--person", "person", "--max-points", str(LOW_CAP))
+        work = f"{size}, `--person`, `--max-points {LOW_CAP}`"
+        yield compared(work, capped, "no `--max-points`", people)
+        yield compared(work, capped, "neither", ours)
     if "memory" in parts:
         with patch.dict(os.environ, DPSQL_MEMORY_LIMIT=MEMORY_LIMIT):
             yield compared(f"{size}, {MEMORY_LIMIT} limit", timer.release(file), grid, plain)
             people = timer.release(file, "--person", "person")
             yield compared(f"{size}, {MEMORY_LIMIT} limit, `--person`", people, "neither", ours)
+
+
+def spread_row(timer: Timer, rows: int) -> list[object]:
+    file = database(timer.folder, rows, spread=True)
+    work = f"{rows:,} rows, widely spread"
+    return compared(work, timer.release(file), "1024×1024 GROUP BY", timer.group_by(file))
 
 
 def parquet_row(timer: Timer, rows: int) -> list[object]:
@@ -121,7 +134,7 @@ def smartnoise_row(timer: Timer, python: Path) -> list[object]:
 
     def release() -> Cost:
         started = time.perf_counter()
-        db.release_points("points", 1, one_row_per_person=True, bounds=BOUNDS, replace=True)
+        db.release_points("points", 1, protect="row", bounds=BOUNDS, replace=True)
         return Cost(time.perf_counter() - started, 0)
 
     def smartnoise() -> Cost:
@@ -158,8 +171,10 @@ def main() -> None:
         timer = Timer(Path(name).resolve(), options.repeats)
         timer.folder.mkdir(parents=True, exist_ok=True)
         rows: list[list[object]] = []
-        if {"rows", "person", "memory"} & set(options.parts):
+        if {"rows", "person", "cap", "memory"} & set(options.parts):
             rows += large_rows(timer, options.rows, options.parts)
+        if "spread" in options.parts:
+            rows.append(spread_row(timer, options.rows))
         if "parquet" in options.parts:
             rows.append(parquet_row(timer, options.rows))
         if "smartnoise" in options.parts and options.smartnoise:

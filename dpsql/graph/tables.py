@@ -62,6 +62,7 @@ def write_graph(
     if traits.group:
         store.insert(cursor, f"{schema}.group_mixing", _group_mixing(ends, traits))
     store.insert(cursor, f"{schema}.edges", edges)
+    del edges, ends  # large graphs peak here
     store.insert(cursor, f"{schema}.nodes", nodes)
     _count_by_degree(cursor, schema, degrees.astype(np.int32)[graph.edges.T])
     write_measurements(cursor, schema, readings)
@@ -105,11 +106,14 @@ def _sorted_ties(graph: SyntheticGraph, traits: Traits) -> tuple[Ints, Floats | 
 
 
 def _on_fresh_ids(ends: Ints, columns: Columns) -> tuple[pa.Table, pa.Table]:
-    """Edges and nodes on ids 0..n-1 with no gaps."""
+    """Edges and nodes on ids 0..n-1 with no gaps. The `ends` are renumbered in place."""
     used = columns["degree"] > 0
     ids = np.cumsum(used) - 1
     nodes = {name: values[used] for name, values in ({"id": ids} | columns).items()}
-    return arrow_table({"src": ids[ends[:, 0]], "dst": ids[ends[:, 1]]}), arrow_table(nodes)
+    src, dst = ends.T
+    for end in (src, dst):
+        end[:] = ids[end]
+    return arrow_table({"src": src, "dst": dst}), arrow_table(nodes)
 
 
 def _on_listed_ids(

@@ -12,7 +12,7 @@ import pyarrow as pa
 from duckdb.func import ARROW
 
 from dpsql.arrays import Columns
-from dpsql.db import catalog
+from dpsql.db import catalog, memory
 from dpsql.db.arrow import arrow_table, numpy_array
 from dpsql.db.catalog import Connection
 from dpsql.db.statements import identifier
@@ -57,6 +57,9 @@ class Snapshot(ABC):
 
     def prepare_to_count(self, rows: str) -> None:  # noqa: B027 - most engines need nothing
         """Tune the engine to group these rows by numbers from a small range."""
+
+    def finish(self) -> None:  # noqa: B027 - another engine's memory is not ours
+        """No step reads anything from here on, so the `keep`s may go."""
 
     @abstractmethod
     def offer(self, name: str, public: pa.Table) -> str:
@@ -139,6 +142,14 @@ class LocalSnapshot(Snapshot):
     def keep(self, name: str, query: str) -> None:
         with errors_withheld():
             self.cursor.execute(f"CREATE TEMPORARY TABLE {name} AS {query}")
+        if memory.holds_much(self.cursor):
+            memory.return_freed()
+
+    def finish(self) -> None:
+        large = memory.holds_much(self.cursor)
+        self.cursor.close()  # so that a later reading fails, and cannot see other rows
+        if large:
+            memory.return_freed()
 
     def fetch(self, query: str, public: dict[str, Columns] | None = None) -> Columns:
         with errors_withheld():

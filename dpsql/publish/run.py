@@ -6,7 +6,7 @@ from fractions import Fraction
 from pathlib import Path
 from typing import Any
 
-from dpsql.db import catalog
+from dpsql.db import catalog, memory
 from dpsql.db.catalog import Connection
 from dpsql.db.opening import scratch_database
 from dpsql.db.statements import plain_name
@@ -77,6 +77,8 @@ def run(
             return dry_run(kind, charge, options, request, source, notes)
 
         paid = pay_and_store(connection, kind, charge, options, request, source)
+        if options.out is not None and memory.holds_much(cursor):
+            memory.return_freed()
         release = open_release(connection, name)
         release.receipt = (
             columns_read(charge.columns),

@@ -127,6 +127,7 @@ def rows_read_anew(monkeypatch):
             real(snapshot, name, query)
 
     _wrap(monkeypatch, LocalSnapshot, "keep", keep)
+    monkeypatch.setattr(LocalSnapshot, "spare_bytes", 0)  # or the rows would be read only once
     _wrap(monkeypatch, SquareCounter, "exact_counts", exact_counts)
 
 

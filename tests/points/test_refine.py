@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -51,14 +53,16 @@ def random_cut(rng, points):
     return cells[quadtree.morton_order(cells)]
 
 
+@pytest.mark.parametrize("copied_rows", [None, 1])
 @pytest.mark.parametrize("seed", range(12))
-def test_counts_are_exact_and_a_row_changes_one_of_them_by_one(seed):
+def test_counts_are_exact_and_a_row_changes_one_of_them_by_one(seed, copied_rows):
     rng = np.random.default_rng(seed)
     on_edges = rng.integers(2**6, size=(10, 2)) / 2.0 ** rng.integers(6, 25, (10, 2))
     points = rng.permutation(np.vstack([on_edges, np.nextafter(on_edges, 0), rng.random((9, 2))]))
     grid_depth = int(rng.integers(27))
     with raw_points(points) as raw, raw_points(points[1:]) as neighbour:
-        counters = [SquareCounter(side, grid_depth) for side in (raw, neighbour)]
+        sides = (replace(side, copied_rows=copied_rows) for side in (raw, neighbour))
+        counters = [SquareCounter(side, grid_depth) for side in sides]
         for cut in (random_cut(rng, points) for _ in range(4)):  # later ones reuse squares
             counts, fewer = (counter.exact_counts(cut) for counter in counters)
             assert counts.tolist() == brute_force(points, quadtree.boxes(cut)).tolist()

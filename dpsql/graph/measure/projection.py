@@ -65,6 +65,7 @@ def read_in_turn(rows: Raw) -> OrderedGraph:
     snapshot.keep(_EDGES, statement("graph/marked_edges", source=snapshot.rows, **marks))
     nodes = statement("graph/nodes", edges=_EDGES)
     found = snapshot.fetch(statement("graph/edges_in_turn", edges=_EDGES, nodes=nodes))
+    snapshot.finish()
     return OrderedGraph(snapshot, rows.accountant, np.array([found["first"], found["second"]]))
 
 

@@ -51,10 +51,20 @@ class RawGraph(Raw):
     def clustering(self) -> Columns:
         return self._of_triangles("clustering", clustering_by_arcs)
 
+    @property
+    def _arcs(self) -> Columns:
+        return self._fetch("arcs", f"SELECT low, high FROM {_TABLES['arcs']}")
+
+    def fetch_all(self) -> None:
+        """What a plain graph's methods read, so that DuckDB's tables can make room for building."""
+        self.fetched.update(
+            degree_counts=self.degree_counts, joint_degrees=self.joint_degrees, arcs=self._arcs
+        )
+        self.snapshot.finish()
+
     def _of_triangles(self, name: str, compiled: Callable[..., Columns]) -> Columns:
         if name not in self.fetched and isinstance(self.snapshot, LocalSnapshot):
-            arcs = self.snapshot.fetch(f"SELECT low, high FROM {_TABLES['arcs']}")
-            self.fetched[name] = compiled(**arcs)
+            self.fetched[name] = compiled(**self._arcs)
         return self._fetch(name)
 
     @property
@@ -136,7 +146,10 @@ def read_graph(rows: Raw, traits: Traits = PLAIN, *, needs_triangles: bool = Tru
     for name in ("nodes", "arcs"):
         snapshot.keep(_TABLES[name], statement(f"graph/{name}", **_TABLES))
     if snapshot.stores_rows:
-        return RawGraph(snapshot, rows.accountant)
+        raw = RawGraph(snapshot, rows.accountant)
+        if isinstance(snapshot, LocalSnapshot) and traits.is_plain and traits.nodes is None:
+            raw.fetch_all()
+        return raw
     # Where no rows can be stored, one query makes all statistics describe the same graph.
     wanted = ["degree_counts", "joint_degrees", *["triangles", "clustering"] * needs_triangles]
     queries = {name: _statistic(name) for name in wanted}

@@ -49,7 +49,7 @@ def build_communities(
         closure = replace(closure, by_chance=by_chance)
     tightness = _first_tightness(classes, mixing, closure, modularity)
     aim = closure.triangles
-    best, best_order, best_miss = np.zeros((0, 2), dtype=np.int64), order, np.inf
+    best, best_order, best_miss = np.zeros((0, 2), dtype=np.int32), order, np.inf
     affordable = int(tuning.TRIAL_EDGES / (mixing.sum() + 1))
     for _ in range(np.clip(affordable, tuning.FEWEST_TRIALS, tuning.MOST_TRIALS)):
         local = min(most_local, _local_share(classes, mixing, tightness, modularity))
@@ -60,12 +60,14 @@ def build_communities(
             wiring = Wiring(*nodes, trial)
             wiring.link_partly_locally(mixing, local, tightness)
             edges = wiring.edges()
+            del wiring  # large graphs peak here
         made = _triangles_by_class(edges, classes, closure.wedges)
         shortfall = np.log((closure.triangles.sum() + 10) / (made.sum() + 10))
         class_miss = np.abs(made - closure.triangles) / (closure.wedges + 1)
         miss = tuning.TOTAL_WEIGHT * abs(shortfall) + np.average(class_miss, weights=classes.sizes)
         if miss < best_miss:
-            best, best_order, best_miss = edges, order, miss
+            best, best_order, best_miss = edges.astype(np.int32), order, miss
+        del edges
         if miss < tuning.CLOSE_ENOUGH:
             break
         if shortfall > 0 and np.average(tightness, weights=made + 1) > 0.9:
@@ -81,6 +83,7 @@ def build_communities(
         aim = aim * np.exp(np.clip(1.5 * shortfall, -0.4, 0.4) * np.cbrt(aim / (aim.max() + 1)))
         tightness = _adjusted(tightness, made, aim, closure.by_chance, classes)
     edges = best_order[best]
+    del best
     if grouping:
         edges = place_by_groups(edges, classes.degrees, grouping.groups, grouping.ends, generator)
     return place_leftovers(edges, classes.degrees, generator)

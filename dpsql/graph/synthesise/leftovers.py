@@ -20,7 +20,8 @@ def place_leftovers(
     If so many nodes are on a `first_side`, x and v are among them, and u and y are not.
     """
     nodes = len(degrees)
-    keys = np.sort(unordered(*edges.T))
+    keys = unordered(*edges.T)
+    keys.sort()
     missing = degrees - np.bincount(edges.ravel("K"), minlength=nodes)
     stubs = np.repeat(np.arange(nodes), missing)
     for _ in range(np.clip(ROUND_EDGES // (len(keys) + 1), FEWEST_ROUNDS, MOST_ROUNDS)):

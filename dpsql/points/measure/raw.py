@@ -73,7 +73,9 @@ class RawPoints(Raw):
         if self.copied_rows is None or not isinstance(self.snapshot, LocalSnapshot):
             return None
         weighted = self.unit > 1
-        query = self.query("finest_squares", side=double(2**MAX_DEPTH), weight=", weight" * weighted)
+        query = self.query(
+            "finest_squares", side=double(2**MAX_DEPTH), weight=", weight" * weighted
+        )
         return OrderedPoints(self.snapshot.batches(query), self.copied_rows, weighted)
 
     @cached_property

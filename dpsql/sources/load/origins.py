@@ -29,7 +29,9 @@ class Origin:
             return None
 
 
-def mark_loaded(connection: Connection, quoted_table: str, origin: Origin, kind: str = "TABLE") -> None:
+def mark_loaded(
+    connection: Connection, quoted_table: str, origin: Origin, kind: str = "TABLE"
+) -> None:
     comment = literal(_MARK + json.dumps(asdict(origin)))
     connection.execute(f"COMMENT ON {kind} {quoted_table} IS {comment}")
 

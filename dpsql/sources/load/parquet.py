@@ -15,7 +15,7 @@ _DEPTHS = {"point": 0, "multipoint": 1, "polygon": 2, "multipolygon": 3}  # of G
 
 
 def read_parquet(connection: Connection, path: Path) -> Rows:
-    return Rows(statement("load/read_parquet", file=one_file(path)), viewable=True)
+    return Rows(statement("load/read_parquet", file=one_file(path.resolve())), viewable=True)
 
 
 def read_geoparquet(connection: Connection, path: Path) -> Rows:

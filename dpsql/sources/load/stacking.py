@@ -56,6 +56,8 @@ def each_file(read: Callable[..., Rows]) -> Callable[..., Rows]:
             keys = {key: key for key in new_keys(part, list(types))}
             stack.add(part, rows.query, [f"{name} {kind}" for name, kind in types.items()], keys)
             notes += rows.notes
-        return replace(rows, query=f"FROM {STACKED}", notes=tuple(dict.fromkeys(notes)), viewable=False)
+        return replace(
+            rows, query=f"FROM {STACKED}", notes=tuple(dict.fromkeys(notes)), viewable=False
+        )
 
     return read_all

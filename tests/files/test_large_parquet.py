@@ -1,0 +1,110 @@
+"""A release gives a large Parquet file a view, and reads it once."""
+
+import duckdb
+import pytest
+
+import dpsql
+from dpsql.privacy.snapshot import LocalSnapshot
+from dpsql.sources import load
+
+MAP = {"protect": "row", "bounds": (0, 0, 1, 1)}
+
+
+@pytest.fixture
+def file(tmp_path, monkeypatch):
+    monkeypatch.setattr(load, "LARGEST_COPIED", 0)
+    return write(tmp_path / "trips.parquet", 1000)
+
+
+def write(path, rows, x=0.25):
+    columns = f"{x} + random() / 100 AS x, random() AS y, range AS who, DATE '2024-01-05' AS day"
+    duckdb.connect().sql(f"SELECT {columns} FROM range({rows})").to_parquet(str(path))
+    return path
+
+
+def kind_of(db, name="trips"):
+    query = "SELECT table_type FROM information_schema.tables WHERE table_name = ?"
+    return db.sql(query, [name]).fetchall()[0][0]
+
+
+def test_the_view_serves_as_the_table_did(db, file):
+    db.release_points(file, 1, **MAP)
+    assert kind_of(db) == "VIEW"
+    assert db.sql("SELECT count(*) FROM trips").fetchall() == [(1000,)]
+    assert db.evaluate("trips_dp")["metrics"]
+    db.sql("CREATE VIEW north AS FROM trips WHERE y > 0.5")
+    db.release_points("north", 1, **MAP)
+    db.release_points("trips", 1, name="again", **MAP)
+    db.release_points(write(file, 2000), 1, replace=True, **MAP)
+    assert [source["source"] for source in db.budget()["sources"]] == ["trips", "north"]
+    with pytest.raises(dpsql.DpsqlError):
+        db.export("trips_dp", to=file, replace=True)
+
+
+def test_loading_makes_it_a_table_for_good(db, file):
+    db.release_points(file, 1, **MAP)
+    db.load(file, replace=True)
+    db.release_points(file, 1, replace=True, **MAP)
+    file.unlink()
+    assert kind_of(db) == "BASE TABLE" and db.evaluate("trips_dp")["metrics"]
+
+
+def test_a_redefined_view_is_the_users_own(db, file):
+    db.release_points(file, 1, **MAP)
+    db.sql(f"CREATE OR REPLACE VIEW trips AS SELECT x, avg(y) OVER () AS y FROM '{file}'")
+    with pytest.raises(dpsql.DpsqlError, match="window"):
+        db.release_points("trips", 1, replace=True, **MAP)
+    db.release_points(file, 1, replace=True, **MAP)
+    assert kind_of(db, "trips_2") == "VIEW"
+
+
+def test_a_lost_file_is_named(db, file):
+    db.release_points(file, 1, **MAP)
+    file.unlink()
+    with pytest.raises(dpsql.DpsqlError, match=r"trips\.parquet"):
+        db.evaluate("trips_dp")
+    db.export("trips_dp", to=file.with_name("out.duckdb"))
+
+
+def test_files_of_different_months_share_a_clock(db, file):
+    db.budget(1, per="month", time="day")
+    db.release_points(file, 1, time="day", period="2024-01-01,2024-02-01", **MAP)
+    db.release_points(
+        write(file.with_name("b.parquet"), 9), 1, time="day", period="2024-02-01,2024-03-01", **MAP
+    )
+
+
+def test_damage_is_found_before_the_charge(db, file):
+    content = file.read_bytes()
+    file.write_bytes(content[:4] + b"\xff" * 200 + content[204:])
+    with pytest.raises(dpsql.DpsqlError, match="damaged"):
+        db.release_points(file, 1, **MAP)
+    assert db.budget()["spent"] == 0
+
+
+@pytest.mark.parametrize("spare", [0, 1e9])
+@pytest.mark.parametrize(
+    "options",
+    [{}, {"bounds": None}, {"method": "adaptive-grid"}, {"protect": None, "person": "who"}],
+    ids=str,
+)
+def test_a_file_that_keeps_changing_is_seen_in_one_state(db, file, monkeypatch, options, spare):
+    """The nth state has 1000 n rows near x = n / 100, so a mixture would not add up."""
+    states = iter(range(2, 99))
+
+    def changing(real):
+        def read(*arguments):
+            state = next(states)
+            write(file, 1000 * state, state / 100)
+            return real(*arguments)
+
+        return read
+
+    for name in ("size_of", "batches", "keep", "fetch"):
+        monkeypatch.setattr(LocalSnapshot, name, changing(getattr(LocalSnapshot, name)))
+    monkeypatch.setattr(LocalSnapshot, "spare_bytes", spare)
+    cells = db.release_points(file, 20, **MAP | options).table("cells")
+    [(total, x)] = cells.aggregate("sum(count), weighted_avg((xmin + xmax) / 2, count)").fetchall()
+    state = round(total / 1000)
+    assert total == pytest.approx(1000 * state, abs=40)
+    assert x == pytest.approx(state / 100 + 0.005, abs=0.003)
