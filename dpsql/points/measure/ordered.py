@@ -88,9 +88,8 @@ def _add_counts(run: Keys, first_keys: Keys, weighted: bool, counts: Ints) -> No
         for stride in (256, 16, 1):
             while start >= stride and run[start - stride] >= first:
                 start -= stride
-        count = end - start
+        counts[cell] += end - start
         if weighted:
             for key in run[start:end]:
-                count += np.int64(key) & (1 << _WEIGHT_BITS) - 1
-        counts[cell] += count
+                counts[cell] += np.int64(key) & (1 << _WEIGHT_BITS) - 1
         end = start
