@@ -62,7 +62,7 @@ def test_ids_that_the_source_holds_equal_are_one(db, owner, reader, who):
 def test_a_volatile_graph_is_read_once(db, owner, reader):
     owner.execute("CREATE VIEW some_edges AS SELECT * FROM edges WHERE random() < 0.5")
     for _ in range(3):
-        degrees, joint, _ = graph_statistics(db, reader, "some_edges")
+        degrees, joint, *_ = graph_statistics(db, reader, "some_edges")
         ends = Counter()
         for a, b, edges in joint:
             ends[a] += edges

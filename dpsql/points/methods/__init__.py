@@ -31,8 +31,8 @@ def make_map(rows: measure.Rows, options: Options) -> Contents:
         activity = Activity.of(measure.people_by_rows(points, sizes, epsilon))
         cap = int(unit.max_points or best_cap(activity, float(rows.accountant.remaining)))
         points = measure.capped(points, cap)
-    rough = options.method == "refine" and options.bounds is not None
-    share = tuning.ROUGH_TOTAL_SHARE if rough else tuning.TOTAL_SHARE
+
+    share = tuning.ROUGH_TOTAL_SHARE if only_cuts else tuning.TOTAL_SHARE
     total = measure.total(points, points.accountant.remaining * share)
     if options.bounds is None:
         margins = tuning.REFINE_MARGINS if options.method == "refine" else (tuning.GRID_MARGIN,)
