@@ -24,7 +24,7 @@ from dpsql.graph.methods import METHODS
 EPSILONS = (0.5, 1.0, 2.0, 4.0)
 TIMED_GRAPH = "hepph"
 PUBLIC_NODES = "public-nodes"  # smooth-dk with every node listed, scored on all twelve metrics
-COMMUNITY_CASE = ("facebook", 1.0)
+COMMUNITY_CASES = (("graphs/facebook", 1.0), ("kinds/school", 1.0), ("kinds/school", 100.0))
 
 
 def mean_errors(
@@ -54,19 +54,30 @@ def mean_errors(
 def errors_on(score: ModuleType, file: Path, method: str, releases: int) -> Errors:
     """Mean errors, each plus the yardstick's floor, so that a lucky zero wins nothing."""
     edges = score.load(file.stem, file.parent)
-    listed = {"public_nodes": range(edges.max() + 1)}
-    options: dict[str, Any] = listed if method == PUBLIC_NODES else {"method": method}
+    options: dict[str, Any] = {"method": method}
+    if method == PUBLIC_NODES:
+        edges = shuffled(edges)
+        options = {"public_nodes": range(edges.max() + 1)}
     found: Errors = {}
     for epsilon, mean in mean_errors(score, edges, releases, EPSILONS, **options):
-        if method == PUBLIC_NODES and (file.stem, epsilon) == COMMUNITY_CASE:
-            new_ids = np.random.default_rng(0).permutation(edges.max() + 1)
-            [(_, shuffled)] = mean_errors(score, new_ids[edges], releases, [epsilon], **options)
-            print(
-                f"{file.stem}, ε = {epsilon:g}, communities error: {mean['communities']:.2f}"
-                f" ({shuffled['communities']:.2f} with ids shuffled)\n"
-            )
         found |= {(file.stem, epsilon, metric): mean[metric] + score.FLOOR for metric in mean}
     return found
+
+
+def shuffled(edges: np.ndarray) -> np.ndarray:
+    """On ids from 0 in a random order, since a file's own order often gives communities away."""
+    ids, places = np.unique(edges, return_inverse=True)
+    return np.random.default_rng(0).permutation(len(ids))[places].reshape(edges.shape)
+
+
+def print_communities(score: ModuleType, yardstick: Path, releases: int) -> None:
+    rows = []
+    for name, epsilon in COMMUNITY_CASES:
+        edges = shuffled(score.load(name, yardstick))
+        listed = range(edges.max() + 1)
+        [(_, mean)] = mean_errors(score, edges, releases, [epsilon], public_nodes=listed)
+        rows.append([f"{Path(name).name}, ε = {epsilon:g}", mean["communities"]])
+    print_table([PUBLIC_NODES, "communities error"], rows)
 
 
 def peer_errors(score: ModuleType, cases: Errors) -> Errors:
@@ -126,6 +137,8 @@ def main() -> None:
         print_leads(method, found)
         if method in ("smooth-dk", PUBLIC_NODES):
             print_peer_wins(method, found)
+    if PUBLIC_NODES in ours:
+        print_communities(score, options.yardstick, options.releases)
     if options.plot:
         lines = {
             method: {case: error for case, error in errors.items() if case[2] in score.SHAPE}

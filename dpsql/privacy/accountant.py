@@ -42,6 +42,10 @@ class Accountant:
         part.readings = self.readings
         return part
 
+    def unpublished(self, epsilon: Fraction) -> "Accountant":
+        """A budget within this one, whose readings are left out of the release."""
+        return Accountant(epsilon, self)
+
     def laplace(
         self,
         step: str,
@@ -102,22 +106,23 @@ class Accountant:
 
     def laplace_by_rows(
         self, step: str, rows: int, epsilon: Fraction
-    ) -> Callable[[Ints, Ints], NoisyCounts]:
+    ) -> Callable[..., NoisyCounts]:
         """Pay once for a table of counts that is read some rows at a time, each row only once.
 
-        The caller's claim: whatever earlier rows read as, neighbours differ by 1 in one cell of
-        the whole table. An outcome's probability is a product over cells, so one factor changes.
+        The caller's claim: whatever earlier rows read as, Σ |change in a cell| × the share of epsilon
+        that it is read at ≤ 1 over the whole table. An outcome's probability is a product over
+        cells, so the costs of the factors add up.
         """
         self.spend(step, epsilon, 1)
         unread = np.ones(rows, dtype=bool)
 
-        def read(which: Ints, exact: Ints) -> NoisyCounts:
+        def read(which: Ints, exact: Ints, share: Fraction = Fraction(1)) -> NoisyCounts:
             if len(np.unique(which[unread[which]] % rows)) != len(exact):
                 raise AssertionError(f"{step!r} would read a row twice")
             unread[which] = False
             columns = np.arange(exact.shape[1])
             keys = np.repeat(which, len(columns)), np.tile(columns, len(which))
-            return self._read(step, exact.ravel(), epsilon, 1, 1, keys)
+            return self._read(step, exact.ravel(), epsilon * share, 1, 1, keys)
 
         return read
 

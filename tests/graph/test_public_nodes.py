@@ -8,10 +8,12 @@ import pyarrow as pa
 import pytest
 
 import dpsql
-from dpsql.graph.estimate.node_plan import rank_epsilon
-from dpsql.graph.measure.nodes import earlier_edges, edges_within, node_degrees
+from dpsql.graph.estimate.node_plan import community_plan, rank_epsilon
+from dpsql.graph.measure.nodes import earlier_edges, edges_within, node_degrees, node_pairs
+from dpsql.graph.synthesise.centre import centred
 from dpsql.graph.synthesise.groups import gathered
 from dpsql.privacy.accountant import Accountant
+from dpsql.privacy.noisy import NoisyCounts
 
 EXACT = 10**6
 
@@ -150,7 +152,9 @@ def test_sql_takes_a_list_of_ids(db):
     assert ids(db.show("r")) == [1, 2]
 
 
-def test_hubs_and_planted_communities_land_on_their_ids(db):
+@pytest.mark.parametrize("most_paired", [0, 600])
+def test_hubs_and_planted_communities_land_on_their_ids(db, monkeypatch, most_paired):
+    monkeypatch.setattr("dpsql.graph.tuning.public_nodes.MOST_PAIRED_NODES", most_paired)
     graph = nx.planted_partition_graph(4, 150, 0.2, 0.005, seed=0)
     graph.add_edges_from((0, node) for node in range(1, 400))
     shuffled = np.random.default_rng(0).permutation(600)
@@ -160,6 +164,35 @@ def test_hubs_and_planted_communities_land_on_their_ids(db):
     found = np.array([released.nodes[id]["community"] for id in shuffled]).reshape(4, -1)
     assert sum(np.bincount(row).max() for row in found) > 400
     assert nx.community.modularity(released, map(set, shuffled.reshape(4, -1).tolist())) > 0.3
+
+
+def test_a_large_epsilon_finds_dense_communities_and_publishes_no_pair(db):
+    db.load(nx.planted_partition_graph(4, 30, 0.8, 0.15, seed=0), "dense")
+    release = db.release_graph("dense", 200, public_nodes=range(120))
+    found = release.table("nodes").fetchnumpy()["community"].reshape(4, -1)
+    assert sorted(map(tuple, map(np.unique, found))) == [(0,), (1,), (2,), (3,)]
+    assert "pairs of nodes" in {step["step"] for step in release.spending}
+    assert not release.table("measurements").filter("statistic = 'pairs of nodes'").fetchall()
+
+
+@pytest.mark.parametrize(
+    ("nodes", "epsilon", "expected"),
+    [(1000, 1, False), (1000, 8, True), (1000, EXACT, True), (5000, EXACT, False)],
+)
+def test_pairs_are_read_on_short_lists_where_most_would_be_true(nodes, epsilon, expected):
+    count = NoisyCounts("edges", np.array([20.0 * nodes]), np.ones(1))
+    share, by_pairs = community_plan(count, nodes, Fraction(epsilon))
+    assert share > 0
+    assert by_pairs == expected
+
+
+@pytest.mark.parametrize(("wanted", "moves"), [(30, True), (150, False)])
+def test_the_centre_goes_to_the_most_central_node_if_its_degree_is_near(wanted, moves):
+    clique, star = combinations(range(10), 2), ((30, leaf) for leaf in range(31, 45))
+    edges = np.array([*clique, (0, 10), *star, (150, 151)])
+    moved = centred(edges, np.eye(160)[wanted])
+    names = {0: wanted, wanted: 0} if moves else {}
+    assert moved.tolist() == [[names.get(end, end) for end in edge] for edge in edges.tolist()]
 
 
 def test_rough_ranks_are_measured_only_to_lead_the_community_pass():
@@ -189,27 +222,36 @@ def test_a_table_paid_for_once_gives_each_row_once(again):
         read(np.array(again), np.zeros((len(again), 2), int))
 
 
-def noiseless_readings(edges, order, labels, sizes):
-    raw = SimpleNamespace(listed_edges=edges, accountant=Accountant(Fraction(3 * EXACT)))
-    rows = earlier_edges(raw, order, Fraction(EXACT))
+def readings_over_scales(edges, order, labels, sizes, hubs):
+    """Without noise, a change in these sums to the share of each epsilon that it costs."""
+    epsilon = Fraction(1)
+    raw = SimpleNamespace(listed_edges=edges, accountant=Accountant(4 * epsilon))
+    among_hubs, rows = earlier_edges(raw, order, hubs, Fraction(1, 4), epsilon)
     starts = np.cumsum(sizes) - sizes
     batches = [rows(labels[:at], size, 3) for at, size in zip(starts, sizes, strict=True)]
-    return (
-        np.concatenate([batch.values for batch in batches]),
-        edges_within(raw, labels, Fraction(EXACT)).values,
-        node_degrees(raw, len(order), Fraction(EXACT)).values,
-    )
+    return [
+        np.concatenate([reading.values / reading.scales for reading in step])
+        for step in (
+            [among_hubs, *batches],
+            [edges_within(raw, labels, epsilon)],
+            [node_degrees(raw, len(order), epsilon)],
+            [node_pairs(raw, len(order), epsilon)],
+        )
+    ]
 
 
-def test_no_edge_moves_a_node_reading_by_more_than_its_sensitivity():
+@pytest.mark.parametrize("hubs", [0, 3, 4, 8])
+def test_no_edge_costs_a_node_reading_more_than_its_epsilon(monkeypatch, hubs):
+    monkeypatch.setattr("dpsql.privacy.noise.add_noise", lambda exact, rates: exact)
     generator = np.random.default_rng(0)
-    changes = []
-    for _ in range(30):
+    costs = []
+    for _ in range(60):
         edges = generator.permutation(list(combinations(range(8), 2)))[: generator.integers(1, 29)]
-        public = generator.permutation(8), generator.integers(3, size=8), [1, 3, 4]
-        both = zip(*(noiseless_readings(rows, *public) for rows in (edges, edges[1:])), strict=True)
-        changes.append([np.abs(first - second).sum() for first, second in both])
-    assert np.max(changes, axis=0).tolist() == [1, 1, 2]
+        edges = generator.permuted(edges, axis=1)
+        public = generator.permutation(8), generator.integers(3, size=8), [1, 3, 4], hubs
+        both = (readings_over_scales(rows, *public) for rows in (edges, edges[1:]))
+        costs.append([np.abs(first - second).sum() for first, second in zip(*both, strict=True)])
+    assert np.max(costs, axis=0) == pytest.approx(1)
 
 
 @pytest.mark.parametrize("added", ["", "x,y\n"])

@@ -2,8 +2,8 @@ import networkx as nx
 import numpy as np
 import pytest
 
+from dpsql.graph.louvain import modularity
 from dpsql.graph.scores.distances import earth_movers, in_sorted_order
-from dpsql.graph.scores.modularity import modularity
 
 
 def scores(db, side):

@@ -1,70 +1,82 @@
-"""From each node's noisy edges to earlier labels, to its own label, and from those to communities.
+"""From noisy edges to communities: by Louvain on all pairs, or by labelling nodes in one pass.
 
-Nodes come in descending order of degree, and each takes the label that its counts make likeliest.
-Ids that are close in the public list often share a community, so the list's neighbours give a
-prior, trusted as far as it has predicted the noisy counts. Well-linked labels merge at the end.
+In the pass, nodes come in descending order of degree, and each takes the label that its counts to
+earlier labels make likeliest. Well-linked labels merge at the end.
 """
 
 import numpy as np
 
 from dpsql.arrays import Floats, Ints
+from dpsql.graph.louvain import louvain
 from dpsql.graph.tuning import public_nodes as tuning
 from dpsql.privacy.noisy import NoisyCounts
 
 
-class Labelling:
-    """Arrays are by place in the list. `order` gives the places in the order of the pass."""
+def communities_of_pairs(pairs: NoisyCounts, nodes: int, generator: np.random.Generator) -> Ints:
+    """A reading's sign holds all that it says of a pair, as in randomised response."""
+    edges = np.column_stack(np.tril_indices(nodes, -1))[pairs.values > 0]
+    orders = [generator.permutation(nodes) for _ in range(tuning.LOUVAIN_TRIES)]
+    found = [louvain(order[edges], nodes) for order in orders]
+    best = np.argmax([modularity for _, modularity in found])
+    labels = found[best][0][orders[best]]
+    labels[np.bincount(edges.ravel(), minlength=nodes) == 0] = np.bincount(labels).argmax()
+    return _by_size(labels)
 
-    def __init__(self, degrees: Ints, order: Ints, columns: int) -> None:
-        self._order = order
-        self._degrees = np.ones(len(order))
-        self._degrees[order[: len(degrees)]] = degrees
+
+def degrees_of_pairs(pairs: NoisyCounts, nodes: int) -> Floats:
+    """Each node's noisy degree, but for a scale and an offset that all share."""
+    ends = np.array(np.tril_indices(nodes, -1))[:, pairs.values > 0]
+    return np.bincount(ends.ravel(), minlength=nodes).astype(float)
+
+
+def ends_between(pairs: NoisyCounts, labels: Ints) -> Floats:
+    """Edge ends from each community to each. The noise has no bias, so sums of it have none."""
+    first, second = labels[np.array(np.tril_indices(len(labels), -1))]
+    size = labels.max() + 1
+    edges = np.bincount(first * size + second, pairs.values, size**2).reshape(size, size)
+    return np.maximum(edges + edges.T, 1e-6) * (1 + tuning.SHARPENING * np.eye(size))
+
+
+class Labelling:
+    """Arrays are in the order of the pass."""
+
+    def __init__(self, degrees: Ints, nodes: int, columns: int) -> None:
+        self._degrees = np.pad(degrees.astype(float), (0, nodes - len(degrees)), constant_values=1)
         self._total = self._degrees.sum()
-        self._labels = np.zeros(len(order), dtype=np.int64)  # in the order of the pass
-        self._done = order[:0]  # ascending
-        self._likelihoods, self._beliefs = np.zeros((2, len(order), columns))
+        self._labels = np.zeros(nodes, dtype=np.int64)
+        self._done = 0
+        self._likelihoods = np.zeros((nodes, columns))
         self._sizes, self._stubs = np.ones((2, columns))
         self._links = np.zeros((columns, columns))
-        self._trust_scores = np.zeros(len(tuning.TRUSTS))
 
     @property
     def labels(self) -> Ints:
-        return self._labels[: len(self._done)]
-
-    @property
-    def _trust(self) -> float:
-        return tuning.TRUSTS[self._trust_scores.argmax()]
+        return self._labels[: self._done]
 
     def next_batch(self) -> int:
-        done = len(self._done)
-        return min(max(1, int(tuning.BATCH_GROWTH * done)), len(self._order) - done)
+        return min(max(1, int(tuning.BATCH_GROWTH * self._done)), len(self._labels) - self._done)
 
     def add(self, reading: NoisyCounts) -> None:
         """Label the next nodes, given a row of noisy counts for each."""
         columns, scale = len(self._sizes), float(reading.scales[0])
         counts = reading.values.reshape(-1, columns)
-        batch = slice(len(self._done), len(self._done) + len(counts))
-        nodes = self._order[batch]
-        likelihoods = self._likelihood(counts, self._degrees[nodes], scale)
-        nearby, overall = self._nearby(nodes), _shares(self._sizes)
-        self._trust_scores += _trust_scores(likelihoods, nearby, overall)
-        beliefs = _shares(likelihoods * (self._trust * nearby + (1 - self._trust) * overall))
+        batch = slice(self._done, self._done + len(counts))
+        by_chance = np.outer(self._degrees[batch], self._stubs / self._total)
+        likelihoods = self._likelihood(counts, by_chance, scale)
+        excess = counts - by_chance  # or in a dense graph the largest label would win every node
         leads = np.exp(
-            tuning.FOLLOWING * (counts - counts.max(axis=1, keepdims=True)) / max(scale, 1)
+            tuning.FOLLOWING * (excess - excess.max(axis=1, keepdims=True)) / max(scale, 1)
         )
-        chosen = (beliefs * leads * self._sizes ** (tuning.SIZE_POWER - 1)).argmax(axis=1)
+        chosen = (likelihoods * leads * self._sizes**tuning.SIZE_POWER).argmax(axis=1)
 
-        self._likelihoods[nodes], self._beliefs[nodes] = likelihoods, beliefs
-        self._labels[batch] = chosen
+        self._likelihoods[batch], self._labels[batch] = likelihoods, chosen
         np.add.at(self._links, chosen, counts)
         self._sizes += np.bincount(chosen, minlength=columns)
-        self._stubs += np.bincount(chosen, self._degrees[nodes], columns)
-        nodes = np.sort(nodes)
-        self._done = np.insert(self._done, np.searchsorted(self._done, nodes), nodes)
+        self._stubs += np.bincount(chosen, self._degrees[batch], columns)
+        self._done = batch.stop
 
-    def _likelihood(self, counts: Floats, degrees: Floats, scale: float) -> Floats:
+    def _likelihood(self, counts: Floats, by_chance: Floats, scale: float) -> Floats:
         """How well each label explains a node's counts, as a share of the best."""
-        by_chance = np.outer(degrees, self._stubs / self._total)
         relative_sizes = (self._stubs / self._stubs.mean()) ** tuning.HOME_POWER
         home = tuning.HOME_FACTOR * np.outer(by_chance.sum(axis=1), relative_sizes)
         odds = _log_likelihood(counts, home, scale)
@@ -72,43 +84,15 @@ class Labelling:
         odds[:, self._sizes == 1] = 0  # an empty label's counts are pure noise
         return np.exp(odds - odds.max(axis=1, keepdims=True))
 
-    def _nearby(self, nodes: Ints) -> Floats:
-        """The mean belief of the labelled nodes on either side in the list."""
-        total = np.full((len(nodes), len(self._sizes)), tuning.SMOOTHING)
-        after = np.searchsorted(self._done, nodes)
-        for step in range(-tuning.NEAR, tuning.NEAR):
-            inside = (after + step >= 0) & (after + step < len(self._done))
-            total[inside] += self._beliefs[self._done[after[inside] + step]]
-        return _shares(total)
-
     def communities(self) -> Ints:
-        """Each place's merged label, numbered from the largest."""
+        """Each node's merged label."""
         into = _merged(self._links + self._links.T, self._stubs)
-        beliefs, trust = self._beliefs, self._trust
-        for _ in range(tuning.ROUNDS):
-            prior = trust * _around(beliefs) + (1 - trust) * beliefs.mean(axis=0)
-            beliefs = _shares(self._likelihoods * prior)
-        merged = (beliefs @ np.eye(len(into))[into]).argmax(axis=1)
-        by_size = np.argsort(-np.bincount(merged), kind="stable")
-        return np.argsort(by_size)[merged]
+        return _by_size((self._likelihoods @ np.eye(len(into))[into]).argmax(axis=1))
 
 
-def _shares(weights: Floats) -> Floats:
-    return weights / weights.sum(axis=-1, keepdims=True)
-
-
-def _around(beliefs: Floats) -> Floats:
-    """The mean belief of each node's neighbours in the list, without its own."""
-    running = np.pad(beliefs, ((tuning.FINAL_NEAR + 1, tuning.FINAL_NEAR), (0, 0))).cumsum(axis=0)
-    return _shares(
-        running[2 * tuning.FINAL_NEAR + 1 :] - running[: len(beliefs)] - beliefs + tuning.SMOOTHING
-    )
-
-
-def _trust_scores(likelihoods: Floats, nearby: Floats, overall: Floats) -> Floats:
-    """The log-likelihood of a batch's counts at each level of trust in the list's order."""
-    ratio = (likelihoods * nearby).sum(axis=1) / (likelihoods @ overall)
-    return np.log(1 + np.outer(tuning.TRUSTS, ratio - 1)).sum(axis=1)
+def _by_size(labels: Ints) -> Ints:
+    """Numbered from the largest."""
+    return np.argsort(np.argsort(-np.bincount(labels), kind="stable"))[labels]
 
 
 def _log_likelihood(noisy: Floats, mean: Floats, scale: float) -> Floats:

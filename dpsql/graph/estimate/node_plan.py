@@ -4,20 +4,39 @@ from fractions import Fraction
 
 import numpy as np
 
-from dpsql.arrays import Ints
+from dpsql.arrays import Floats, Ints
 from dpsql.graph.estimate.degrees import is_swamped
 from dpsql.graph.tuning import public_nodes as tuning
 from dpsql.privacy.noisy import NoisyCounts
 
 
-def community_share(count: NoisyCounts, nodes: int, epsilon: Fraction) -> Fraction:
-    """Zero where a typical node's edges would drown in the noise."""
+def community_plan(count: NoisyCounts, nodes: int, epsilon: Fraction) -> tuple[Fraction, bool]:
+    """The communities' share, and whether it reads every pair in place of the pass.
+
+    The share is zero where a typical node's edges would drown in the noise.
+    """
     sure_edges = 0 if is_swamped(count) else count.values[0] - count.scales[0]
-    signal = min(2 * sure_edges / max(nodes, 1), nodes - 1) * float(epsilon)
-    if signal * tuning.MOST_COMMUNITY_SHARE < tuning.LEAST_SIGNAL:
-        return Fraction(0)
-    ample = _percent(max(tuning.AMPLE_SIGNAL / signal, tuning.LEAST_COMMUNITY_SHARE))
-    return min(ample, tuning.MOST_COMMUNITY_SHARE)
+    degree = min(2 * sure_edges / max(nodes, 1), nodes - 1)
+    most = float(epsilon * tuning.MOST_COMMUNITY_SHARE)
+    if degree * most < tuning.LEAST_SIGNAL:
+        return Fraction(0), False
+    # A pair reads wrongly with a chance of 1 / (1 + e^epsilon). Most edges read must be true.
+    odds = nodes / degree
+    by_pairs = nodes <= tuning.MOST_PAIRED_NODES and np.log(odds) <= np.logaddexp(0, most)
+    ample = np.log(odds / tuning.FEW_FALSE) if by_pairs else tuning.AMPLE_SIGNAL / degree
+    share = _percent(max(ample / float(epsilon), tuning.LEAST_COMMUNITY_SHARE))
+    return min(share, tuning.MOST_COMMUNITY_SHARE), bool(by_pairs)
+
+
+def centrality(noisy_degrees: Floats, among_hubs: Floats) -> Floats:
+    """For nodes by falling noisy degree: a step of power iteration, and the degree itself.
+
+    Degree counts only up to a limit, since the largest hubs' further edges lead to the fringe.
+    """
+    limit = np.quantile(noisy_degrees, tuning.DEGREE_LIMIT_QUANTILE)
+    found = tuning.DEGREE_WEIGHT * np.minimum(noisy_degrees, limit)
+    found[: len(among_hubs)] += np.maximum(among_hubs, 0)
+    return found
 
 
 def label_count(degrees: Ints, nodes: int, epsilon: Fraction) -> int:

@@ -5,8 +5,6 @@ They were chosen on friendship and planted graphs.
 
 from fractions import Fraction
 
-import numpy as np
-
 # --- Budget
 DENSITY_SHARE = Fraction(1, 100)  # for the rough edge count that plans the rest
 # The pass tells communities apart once mean degree × its epsilon nears the first figure, and beyond
@@ -15,6 +13,9 @@ DENSITY_SHARE = Fraction(1, 100)  # for the rough edge count that plans the rest
 LEAST_SIGNAL, AMPLE_SIGNAL = 11, 60
 MOST_COMMUNITY_SHARE = Fraction(62, 100)  # of the budget, for the pass
 LEAST_COMMUNITY_SHARE = 0.2  # if there is a pass at all
+# On a short list every pair is read instead, if most of the edges read would be true. It gets enough
+# for this many false edges to a true one. Chosen on a school's contacts and on email.
+MOST_PAIRED_NODES, FEW_FALSE = 2000, 0.5
 MISLABELLED_SHARE = 0.25  # of the edges between labels, taken to lie within a true community
 INSIDE_SHARE = Fraction(2, 100)  # of that, to count the edges within the communities found
 # More labels find smaller communities, but give the noise more chances to win and form more slowly.
@@ -31,7 +32,7 @@ HUB_QUANTILE = 0.99  # of the degrees: what counts as a hub there
 MOST_LEADING_SHARE, LEADING_MARGIN = Fraction(40, 100), 0.5
 
 # --- Labels
-# These were chosen on friendship and planted graphs, with their ids as given and shuffled.
+# These were chosen on friendship and planted graphs, with their ids shuffled.
 BATCH_GROWTH = 0.03  # a batch's own edges go unread, so it is small beside the nodes before it
 HOME_FACTOR = 3.0  # a node's edges to its own label, over those that chance gives to all labels
 HOME_POWER = 0.5  # of a label's relative size: one that is just forming has few edges to offer
@@ -39,10 +40,18 @@ FOREIGN_FACTOR = 0.3  # its edges to another label, over those that chance gives
 SIZE_POWER = -0.6  # small labels are favoured during the pass, or one would swallow the rest
 FOLLOWING = 0.7  # weight of the plain counts: following a faint lead is how a new label forms
 RESOLUTION = 1.6  # of the modularity that merging raises; above 1, as noisy labels blur together
-NEAR, FINAL_NEAR = 6, 20  # neighbours on each side in the list, during the pass and after it
-ROUNDS = 3  # of sharing beliefs between those neighbours
-SMOOTHING = 0.01  # added to the neighbours' beliefs, so that no label is impossible
-TRUSTS = np.array([0, 0.2, 0.4, 0.6, 0.8, 0.9, 0.97])  # weights to try for those beliefs
+LOUVAIN_TRIES = 8  # on all pairs; the highest modularity is kept
+SHARPENING = 0.15  # more edges within those communities, so that Louvain finds them again
+
+# --- Central nodes
+# Chosen on friendship, voting and co-authorship graphs.
+HUB_SHARE = 0.1  # of the nodes: those whose edges among themselves are counted
+SPARED_SHARE = Fraction(1, 4)  # of the pass's epsilon on those edges, for that count
+DEGREE_WEIGHT = 0.5  # of an edge to any node, beside an edge to a hub
+DEGREE_LIMIT_QUANTILE = 0.995
+CENTRAL_SHARE = 0.01  # of the nodes: those that are given the synthetic graph's most central places
+NEAR_DEGREES = 2  # the largest ratio of degrees between two nodes that change places for that
+LANCZOS_STEPS = 20
 
 # --- Synthesis
 GATHERING_ROUNDS = 10  # each finds a partner for about half of the edges that could have one

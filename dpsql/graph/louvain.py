@@ -1,4 +1,4 @@
-"""The modularity of the communities that the Louvain method finds."""
+"""The communities that the Louvain method finds, and their modularity."""
 
 import numpy as np
 
@@ -11,9 +11,14 @@ _MOST_SWEEPS, _SETTLED = 10, 0.05
 
 
 def modularity(edges: Ints, nodes: int) -> float:
-    """The same edges always give the same figure."""
+    return louvain(edges, nodes)[1]
+
+
+def louvain(edges: Ints, nodes: int) -> tuple[Ints, float]:
+    """Each node's community, and the modularity. The same edges always give the same answer."""
+    found = np.arange(nodes)
     if not len(edges):
-        return 0.0
+        return found, 0.0
     src, dst = np.concatenate([edges, edges[:, ::-1]]).T
     weights = np.ones(len(src), np.int64)
     while True:
@@ -25,8 +30,8 @@ def modularity(edges: Ints, nodes: int) -> float:
         kept, labels = np.unique(labels, return_inverse=True)
         if len(kept) == nodes:
             total = volumes.sum()
-            return float(weights[src == dst].sum() / total - ((volumes / total) ** 2).sum())
-        src, dst, nodes = labels[src], labels[dst], len(kept)
+            return found, float(weights[src == dst].sum() / total - ((volumes / total) ** 2).sum())
+        src, dst, found, nodes = labels[src], labels[dst], labels[found], len(kept)
 
 
 def _merged(src: Ints, dst: Ints, weights: Ints) -> tuple[Ints, Ints, Ints]:
