@@ -109,9 +109,9 @@ class Accountant:
     ) -> Callable[..., NoisyCounts]:
         """Pay once for a table of counts that is read some rows at a time, each row only once.
 
-        The caller's claim: whatever earlier rows read as, Σ |change in a cell| × the share of epsilon
-        that it is read at ≤ 1 over the whole table. An outcome's probability is a product over
-        cells, so the costs of the factors add up.
+        The caller's claim: whatever earlier rows read as, Σ |change in a cell| × the share of
+        epsilon that it is read at ≤ 1 over the whole table. An outcome's probability is a product
+        over cells, so the costs of the factors add up.
         """
         self.spend(step, epsilon, 1)
         unread = np.ones(rows, dtype=bool)

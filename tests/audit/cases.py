@@ -167,10 +167,17 @@ def on_public_nodes(case: Case, spare: int = 0) -> Case:
 
 
 def bridged_cliques() -> Case:
-    """Dense enough for every step that reads single nodes. The unit joins a hub to a clique."""
+    """Dense enough to have every pair read. The unit joins a hub to a clique."""
     cliques = [*combinations(range(1, 15), 2), *combinations(range(15, 31), 2)]
     case = graph("bridged cliques", [*cliques, *product([0], range(1, 31))], (0, 20))
     return on_public_nodes(case).using(epsilon=20)
+
+
+def cliques_on_a_long_list() -> Case:
+    """Too many nodes to read every pair, so communities come from the pass."""
+    case = bridged_cliques()
+    listed = [*case.options["public_nodes"], *range(1000, 3000)]
+    return replace(case, name="cliques on a long list").using(public_nodes=listed, epsilon=120)
 
 
 def hard_points() -> list[Case]:
@@ -259,7 +266,7 @@ def all_cases(generated: int, quick: bool = False) -> Iterator[Case]:
     graphs = hard_graphs() + [generated_graph(seed) for seed in range(3 * generated)]
     modes = product(range(generated), PROTECTIONS, EXTENTS)
     maps = hard_points() + [generated_points(seed, *mode[1:]) for seed, mode in enumerate(modes)]
-    yield from (bridged_cliques(), fine_knots(), large_graph())
+    yield from (bridged_cliques(), cliques_on_a_long_list(), fine_knots(), large_graph())
     yield from (pacific(), pacific(bounds=(170, -10, -170, 10)))
     yield from other_sources()
     yield from handed_out()

@@ -10,6 +10,7 @@ from tests.audit.tape import Draw, LeakError, Tape
 CASES = [*cases.all_cases(generated=1, quick=True), *tables.all_tables(), *networks.all_networks()]
 HUBS = cases.joined_hubs()
 BRIDGE = cases.bridged_cliques()
+LONG_LIST = cases.cliques_on_a_long_list()
 CENTRAL = cases.points("central", cases.town(), (0.501, 0.501))
 OUTLIER = cases.points("outlier", cases.town(), (1e3, 1e3), extent="private bounds")
 TRAVELLER = cases.points("traveller", cases.town(), cases.town(200, seed=1), "given cap")
@@ -31,7 +32,7 @@ PLANTED = [
     (bugs.noise_on_occupied_cells_only, HUBS, "dk-pa", DIFFERS),
     (bugs.bounds_from_the_data, OUTLIER, "refine", STEERED),
     (bugs.output_in_input_order, HUBS, "smooth-dk", {"order differs"}),
-    (bugs.pass_in_true_degree_order, BRIDGE, "smooth-dk", STEERED),
+    (bugs.pass_in_true_degree_order, LONG_LIST, "smooth-dk", STEERED),
     (bugs.uncapped_person, TRAVELLER, "logical-grid", {"overspent"}),
     (bugs.rows_read_anew, TRAVELLER, "refine", {"rows changed"}),
     (bugs.early_level, CENTRAL, "refine", {"overspent"}),
@@ -80,6 +81,8 @@ def test_only_the_rows_of_a_period_pay_for_its_map():
 
 def test_the_audit_reaches_every_step_that_reads_single_nodes():
     with BRIDGE.release(with_unit=True) as release:
+        assert "pairs of nodes" in {step["step"] for step in release.spending}
+    with LONG_LIST.release(with_unit=True) as release:
         steps = {step["step"] for step in release.spending}
     assert {"node degrees", "edges to communities", "edges within communities"} <= steps
 

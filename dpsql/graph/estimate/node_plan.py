@@ -45,6 +45,12 @@ def label_count(degrees: Ints, nodes: int, epsilon: Fraction) -> int:
     return int(np.clip(wanted, tuning.FEWEST_LABELS, tuning.MOST_LABELS))
 
 
+def spared_share(degrees: Ints, nodes: int, epsilon: Fraction) -> Fraction:
+    """What the hubs' labels can spare of the pass's epsilon."""
+    signal = degrees.sum() / nodes * float(epsilon)
+    return _percent(np.interp(signal, tuning.SPARING_SIGNALS, tuning.SPARED_SHARES))
+
+
 def edges_inside(reading: NoisyCounts, degrees: Ints) -> float:
     """Edges to keep within communities. Mislabelled nodes make the measured count too low."""
     inside = reading.values[0] - reading.scales[0]

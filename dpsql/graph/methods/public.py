@@ -88,7 +88,8 @@ def _one_pass(
     """Each place's community, the edges within those, and each hub's edges to the other hubs."""
     for_inside = epsilon * tuning.INSIDE_SHARE
     for_rows, hubs = epsilon - for_inside, int(tuning.HUB_SHARE * len(order)) * is_ranked
-    among_hubs, read = measure.earlier_edges(private, order, hubs, tuning.SPARED_SHARE, for_rows)
+    spared = node_plan.spared_share(degrees, len(order), for_rows)
+    among_hubs, read = measure.earlier_edges(private, order, hubs, spared, for_rows)
     columns = node_plan.label_count(degrees, len(order), for_rows)
     labelling = Labelling(degrees, len(order), columns)
     while size := labelling.next_batch():

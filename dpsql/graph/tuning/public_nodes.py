@@ -13,8 +13,8 @@ DENSITY_SHARE = Fraction(1, 100)  # for the rough edge count that plans the rest
 LEAST_SIGNAL, AMPLE_SIGNAL = 11, 60
 MOST_COMMUNITY_SHARE = Fraction(62, 100)  # of the budget, for the pass
 LEAST_COMMUNITY_SHARE = 0.2  # if there is a pass at all
-# On a short list every pair is read instead, if most of the edges read would be true. It gets enough
-# for this many false edges to a true one. Chosen on a school's contacts and on email.
+# On a short list every pair is read instead, if most of the edges read would be true. That gets
+# enough for this many false edges to a true one. Chosen on a school's contacts and on email.
 MOST_PAIRED_NODES, FEW_FALSE = 2000, 0.5
 MISLABELLED_SHARE = 0.25  # of the edges between labels, taken to lie within a true community
 INSIDE_SHARE = Fraction(2, 100)  # of that, to count the edges within the communities found
@@ -46,11 +46,12 @@ SHARPENING = 0.15  # more edges within those communities, so that Louvain finds 
 # --- Central nodes
 # Chosen on friendship, voting and co-authorship graphs.
 HUB_SHARE = 0.1  # of the nodes: those whose edges among themselves are counted
-SPARED_SHARE = Fraction(1, 4)  # of the pass's epsilon on those edges, for that count
-DEGREE_WEIGHT = 0.5  # of an edge to any node, beside an edge to a hub
+# That count's share of the pass's epsilon on those edges, by mean degree × that epsilon.
+SPARING_SIGNALS, SPARED_SHARES = (25, 50), (0.3, 0.5)
+DEGREE_WEIGHT = 0.4  # of an edge to any node, beside an edge to a hub
 DEGREE_LIMIT_QUANTILE = 0.995
 CENTRAL_SHARE = 0.01  # of the nodes: those that are given the synthetic graph's most central places
-NEAR_DEGREES = 2  # the largest ratio of degrees between two nodes that change places for that
+NEAR_DEGREES = 3  # the largest ratio of degrees between two nodes that change places for that
 LANCZOS_STEPS = 20
 
 # --- Synthesis
