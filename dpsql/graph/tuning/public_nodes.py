@@ -49,7 +49,7 @@ HUB_SHARE = 0.1  # of the nodes: those whose edges among themselves are counted
 # That count's share of the pass's epsilon on those edges, by mean degree × that epsilon.
 SPARING_SIGNALS, SPARED_SHARES = (25, 50), (0.3, 0.5)
 DEGREE_WEIGHT = 0.4  # of an edge to any node, beside an edge to a hub
-DEGREE_LIMIT_QUANTILE = 0.995
+DEGREE_LIMIT_QUANTILE = 0.99
 CENTRAL_SHARE = 0.01  # of the nodes: those that are given the synthetic graph's most central places
 NEAR_DEGREES = 3  # the largest ratio of degrees between two nodes that change places for that
 LANCZOS_STEPS = 20
