@@ -87,7 +87,11 @@ class Labelling:
     def communities(self) -> Ints:
         """Each node's merged label."""
         into = _merged(self._links + self._links.T, self._stubs)
-        return _by_size((self._likelihoods @ np.eye(len(into))[into]).argmax(axis=1))
+        beliefs = self._likelihoods
+        for _ in range(tuning.ROUNDS):
+            beliefs = self._likelihoods * beliefs.mean(axis=0)
+            beliefs /= beliefs.sum(axis=1, keepdims=True)
+        return _by_size((beliefs @ np.eye(len(into))[into]).argmax(axis=1))
 
 
 def _by_size(labels: Ints) -> Ints:

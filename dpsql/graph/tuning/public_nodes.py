@@ -40,6 +40,7 @@ FOREIGN_FACTOR = 0.3  # its edges to another label, over those that chance gives
 SIZE_POWER = -0.6  # small labels are favoured during the pass, or one would swallow the rest
 FOLLOWING = 0.7  # weight of the plain counts: following a faint lead is how a new label forms
 RESOLUTION = 1.6  # of the modularity that merging raises; above 1, as noisy labels blur together
+ROUNDS = 3  # of taking the labels' estimated sizes as their prior, after the pass
 LOUVAIN_TRIES = 8  # on all pairs; the highest modularity is kept
 SHARPENING = 0.15  # more edges within those communities, so that Louvain finds them again
 
