@@ -23,7 +23,8 @@ class Raw:
 
 Held = TypeVar("Held", bound=Raw)
 Made = TypeVar("Made", bound=Raw)
-Noisy = TypeVar("Noisy", NoisyCounts, list[NoisyCounts], Callable[..., NoisyCounts])
+Reader = Callable[..., NoisyCounts]
+Noisy = TypeVar("Noisy", NoisyCounts, list[NoisyCounts], Reader, tuple[NoisyCounts, Reader])
 Given = ParamSpec("Given")
 
 
