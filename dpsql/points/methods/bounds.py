@@ -83,5 +83,7 @@ def _zoom(private: measure.Points, axis: str, view: Interval, epsilon: Fraction)
 
 
 def _in_unit(core: Interval, bounds: Interval) -> Interval:
-    low, high = ((end - bounds[0]) / extent.width(bounds) for end in extent.clipped(core, bounds))
+    """Without its fringe, since `refine` leaves room around a core itself."""
+    crowd = extent.clipped(extent.widened(core, 1 / tuning.FRINGE), bounds)
+    low, high = ((end - bounds[0]) / extent.width(bounds) for end in crowd)
     return low, high
