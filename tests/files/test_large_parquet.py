@@ -1,6 +1,8 @@
 """A release gives a large Parquet file a view, and reads it once."""
 
 import duckdb
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 import dpsql
@@ -108,3 +110,12 @@ def test_a_file_that_keeps_changing_is_seen_in_one_state(db, file, monkeypatch, 
     state = round(total / 1000)
     assert total == pytest.approx(1000 * state, abs=40)
     assert x == pytest.approx(state / 100 + 0.005, abs=0.003)
+
+
+@pytest.mark.parametrize("stray", [[], [5.0]], ids=["all within", "one outside"])
+def test_one_row_does_not_decide_whether_nans_count(db, file, stray):
+    """Arrow leaves NaN out of a file's least and greatest values, which may all be in bounds."""
+    x = [0.2, 0.3] * 50 + [float("nan")] * 1000 + stray
+    pq.write_table(pa.table({"x": x, "y": [0.5] * len(x)}), file)
+    cells = db.release_points(file, 20, **MAP).table("cells")
+    assert cells.aggregate("sum(count)").fetchall()[0][0] == pytest.approx(100, abs=40)
