@@ -1,7 +1,7 @@
 """A table or view in the working database."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from itertools import chain, starmap
 from pathlib import Path
@@ -33,6 +33,7 @@ class LocalSource(Source):
     relation: str  # quoted and qualified
     unshared: bool = False  # temporary or uncommitted, so no other cursor sees the rows
     in_file: bool = False  # the view that a release made of a large Parquet file
+    unoptimised: bool = False  # see `_without_statistics`
     origins: tuple[Origin, ...] = ()  # of the tables that `load` made: itself, or those it reads
     loaded_as: dict[str, str | None] = field(default_factory=dict)  # a view's column -> a table's
 
@@ -42,7 +43,7 @@ class LocalSource(Source):
         doubt = next(iter(walk.doubts), None)
         tables, files = frozenset(walk.tables), frozenset(walk.files)
         definition = "\n".join([*walk.definitions, self._zones()]) if walk.definitions else ""
-        return Lineage(tables, files, doubt, walk.origins, definition)
+        return Lineage(tables, files, doubt, walk.origins, definition, walk.reads_parquet)
 
     def _zones(self) -> str:
         """Rows are read on the connection or on a cursor, and each has its own settings."""
@@ -64,11 +65,13 @@ class LocalSource(Source):
             loaded = (
                 loaded_columns(self.connection, self.relation, self.name, typed) if typed else []
             )
+            unoptimised = found.reads_parquet and not found.doubt
             if trusted:  # the view may have settled what the tables leave open
-                return self
+                return replace(self, unoptimised=unoptimised)
             hidden = [self.connection.sql(f"FROM {identifier(*t)}").columns for t in found.tables]
         return replace(
             self,
+            unoptimised=unoptimised,
             origins=tuple(found.origins.values()),
             hidden_columns=tuple(chain(*hidden)),
             loaded_as=dict(zip(self.types, loaded, strict=False)),
@@ -136,12 +139,17 @@ class LocalSource(Source):
         with catalog.own_cursor(self.connection) as cursor:
             cursor.begin()  # closing the cursor discards it
             relation = self.relation
-            if self.unshared:
-                with errors_withheld():
-                    cursor.register(
-                        "borrowed rows", self.connection.sql(f"FROM {relation}").arrow()
-                    )
-                relation = identifier("borrowed rows")
+            if self.unshared or self.unoptimised:
+                columns = ", ".join({identifier(each.column): 0 for each in self.inputs.values()})
+                query = f"SELECT {columns} FROM {relation}" + f" LIMIT {first}" * bool(first)
+                reader, relation = self.connection if self.unshared else cursor, '"borrowed rows"'
+                with errors_withheld(), _without_statistics(reader, self.unoptimised):
+                    if self.unshared:
+                        rows_read = reader.sql(query)
+                        whole = rows_read.to_arrow_table if self.unoptimised else rows_read.arrow
+                        cursor.register("borrowed rows", whole())
+                    else:
+                        cursor.execute(f"CREATE TEMPORARY TABLE {relation} AS {query}")
             if first:
                 relation = f"(FROM {relation} LIMIT {first})"
             # A stored table holds still within one transaction. Text is slow to parse again.
@@ -154,6 +162,23 @@ class LocalSource(Source):
             in_place = relation in starmap(identifier, stored) and not parsed
             rows = typed_rows(relation, self.inputs, self.types, self.period)
             yield LocalSnapshot(cursor, rows, in_place, self.in_file)
+
+
+@contextmanager
+def _without_statistics(connection: Connection, needed: bool) -> Iterator[None]:
+    """DuckDB settles comparisons by a Parquet file's least and greatest values, without NaN.
+
+    `speed < 100` would keep every NaN until some other row passed 100, so one row would move many.
+    """
+    if not needed:
+        yield
+        return
+    connection.execute("PRAGMA disable_optimizer")
+    try:
+        yield
+    finally:
+        with suppress(duckdb.Error):  # a failed transaction takes no statement
+            connection.execute("PRAGMA enable_optimizer")
 
 
 def find_table(connection: Connection, name: str) -> LocalSource:

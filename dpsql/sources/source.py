@@ -31,6 +31,7 @@ class Lineage:
     doubt: str | None  # why it may not be row-wise
     origins: dict[tuple[str, str, str], Origin] = field(default_factory=dict)  # of those loaded
     definition: str = ""  # all that computes its columns, with any settings that bear on times
+    reads_parquet: bool = False  # through a view that dpsql did not make
 
 
 @dataclass(frozen=True, kw_only=True)

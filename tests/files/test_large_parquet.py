@@ -119,3 +119,12 @@ def test_one_row_does_not_decide_whether_nans_count(db, file, stray):
     pq.write_table(pa.table({"x": x, "y": [0.5] * len(x)}), file)
     cells = db.release_points(file, 20, **MAP).table("cells")
     assert cells.aggregate("sum(count)").fetchall()[0][0] == pytest.approx(100, abs=40)
+
+
+@pytest.mark.parametrize("kind", ["VIEW", "TEMPORARY VIEW"])
+def test_a_users_view_drops_nans_whatever_other_rows_are(db, file, kind):
+    speed = [20.0, 30.0] * 50 + [float("nan")] * 1000
+    pq.write_table(pa.table({"speed": speed, "x": [0.5] * 1100, "y": [0.5] * 1100}), file)
+    db.sql(f"CREATE {kind} slow AS FROM '{file}' WHERE speed < 100")
+    cells = db.release_points("slow", 20, **MAP).table("cells")
+    assert cells.aggregate("sum(count)").fetchall()[0][0] == pytest.approx(100, abs=40)

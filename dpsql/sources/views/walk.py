@@ -78,6 +78,7 @@ class Walk:
         self.origins: dict[Key, Origin] = {}
         self.files: set[Path] = set()
         self.doubts: list[str] = []
+        self.reads_parquet = False  # in a view of the user's own
         self.definitions: list[str] = []  # of views, generated columns and macros
         self.relations = [Relation(*row) for row in self._ask(statement("views/relations"))]
         for relation in self.relations:
@@ -143,7 +144,9 @@ class Walk:
             self.files |= files_named(name) if re.search(r"[./\\]", name) else set()
             if re.search(r"\.(csv|tsv|json|jsonl|ndjson)(\.\w+)?$", name.lower()):
                 self._doubt(scope, f"{name}, {_GUESSES}")
-            elif not name.lower().endswith(".parquet"):
+            elif name.lower().endswith(".parquet"):
+                self.reads_parquet = True
+            else:
                 self._doubt(scope, f"{name}, which is not a table or view of yours")
 
     def _table_function(self, call: Node, scope: Scope) -> None:
@@ -153,6 +156,7 @@ class Walk:
         elif _IN_MEMORY.fullmatch(name):
             self.tables.add(scope.home[:3])
         else:
+            self.reads_parquet |= "parquet" in name
             if construct := self._reader_doubt(name, dict(given)):
                 self._doubt(scope, construct)
             for text in self._strings(given[0][1]) if given else ():
