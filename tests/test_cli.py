@@ -56,7 +56,7 @@ def test_list_show_budget_and_drop(cli, friends):
     cli("release graph votes --epsilon 1/2 --method dk-pa")
     assert [row["name"] for row in json.loads(cli("list --json").out)] == ["votes_dp"]
     assert json.loads(cli("show votes_dp --json").out)["epsilon_exact"] == "1/2"
-    assert "maximum degree" in cli("show votes_dp").out
+    assert "degree hooks" in cli("show votes_dp").out
     assert "dk-pa" in cli("list").out
     assert cli("drop votes_dp").status == 0
     assert json.loads(cli("list --json").out) == []

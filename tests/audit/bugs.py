@@ -93,8 +93,8 @@ def output_in_input_order(monkeypatch):
 
     def make(real, request, rows, generator):
         snapshot = rows._raw.snapshot
-        contents = real(request, rows, generator)
         seen = snapshot.fetch(f"SELECT dst FROM {snapshot.rows}")["dst"].tolist()
+        contents = real(request, rows, generator)
 
         def write_tables(cursor, name):
             contents.write_tables(cursor, name)
@@ -154,8 +154,8 @@ def row_count_in_a_files_notes(monkeypatch):
 
     def make(real, request, rows, generator):
         snapshot = rows._raw.snapshot
-        contents = real(request, rows, generator)
         notes = [f"Read {_row_count(snapshot)} rows."] if request.file else []
+        contents = real(request, rows, generator)
         return replace(contents, notes=(*contents.notes, *notes))
 
     _wrap(monkeypatch, GraphRequest, "make", make)

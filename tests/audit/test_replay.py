@@ -37,7 +37,7 @@ PLANTED = [
     (bugs.rows_read_anew, TRAVELLER, "refine", {"rows changed"}),
     (bugs.early_level, CENTRAL, "refine", {"overspent"}),
     (bugs.row_count_in_a_files_notes, HUBS.through(sources.edge_list), "dk-pa", DIFFERS),
-    (bugs.coarse_sensitivity_for_fine_knots, cases.fine_knots(), "smooth-dk", {"step overspent"}),
+    (bugs.coarse_sensitivity_for_fine_knots, cases.fine_knots(), "smooth-dk", OVERSPENT),
     (bugs.weights_rounded_up, TRAVELLER, "adaptive-grid", OVERSPENT),
     (bugs.scale_from_the_true_row_count, TRAVELLER, "adaptive-grid", DIFFERS),
     (bugs.row_count_in_an_export, HUBS.handing_out("out.graphml"), "dk-pa", DIFFERS),
