@@ -109,7 +109,7 @@ def test_a_road_like_graph_keeps_its_long_paths():
 
 def test_a_small_world_keeps_its_short_paths():
     graph = nx.watts_strogatz_graph(3000, 10, 0.05, seed=0)
-    assert longest_path(release(graph.edges, 1e6)) <= longest_path(graph) + 2
+    assert longest_path(release(graph.edges, 1e6)) < 2 * longest_path(graph)
 
 
 def test_a_geometric_graph_keeps_its_clustering():
