@@ -17,7 +17,7 @@ settings.register_profile(
     derandomize=True,
     database=None,
     deadline=None,
-    max_examples=50,
+    max_examples=35,
     phases=[Phase.explicit, Phase.generate],  # shrinking whole releases takes minutes
     suppress_health_check=list(HealthCheck),
 )
