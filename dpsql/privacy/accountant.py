@@ -32,6 +32,10 @@ class Accountant:
         if self._payer:
             self._payer.spend(step, epsilon * self._rows, sensitivity * self._rows)
 
+    def forgo(self, reason: str) -> None:
+        """Book what remains as unused, so that `spending` still sums to the charge."""
+        self.spend(f"unused: {reason}", self.remaining, 0)
+
     def per_row(self, rows: int) -> "Accountant":
         """What remains, for mechanisms that protect one row when the unit has up to `rows`."""
         return Accountant(self.remaining / rows, self, rows)

@@ -6,6 +6,7 @@ from functools import partial
 import numpy as np
 from numpy.random import Generator
 
+from dpsql.arrays import Ints
 from dpsql.graph import measure
 from dpsql.graph.methods.one_side import smooth_dk_hiding_a_side
 from dpsql.graph.methods.series import dk_grouped, dk_pa
@@ -77,17 +78,19 @@ def _unit_notes(graph: SyntheticGraph, traits: Traits, epsilon: float) -> Iterat
         yield _SIDE.format(person=traits.protect, item=traits.other_end)
     else:
         yield _PAIR
-        units = ("src", "dst") if traits.bipartite else ("node",)
-        for unit, ends in zip(
-            units, graph.all_ties.T if traits.bipartite else [graph.edges], strict=True
-        ):
-            degrees = np.bincount(ends.ravel("K"))
-            if len(degrees):
-                degree, node = (
-                    int(np.median(degrees[degrees > 0])),
-                    f"{unit} node".removeprefix("node "),
-                )
-                yield _MEDIAN.format(node=node, degree=degree, epsilon=degree * epsilon, unit=unit)
+        if traits.bipartite:
+            src, dst = graph.all_ties.T
+            yield from _median_note("src node", "src", src, epsilon)
+            yield from _median_note("dst node", "dst", dst, epsilon)
+        else:
+            yield from _median_note("node", "node", graph.edges.ravel("K"), epsilon)
+
+
+def _median_note(node: str, unit: str, ends: Ints, epsilon: float) -> Iterator[str]:
+    if len(ends):
+        degrees = np.bincount(ends)
+        degree = int(np.median(degrees[degrees > 0]))
+        yield _MEDIAN.format(node=node, degree=degree, epsilon=degree * epsilon, unit=unit)
 
 
 def make_graph(rows: measure.Rows, method: str, traits: Traits, generator: Generator) -> Contents:

@@ -82,7 +82,7 @@ def _people(private: measure.People, traits: Traits) -> Ints:
 
 
 def _empty(private: measure.People, traits: Traits) -> SyntheticGraph:
-    private.accountant.spend("unused: the graph is empty", private.accountant.remaining, 0)
+    private.accountant.forgo("the graph is empty")
     return SyntheticGraph(
         np.zeros((0, 2), dtype=np.int64),
         notes=(_TOO_FEW.format(person=traits.protect),),

@@ -42,7 +42,7 @@ def graph_with_degrees(
     """
     accountant = private.accountant
     if len(degrees) < 2:
-        accountant.spend("unused: the graph is empty", accountant.remaining, 0)
+        accountant.forgo("the graph is empty")
         return SyntheticGraph(np.zeros((0, 2), dtype=np.int64), notes=(NOTHING_SEEN,))
     epsilon = accountant.remaining * tuning.SERIES_SHARE
     classes, knots = DegreeClasses.of(degrees), plan.series_knots(degrees, epsilon)

@@ -32,7 +32,7 @@ def smooth_dk_on_whole_nodes(rows: measure.Rows, generator: np.random.Generator)
     ladder = measure.rising_figures(private, "edges by cap", tuning.LADDER, no_offsets, share)
     fewest = fewest_nodes(ladder)
     if ladder.values[0] * 2 < fewest:
-        accountant.spend("unused: the graph is empty", accountant.remaining, 0)
+        accountant.forgo("the graph is empty")
         return SyntheticGraph(np.zeros((0, 2), np.int64), notes=(_TOO_SMALL.format(nodes=fewest),))
 
     plan = CapPlan(ladder.values, float(accountant.epsilon))

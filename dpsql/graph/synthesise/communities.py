@@ -72,12 +72,10 @@ def build_communities(
             break
         if shortfall > 0 and np.average(tightness, weights=made + 1) > 0.9:
             modularity += shortfall
-            if (
-                local >= tuning.SHARPEN_FROM * most_local and not grouping
-            ):  # little is left to tighten
-                mixing = sharpened(
-                    classes, mixing, min(tuning.SHARPENING * shortfall, tuning.SHARPEST)
-                )
+            is_tight = local >= tuning.SHARPEN_FROM * most_local
+            if is_tight and not grouping:
+                strength = min(tuning.SHARPENING * shortfall, tuning.SHARPEST)
+                mixing = sharpened(classes, mixing, strength)
                 order, addresses = draw(mixing)
         # What some classes cannot close, the others that are rich in triangles make up.
         aim = aim * np.exp(np.clip(1.5 * shortfall, -0.4, 0.4) * np.cbrt(aim / (aim.max() + 1)))
