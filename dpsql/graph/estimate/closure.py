@@ -1,15 +1,17 @@
-"""From the noisy triangle profile to the triangles that each degree class should close.
+"""From noisy readings to the triangles that each degree class should close.
 
 A triangle belongs to its node of lowest degree, where it closes a wedge of two upward edges.
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from dpsql.arrays import Floats, Ints
 from dpsql.graph.estimate.mixing import DegreeClasses
 from dpsql.graph.knots import Knots
+from dpsql.graph.triangles import MOST_ON_AN_EDGE, WHOLE_NODE
 from dpsql.graph.tuning import smooth_dk as tuning
 
 
@@ -43,54 +45,86 @@ class Closure:
         return float(np.average(self.shares, weights=self.stubs * (self.wedges > 0) + 1e-9))
 
 
-def middle_degree(
-    noisy: Floats, variances: Floats, classes: DegreeClasses, mixing: Floats, knots: Knots
-) -> int:
-    """One that few triangles' middle degrees are over, by the readings before the total."""
-    triangles = _triangles(noisy, variances, classes, mixing, knots, None)
-    by_middle = np.bincount(np.tril_indices(len(classes))[1], triangles)
-    beyond = np.cumsum(by_middle) >= tuning.BEYOND_THE_CAP * by_middle.sum()
-    return int(classes.degrees[classes.starts[beyond.argmax()]])
+@dataclass(frozen=True)
+class TriangleModel:
+    """Explains the readings so far, which are in the order of these fields."""
+
+    classes: DegreeClasses
+    mixing: Floats
+    knots: Knots
+    has_clustering: bool
+    has_profile: bool = False
+    cap: int | None = None  # of the total, once that is read
+
+    def likely_profile(self, noisy: Floats, variances: Floats) -> float:
+        """The sum of its cells."""
+        return float(self._by_middle(noisy, variances) @ (1 / self.classes.mean_degrees))
+
+    def best_cap(self, noisy: Floats, variances: Floats, epsilon: float) -> int:
+        """It balances the total's noise against the triangles that are left to the model."""
+        caps = self.classes.degrees[self.classes.starts[:-1]]
+        beyond = np.maximum(1 - caps[:, None] / self.classes.mean_degrees, 0)
+        doubts = tuning.UNSEEN_DOUBT * beyond @ self._by_middle(noisy, variances)
+        return int(caps[np.argmin(2 * (caps / epsilon) ** 2 + doubts**2)])
+
+    def fit(self, noisy: Floats, variances: Floats) -> Floats:
+        """Triangles per class. A clear reading of the total overrules the coarse model."""
+        triangles = self._triangles(noisy, variances)
+        total = self._seen()[-1] @ triangles + 1e-9
+        doubt = (tuning.TOTAL_DOUBT * total) ** 2
+        triangles *= max(1 + doubt / (doubt + variances[-1]) * (noisy[-1] / total - 1), 0)
+        return np.bincount(self._pairs[0], triangles, len(self.classes)).astype(float)
+
+    @property
+    def _pairs(self) -> tuple[Ints, Ints]:
+        """Each kind of triangle's lowest and middle class."""
+        return np.tril_indices(len(self.classes))
+
+    @cached_property
+    def _cells(self) -> Floats:
+        return self.knots.cell_weights(*self.classes.mean_degrees[np.array(self._pairs)])
+
+    def _seen(self) -> Floats:
+        """What a triangle of each kind adds to each reading."""
+        (lowest, middle), degree = self._pairs, self.classes.mean_degrees
+        rows = []
+        if self.has_clustering:
+            part = 2 / np.maximum(degree * (degree - 1), 2)
+            counted = _counted_parts(self.classes, self.mixing, part)[lowest, middle]
+            rows.append(part[lowest] * counted + tuning.UPPER_PARTS * part[middle])
+        if self.has_profile:
+            rows += [*self._cells.T / degree[middle]]
+        if self.cap:
+            rows.append(np.minimum(self.cap / degree[middle], 1))
+        return np.reshape(rows, (-1, len(lowest)))
+
+    def _by_middle(self, noisy: Floats, variances: Floats) -> Floats:
+        return np.bincount(self._pairs[1], self._triangles(noisy, variances)).astype(float)
+
+    def _triangles(self, noisy: Floats, variances: Floats) -> Floats:
+        """Of each kind: those that chance closes, and a smooth share of the other wedges."""
+        wedges, by_chance = (table[self._pairs] for table in _wedges(self.classes, self.mixing))
+        seen, cells = self._seen(), self._cells
+        if self.has_clustering:
+            variances = np.append(
+                variances[0] + (tuning.PARTS_ERROR * noisy[0]) ** 2, variances[1:]
+            )
+        by_chance = by_chance * _chance_allowed(seen @ by_chance, noisy, variances)
+        still_open, excess = wedges - by_chance, noisy - seen @ by_chance
+        share = _smooth_share((seen * still_open) @ cells, excess, variances, self.knots)
+        return np.maximum(by_chance + still_open * np.minimum(cells @ share, 1.5), 0)
 
 
-def fit_closure(
-    noisy: Floats, variances: Floats, classes: DegreeClasses, mixing: Floats, knots: Knots, cap: int
-) -> Floats:
-    """Triangles per class. The readings are the profile's, any clustering, and the capped total."""
-    lowest, middle = np.tril_indices(len(classes))
-    triangles = _triangles(noisy, variances, classes, mixing, knots, cap)
-    # The model is coarse, so a clear reading of the total overrules it.
-    total = np.minimum(cap / classes.mean_degrees[middle], 1) @ triangles + 1e-9
-    doubt = (tuning.TOTAL_DOUBT * total) ** 2
-    triangles *= max(1 + doubt / (doubt + variances[-1]) * (noisy[-1] / total - 1), 0)
-    return np.bincount(lowest, triangles, len(classes)).astype(float)
+def _counted_parts(classes: DegreeClasses, mixing: Floats, part: Floats) -> Floats:
+    """By (lowest, middle) class, the share of clustering that the limit on an edge lets through.
 
-
-def _triangles(
-    noisy: Floats,
-    variances: Floats,
-    classes: DegreeClasses,
-    mixing: Floats,
-    knots: Knots,
-    cap: int | None,
-) -> Floats:
-    """By (lowest, middle) class: those that chance closes, and a smooth share of other wedges."""
-    lowest, middle = np.tril_indices(len(classes))
-    wedges, by_chance = (table[lowest, middle] for table in _wedges(classes, mixing))
-    degree = classes.mean_degrees
-    cells = knots.cell_weights(degree[lowest], degree[middle])
-    rows = [*cells.T / degree[middle]]  # what a triangle adds to each reading
-    if len(noisy) > len(rows) + bool(cap):
-        part = 2 / np.maximum(degree * (degree - 1), 2)
-        variances = variances + np.eye(len(noisy))[len(rows)] * (tuning.PARTS_ERROR * noisy) ** 2
-        rows.append(part[lowest] + tuning.UPPER_PARTS * part[middle])
-    if cap:
-        rows.append(np.minimum(cap / degree[middle], 1))
-    seen = np.array(rows)
-    by_chance = by_chance * _chance_allowed(seen @ by_chance, noisy, variances)
-    still_open = wedges - by_chance
-    share = _smooth_share((seen * still_open) @ cells, noisy - seen @ by_chance, variances, knots)
-    return np.maximum(by_chance + still_open * np.minimum(cells @ share, 1.5), 0)
+    Two hubs can share thousands of neighbours that have no others.
+    """
+    density = (mixing + np.tril(mixing, -1).T) / np.maximum(classes.node_pairs, 1)
+    loads = (density * classes.sizes * part) @ density
+    closing = np.tril(density) + 1e-12
+    counted = closing / np.hypot(1, loads / (MOST_ON_AN_EDGE / WHOLE_NODE))
+    return (mixing @ counted.T + 1e-18) / (mixing @ closing.T + 1e-18)
 
 
 def _chance_allowed(expected: Floats, noisy: Floats, variances: Floats) -> float:

@@ -5,6 +5,7 @@ from fractions import Fraction
 import numpy as np
 
 from dpsql.arrays import Ints
+from dpsql.graph.estimate.closure import TriangleModel
 from dpsql.graph.knots import Knots
 from dpsql.graph.tuning import smooth_dk as tuning
 from dpsql.privacy.noisy import NoisyCounts
@@ -31,6 +32,14 @@ def series_knots(degrees: Ints, epsilon: Fraction, folded: bool = True) -> Knots
 
 def triangle_knots(degrees: Ints) -> Knots:
     return Knots.spanning(int(degrees.max(initial=1)), tuning.TRIANGLE_KNOT_RATIO)
+
+
+def needs_profile(model: TriangleModel, clustering: NoisyCounts | None, epsilon: Fraction) -> bool:
+    """Not among degrees that are all alike, or if its cells would be mostly noise."""
+    if not clustering:
+        return not looks_spatial(model.classes.degrees, 0, 0)
+    signal = model.likely_profile(clustering.values, clustering.variances) * float(epsilon)
+    return signal > tuning.PROFILE_SIGNAL * len(model.knots)
 
 
 def looks_spatial(degrees: Ints, level: float, assortativity: float) -> bool:

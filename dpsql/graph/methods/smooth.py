@@ -9,7 +9,7 @@ from dpsql.arrays import Floats, Ints
 from dpsql.db.udf import run_udf
 from dpsql.graph import measure
 from dpsql.graph.estimate import plan
-from dpsql.graph.estimate.closure import Closure, fit_closure, middle_degree
+from dpsql.graph.estimate.closure import Closure, TriangleModel
 from dpsql.graph.estimate.degrees import degree_sequence, fit_hooks, hook_length
 from dpsql.graph.estimate.mixing import DegreeClasses, assortativity, fit_mixing, mixing_matrix
 from dpsql.graph.knots import Knots
@@ -61,14 +61,16 @@ def graph_with_degrees(
 def _noisy_closure(
     private: measure.Graph, classes: DegreeClasses, mixing: Floats, clustering: NoisyCounts | None
 ) -> Closure:
-    knots, accountant = plan.triangle_knots(classes.degrees), private.accountant
-    readings = [measure.triangle_profile(private, knots, accountant.remaining / 2)]
-    readings += filter(None, [clustering])
-    noisy, variances = one_table(readings).values()
-    cap = middle_degree(noisy, variances, classes, mixing, knots)
+    accountant, readings = private.accountant, [clustering] if clustering else []
+    model = TriangleModel(classes, mixing, plan.triangle_knots(classes.degrees), bool(clustering))
+    epsilon = accountant.remaining * tuning.PROFILE_SHARE
+    if plan.needs_profile(model, clustering, epsilon):
+        readings.append(measure.triangle_profile(private, model.knots, epsilon))
+        model = replace(model, has_profile=True)
+    noisy, variances = one_table(readings).values() if readings else np.zeros((2, 0))
+    cap = model.best_cap(noisy, variances, float(accountant.remaining))
     readings.append(measure.triangle_total(private, cap, accountant.remaining))
-    fit = partial(fit_closure, classes=classes, mixing=mixing, knots=knots, cap=cap)
-    returns = {"triangles": "DOUBLE"}
+    fit, returns = replace(model, cap=cap).fit, {"triangles": "DOUBLE"}
     found = run_udf("graph/consistent_triangles", fit, returns, noisy_profile=one_table(readings))
     return Closure.of(found["triangles"], classes, mixing)
 

@@ -65,12 +65,16 @@ class Wiring:
         full_size = density / (density + (1 - density) * tightness[a])
         active = np.flatnonzero(budgets)
         reach = np.where(density[active] > tuning.NEARLY_COMPLETE, 1, tuning.FIRST_REACH)
+        overdraft = (tuning.OVERDRAFT * tightness[a] ** 2 * budgets).astype(np.int64)
+        budgets += overdraft
         while len(active):
             # Tight blocks start small and full; loose ones start at full size and nearly empty.
             growth = np.where(reach < 1, reach ** tightness[a[active]], reach)
             size = np.minimum(full_size[active] * growth, 1)
             chance = np.minimum(density[active] * reach / size, 1)
             budgets[active] = self._round(a[active], b[active], size, chance, budgets[active])
+            if reach.min() >= tuning.OVERDRAWN_REACH:
+                budgets, overdraft = np.maximum(budgets - overdraft, 0), 0 * overdraft
             unfinished = (budgets[active] > 0) & (size * chance < 1)
             active, reach = active[unfinished], 2 * reach[unfinished]
             offers = reach.max(initial=0) * np.mean(self._free > 0) ** 2 if len(self._quotas) else 0
@@ -79,8 +83,9 @@ class Wiring:
 
     def link_partly_locally(self, edges: Floats, local: float, tightness: Floats) -> None:
         """Only the `local` share of the edges lies in blocks. The others are random."""
-        self.link(edges * (1 - local), np.zeros_like(tightness))
-        self.link(edges * local, tightness)
+        in_blocks = edges * local * (edges <= tuning.NEARLY_COMPLETE * self._node_pairs)
+        self.link(edges - in_blocks, np.zeros_like(tightness))
+        self.link(in_blocks, tightness)
 
     @contextmanager
     def holding_back(self, stubs: Ints) -> Iterator[None]:

@@ -41,17 +41,16 @@ def build_communities(
     order, addresses = draw(mixing)
     seed = generator.integers(2**63)  # shared, so that trials differ by their settings alone
     hubs = _hub_strength(classes.degrees)
-    modularity = _likely_modularity(hubs, closure.level)
     most_local = 1 - tuning.SHORT_CUTS * max(0, 1 - hubs / tuning.ENOUGH_HUBS)
+    local = most_local * _likely_local(hubs, closure, classes)
     if grouping:
         by_chance = np.minimum(closure.by_chance * grouping.crowding, closure.triangles)
         closure = replace(closure, by_chance=by_chance)
-    tightness = _first_tightness(classes, mixing, closure, modularity)
+    tightness = _first_tightness(closure, local)
     aim = closure.triangles
     best, best_order, best_miss = np.zeros((0, 2), dtype=np.int32), order, np.inf
     affordable = int(tuning.TRIAL_EDGES / (mixing.sum() + 1))
     for _ in range(np.clip(affordable, tuning.FEWEST_TRIALS, tuning.MOST_TRIALS)):
-        local = min(most_local, _local_share(classes, mixing, tightness, modularity))
         nodes, trial = (classes, classes.degrees[order], addresses), np.random.default_rng(seed)
         if grouping:
             edges = link_groups(*nodes, grouping.in_order(order), mixing, local, tightness, trial)
@@ -71,8 +70,8 @@ def build_communities(
         if miss < tuning.CLOSE_ENOUGH:
             break
         if shortfall > 0 and np.average(tightness, weights=made + 1) > 0.9:
-            modularity += shortfall
             is_tight = local >= tuning.SHARPEN_FROM * most_local
+            local = min(local + shortfall, most_local)
             if is_tight and not grouping:
                 strength = min(tuning.SHARPENING * shortfall, tuning.SHARPEST)
                 mixing = sharpened(classes, mixing, strength)
@@ -106,31 +105,20 @@ def _hub_strength(degrees: Ints) -> float:
     return float((degrees**2.0).sum() / float(degrees.sum()) ** 1.5)
 
 
-def _likely_modularity(hubs: float, level: float) -> float:
+def _likely_local(hubs: float, closure: Closure, classes: DegreeClasses) -> float:
+    """The share of edges to keep in blocks. The rest are random."""
+    level = closure.level
     believed = level**2 / (level + tuning.FAINT_LEVEL)
-    power = tuning.MODULARITY_POWER + tuning.HUB_POWER * hubs
-    return min(tuning.USUAL_MODULARITY, float(believed**power))
+    local = believed ** (tuning.LOCAL_POWER + tuning.HUB_POWER * hubs)
+    sparse = np.interp(classes.degrees.mean(), tuning.SPARSE_DEGREES, (1, 0))
+    local += (1 - local) * sparse * level**2 / (level**2 + tuning.CLEAR_LEVEL**2)
+    typical = np.average(closure.shares, weights=classes.sizes * (closure.wedges > 0) + 1e-9)
+    return float(min(max(local, (tuning.LOCAL_NEED * typical) ** 0.5), 1))
 
 
-def _first_tightness(
-    classes: DegreeClasses, mixing: Floats, closure: Closure, modularity: float
-) -> Floats:
+def _first_tightness(closure: Closure, local: float) -> Floats:
     """About where trials end: a wedge closes if its three edges are local and its block is full."""
-    local = _local_share(classes, mixing, closure.shares + tuning.LEAST_TIGHTNESS, modularity)
     return np.clip(1.4 * closure.shares**1.4 / (local**3 + 1e-9), tuning.LEAST_TIGHTNESS, 1)
-
-
-def _local_share(
-    classes: DegreeClasses, mixing: Floats, tightness: Floats, modularity: float
-) -> float:
-    """The share of edges to keep in blocks for this modularity. The rest are random."""
-    density = mixing / np.maximum(classes.node_pairs, 1)
-    block_sizes = density / (density + (1 - density) * tightness[:, None]) + 1e-18
-    all_local = max(
-        (mixing * np.minimum(1, part / block_sizes)).sum() / (mixing.sum() + 1) - part
-        for part in 0.5 ** np.arange(1, 8)
-    )
-    return modularity / all_local if all_local > modularity else 1.0
 
 
 def _adjusted(

@@ -15,7 +15,7 @@ def build_on_plane(
 ) -> Ints:
     """Edges with about these degrees and this mixing, and at most the wanted triangles."""
     degrees, labels = classes.degrees, classes.labels
-    shake = tuning.SHAKE * max(closure.level - tuning.GRID_LEVEL, 0)
+    shake = tuning.LEAST_SHAKE + tuning.SHAKE * closure.level
     points = _scatter(len(degrees), shake, generator)
     crowding = np.clip(tuning.CROWDING * assortativity(classes, mixing) * closure.level, 0, 1)
     points = _crowded_first(points, degrees.mean(), crowding, generator)

@@ -14,7 +14,9 @@ COUNT_SHARE = Fraction(3, 100)  # for the edge count
 # The degrees' share at each of these values of edges × epsilon, and in between.
 SIGNALS, DEGREE_PERCENTS = (150, 1500, 8000, 12_000), (80, 45, 45, 30)
 SERIES_SHARE = Fraction(54, 100)  # of what the degrees leave; triangles get the rest
-CLUSTERING_SHARE = Fraction(35, 100)  # of that rest; the profile and the total halve what remains
+CLUSTERING_SHARE = Fraction(35, 100)  # of that rest
+# The profile gets this share of what remains, if its sum × its epsilon would be this much a knot.
+PROFILE_SHARE, PROFILE_SIGNAL = Fraction(1, 3), 60
 # Half-octave knots nearly double the sensitivity. They pay once a cell of the finer series
 # would hold this many edges × epsilon.
 FINE_CELL = 280
@@ -64,11 +66,10 @@ OVERALL_SHARES = np.geomspace(1e-4, 1, 250)  # each as likely as the others
 LOW_DEGREE_POWERS = (0.2, 0.4, 0.6, 0.8, 1.0)
 # The odds that a graph has none, a twentieth, ... or all of the triangles that chance would give.
 CHANCE_PRIOR = np.array([10] + [1] * 19 + [70])
-BEYOND_THE_CAP = 0.03  # of the triangles are expected to have a middle degree over the total's cap
 # The two higher nodes of a triangle add about this many times the middle one's clustering, and the
 # sum is modelled to within this share.
 UPPER_PARTS, PARTS_ERROR = 1.4, 0.2
-TOTAL_DOUBT = 0.1  # the model's own error in that total
+TOTAL_DOUBT, UNSEEN_DOUBT = 0.3, 0.5  # the model's error in the total, and in what its cap hides
 
 # --- Circles
 # A circle is a group of like degree at one address: the dense cores and small cliques of real
@@ -83,17 +84,23 @@ FIRST_REACH = 1 / 8
 # Classes this densely linked need nearly every pair, so they take theirs before stubs run out.
 NEARLY_COMPLETE = 0.8
 MOST_OFFERS = 8  # for each edge, in one round. Quotas that turn down more are met without blocks.
+# Knots blur the degrees of a clique, so in the first rounds tight classes may take this much more
+# than their edges.
+OVERDRAFT, OVERDRAWN_REACH = 0.4, 1 / 4
 
 # --- Communities
 FEWEST_TRIALS, MOST_TRIALS = 3, 8
 TRIAL_EDGES = 3_000_000  # edges built over all trials, within those bounds
 CLOSE_ENOUGH = 0.01  # a trial that misses the triangles by less is the last
 LEAST_TIGHTNESS = 1e-3  # above 0, since trials adjust it by factors
-# Nothing measures modularity. Networks have about a power of the clustering level, less where hubs
-# tie all parts together, and seldom more than the usual. Random long edges keep it there unless the
-# triangles need every edge. Chosen on real networks and on planted communities.
-MODULARITY_POWER, HUB_POWER = 0.18, 0.3
-USUAL_MODULARITY = 0.8
+# Nothing measures modularity. The share of edges in blocks is a power of the clustering level,
+# and less where hubs tie all parts together. The others are random, unless the triangles need them.
+# Chosen on real networks and on planted communities.
+LOCAL_POWER, HUB_POWER = 0.15, 0.4
+LOCAL_NEED = 1.3  # the square of that share is at least this times a typical node's closed share
+# Networks with a mean degree under the first of these, and a clear level, are local throughout.
+# Chosen on power grids.
+SPARSE_DEGREES, CLEAR_LEVEL = (3, 4), 0.025
 FAINT_LEVEL = 0.01  # noise alone can give a random graph nearly this level
 # Most networks have short paths. Where no hubs make them so, this share of edges is random.
 SHORT_CUTS, ENOUGH_HUBS = 0.025, 0.22
@@ -115,8 +122,7 @@ BUDGETED_REACH = 6  # up to here, links must fit the mixing
 REACH = 11  # longer links are short cuts that such graphs do not have
 MOST_SHORT_CUTS = 4  # so few do no harm, and make the degrees exact
 # A grid closes few wedges and scattered points close many, so clustering shakes nodes off the grid.
-SHAKE = 1.8
-GRID_LEVEL = 0.05  # what a grid can close unshaken
+SHAKE, LEAST_SHAKE = 1.8, 0.08
 # Where nodes link to all within a range, degree follows crowding, and so neighbours are alike.
 CROWDING = 2.0  # its correlation with degree, per unit of assortativity × clustering level
 LEAST_CROWDING = 0.05  # less is not worth the time to count neighbours
