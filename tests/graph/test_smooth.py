@@ -6,10 +6,11 @@ import networkx as nx
 import numpy as np
 import pytest
 
-from dpsql.graph.estimate.closure import Closure
+from dpsql.graph.estimate.closure import Closure, TriangleModel
 from dpsql.graph.estimate.degrees import is_swamped
 from dpsql.graph.estimate.mixing import DegreeClasses
-from dpsql.graph.estimate.plan import degree_share
+from dpsql.graph.estimate.plan import degree_share, triangle_knots
+from dpsql.graph.louvain import louvain
 from dpsql.graph.methods.smooth import smooth_dk
 from dpsql.graph.synthesise.communities import build_communities
 from dpsql.graph.synthesise.leftovers import place_leftovers
@@ -123,6 +124,30 @@ def test_a_bipartite_graph_gets_far_fewer_triangles_than_chance():
     synthetic = release(graph.edges, 1e6)
     assert degrees(synthetic) == degrees(graph)
     assert nx.transitivity(synthetic) < nx.density(graph) / 4
+
+
+def test_a_clustering_held_down_by_its_limit_is_not_taken_for_few_triangles():
+    """Each leaf links to two of six linked hubs, whose 15 edges count for 2 each."""
+    classes = DegreeClasses.of(np.repeat([505, 2], [6, 1500]))
+    mixing = np.array([[15.0, 0], [3000, 0]])
+    model = TriangleModel(classes, mixing, triangle_knots(classes.degrees), True, cap=1)
+    found = model.fit(np.array([30.0, 0]), np.array([4, 1e12]))
+    assert found.sum() == pytest.approx(1520, rel=0.15)
+
+
+def test_a_few_triangles_make_a_sparse_graph_local():
+    generator = np.random.default_rng(0)
+    classes = DegreeClasses.of(np.sort(1 + generator.poisson(1.5, 3000))[::-1])
+    mixing = np.outer(classes.stubs, classes.stubs) / classes.stubs.sum()
+    mixing = np.tril(mixing) - np.diag(np.diag(mixing)) / 2
+    closure = Closure.of(0.08 * Closure.of(0, classes, mixing).wedges, classes, mixing)
+    assert louvain(build_communities(classes, mixing, closure, generator), 3000)[1] > 0.88
+
+
+def test_a_road_maps_triangles_are_read_in_one_figure():
+    with raw_graph(GRID.edges, 100) as raw:
+        smooth_dk(Sealed(raw), np.random.default_rng(0))
+        assert [reading.step for reading in raw.accountant.readings][3:] == ["triangle total"]
 
 
 def test_degrees_get_more_of_a_tighter_budget():

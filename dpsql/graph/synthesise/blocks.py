@@ -83,9 +83,10 @@ class Wiring:
 
     def link_partly_locally(self, edges: Floats, local: float, tightness: Floats) -> None:
         """Only the `local` share of the edges lies in blocks. The others are random."""
-        in_blocks = edges * local * (edges <= tuning.NEARLY_COMPLETE * self._node_pairs)
-        self.link(edges - in_blocks, np.zeros_like(tightness))
-        self.link(in_blocks, tightness)
+        dense = edges * (edges > tuning.NEARLY_COMPLETE * self._node_pairs)
+        self.link(dense, tightness)
+        self.link((edges - dense) * (1 - local), np.zeros_like(tightness))
+        self.link((edges - dense) * local, tightness)
 
     @contextmanager
     def holding_back(self, stubs: Ints) -> Iterator[None]:

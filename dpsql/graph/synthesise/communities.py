@@ -47,7 +47,7 @@ def build_communities(
         by_chance = np.minimum(closure.by_chance * grouping.crowding, closure.triangles)
         closure = replace(closure, by_chance=by_chance)
     tightness = _first_tightness(closure, local)
-    aim = closure.triangles
+    aim, last_shortfall = closure.triangles, 0.0
     best, best_order, best_miss = np.zeros((0, 2), dtype=np.int32), order, np.inf
     affordable = int(tuning.TRIAL_EDGES / (mixing.sum() + 1))
     for _ in range(np.clip(affordable, tuning.FEWEST_TRIALS, tuning.MOST_TRIALS)):
@@ -73,9 +73,10 @@ def build_communities(
             is_tight = local >= tuning.SHARPEN_FROM * most_local
             local = min(local + shortfall, most_local)
             if is_tight and not grouping:
-                strength = min(tuning.SHARPENING * shortfall, tuning.SHARPEST)
+                strength = min(tuning.SHARPENING * min(shortfall, last_shortfall), tuning.SHARPEST)
                 mixing = sharpened(classes, mixing, strength)
                 order, addresses = draw(mixing)
+        last_shortfall = max(shortfall, 0)  # one alone may be an unlucky draw of addresses
         # What some classes cannot close, the others that are rich in triangles make up.
         aim = aim * np.exp(np.clip(1.5 * shortfall, -0.4, 0.4) * np.cbrt(aim / (aim.max() + 1)))
         tightness = _adjusted(tightness, made, aim, closure.by_chance, classes)

@@ -86,7 +86,7 @@ NEARLY_COMPLETE = 0.8
 MOST_OFFERS = 8  # for each edge, in one round. Quotas that turn down more are met without blocks.
 # Knots blur the degrees of a clique, so in the first rounds tight classes may take this much more
 # than their edges.
-OVERDRAFT, OVERDRAWN_REACH = 0.4, 1 / 4
+OVERDRAFT, OVERDRAWN_REACH = 0.6, 1 / 4
 
 # --- Communities
 FEWEST_TRIALS, MOST_TRIALS = 3, 8
@@ -108,7 +108,7 @@ SHORT_CUTS, ENOUGH_HUBS = 0.025, 0.22
 SURE_BY_CHANCE = 0.85
 # Where trials fall short with this share of the local edges that they could have, the log-odds of
 # an edge within so many octaves rise by this times the shortfall, up to a limit for each trial.
-SHARPEN_FROM, SHARP_OCTAVES, SHARPENING, SHARPEST = 0.98, 1.3, 6, 1.0
+SHARPEN_FROM, SHARP_OCTAVES, SHARPENING, SHARPEST = 0.98, 1.3, 8, 1.0
 LIKENESS_GIVE = 0.1  # the assortativity gives way by this times the square of that rise
 SWAPS_MAKE_UP = 0.008  # of the triangles, so trials may fall short by that
 TOTAL_WEIGHT = 3.0  # of the total's relative error, against the classes' errors in closed share
