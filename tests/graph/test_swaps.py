@@ -29,3 +29,13 @@ def test_households_stay_apart(db):
     assert layout == "cliques"
     assert triangles(made) == pytest.approx(triangles(true), rel=0.02)
     assert max(map(len, nx.connected_components(made))) < 100
+
+
+def test_households_with_outside_links_keep_their_triangles(db):
+    generator = np.random.default_rng(0)
+    true = nx.disjoint_union_all(map(nx.complete_graph, generator.integers(2, 7, 1000)))
+    true.add_edges_from(generator.permutation(len(true))[:1400].reshape(-1, 2).tolist())
+    made, layout = released(db, true, 20)
+    assert layout == "cliques"
+    assert triangles(made) == pytest.approx(triangles(true), rel=0.06)
+    assert made.number_of_edges() == pytest.approx(true.number_of_edges(), rel=0.01)

@@ -52,12 +52,11 @@ def looks_spatial(degrees: Ints, level: float, assortativity: float) -> bool:
     return bool(fits and (road or mesh))
 
 
-def looks_like_cliques(degrees: Ints, triangles: float, assortativity: float) -> bool:
+def looks_like_cliques(degrees: Ints, transitivity: float, assortativity: float) -> bool:
     """Whether nearly every wedge is closed. Then neighbours have one degree, unless all do."""
-    wedges = float(degrees @ (degrees - 1.0)) / 2
     is_even = degrees.std() < tuning.CLIQUES_SPREAD * degrees.mean()
     is_alike = is_even or assortativity > tuning.CLIQUES_ASSORTATIVITY
-    return bool(is_alike and 3 * triangles > tuning.CLIQUES_TRANSITIVITY * wedges > 0)
+    return bool(is_alike and transitivity > tuning.CLIQUES_TRANSITIVITY)
 
 
 def can_be_swapped(degrees: Ints) -> bool:

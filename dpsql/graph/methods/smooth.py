@@ -13,7 +13,7 @@ from dpsql.graph.estimate.closure import Closure, TriangleModel
 from dpsql.graph.estimate.degrees import degree_sequence, fit_hooks, hook_length
 from dpsql.graph.estimate.mixing import DegreeClasses, assortativity, fit_mixing, mixing_matrix
 from dpsql.graph.knots import Knots
-from dpsql.graph.synthesise.cliques import build_of_cliques
+from dpsql.graph.synthesise.cliques import build_of_cliques, inner_degrees
 from dpsql.graph.synthesise.communities import build_communities
 from dpsql.graph.synthesise.plane import build_on_plane
 from dpsql.graph.synthesise.sides import build_on_two_sides
@@ -86,9 +86,13 @@ def built(
     """In the layout that suits these figures."""
     degrees = classes.degrees
     likeness = assortativity(classes, mixing)
-    if groups is None and plan.looks_like_cliques(degrees, closure.triangles.sum(), likeness):
-        return SyntheticGraph(build_of_cliques(degrees, generator), {"layout": "cliques"})
+    triangles = float(closure.triangles.sum())
+    transitivity = 6 * triangles / max(degrees @ (degrees - 1.0), 1)
     is_spatial = plan.looks_spatial(degrees, closure.level, likeness)
+    is_closed = plan.looks_like_cliques(degrees, transitivity, likeness)
+    if groups is None and (is_closed or (is_spatial and transitivity > tuning.PLANE_TRANSITIVITY)):
+        inner = degrees if is_closed else inner_degrees(degrees, triangles, generator)
+        return SyntheticGraph(build_of_cliques(degrees, inner, generator), {"layout": "cliques"})
     if group_ends is None and is_spatial:
         edges = build_on_plane(classes, mixing, closure, generator)
         return SyntheticGraph(edges, {"layout": "plane"})
