@@ -87,7 +87,7 @@ def built(
     degrees = classes.degrees
     likeness = assortativity(classes, mixing)
     triangles = float(closure.triangles.sum())
-    transitivity = 6 * triangles / max(degrees @ (degrees - 1.0), 1)
+    transitivity = 6 * triangles / max(float(degrees @ (degrees - 1.0)), 1)
     is_spatial = plan.looks_spatial(degrees, closure.level, likeness)
     is_closed = plan.looks_like_cliques(degrees, transitivity, likeness)
     if groups is None and (is_closed or (is_spatial and transitivity > tuning.PLANE_TRANSITIVITY)):

@@ -31,7 +31,7 @@ MESH_LEVEL, MESH_DISPERSION = 0.25, 1.3  # a mesh is over this clustering, under
 # No planar graph has a mean degree over 6. A denser one that lies in space shows it by neighbours
 # of like degree; one that does not is taken for a small world.
 PLANAR_MEAN_DEGREE, MESH_ASSORTATIVITY = 6.2, 0.2
-# Points that link to all within a range close 0.59 of their wedges. Even degrees that close more are
+# Points that link to all in range close 0.59 of their wedges. Even degrees that close more are
 # taken for cliques with links between them.
 PLANE_TRANSITIVITY = 0.62
 # Cliques close nearly all wedges, and their degrees are either alike along edges or all the same.
