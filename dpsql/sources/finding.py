@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -40,7 +41,8 @@ def reopen_source(connection: Connection, label: str, from_url: Any) -> Iterator
     if remote is None:
         if from_url:
             raise UsageError(f"This release was made from the local {label}. Leave out --from.")
-        yield find_table(connection, label)
+        table = find_table(connection, label)
+        yield replace(table, unoptimised=table.lineage().reads_parquet)  # as its release read it
         return
     elsewhere = UsageError(
         f"This release was made from {label}. Give that server as --from: "

@@ -1,7 +1,7 @@
 """A table or view in the working database."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from dataclasses import dataclass, field, replace
 from itertools import chain, starmap
 from pathlib import Path
@@ -65,13 +65,12 @@ class LocalSource(Source):
             loaded = (
                 loaded_columns(self.connection, self.relation, self.name, typed) if typed else []
             )
-            unoptimised = found.reads_parquet and not found.doubt
             if trusted:  # the view may have settled what the tables leave open
-                return replace(self, unoptimised=unoptimised)
+                return replace(self, unoptimised=found.reads_parquet)
             hidden = [self.connection.sql(f"FROM {identifier(*t)}").columns for t in found.tables]
         return replace(
             self,
-            unoptimised=unoptimised,
+            unoptimised=found.reads_parquet,
             origins=tuple(found.origins.values()),
             hidden_columns=tuple(chain(*hidden)),
             loaded_as=dict(zip(self.types, loaded, strict=False)),
@@ -143,7 +142,8 @@ class LocalSource(Source):
                 columns = ", ".join({identifier(each.column): 0 for each in self.inputs.values()})
                 query = f"SELECT {columns} FROM {relation}" + f" LIMIT {first}" * bool(first)
                 reader, relation = self.connection if self.unshared else cursor, '"borrowed rows"'
-                with errors_withheld(), _without_statistics(reader, self.unoptimised):
+                turn = catalog.ASKING if self.unshared else nullcontext()
+                with turn, errors_withheld(), _without_statistics(reader, self.unoptimised):
                     if self.unshared:
                         rows_read = reader.sql(query)
                         whole = rows_read.to_arrow_table if self.unoptimised else rows_read.arrow

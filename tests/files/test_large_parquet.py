@@ -1,5 +1,7 @@
 """A release gives a large Parquet file a view, and reads it once."""
 
+from contextlib import nullcontext
+
 import duckdb
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -121,10 +123,37 @@ def test_one_row_does_not_decide_whether_nans_count(db, file, stray):
     assert cells.aggregate("sum(count)").fetchall()[0][0] == pytest.approx(100, abs=40)
 
 
-@pytest.mark.parametrize("kind", ["VIEW", "TEMPORARY VIEW"])
-def test_a_users_view_drops_nans_whatever_other_rows_are(db, file, kind):
+@pytest.mark.parametrize(
+    ("kind", "join"),
+    [("VIEW", ""), ("TEMPORARY VIEW", ""), ("VIEW", "JOIN (SELECT 0.5 x) USING (x)")],
+)
+def test_a_users_view_drops_nans_whatever_other_rows_are(db, file, kind, join):
     speed = [20.0, 30.0] * 50 + [float("nan")] * 1000
     pq.write_table(pa.table({"speed": speed, "x": [0.5] * 1100, "y": [0.5] * 1100}), file)
-    db.sql(f"CREATE {kind} slow AS FROM '{file}' WHERE speed < 100")
-    cells = db.release_points("slow", 20, **MAP).table("cells")
-    assert cells.aggregate("sum(count)").fetchall()[0][0] == pytest.approx(100, abs=40)
+    db.sql(f"CREATE {kind} slow AS FROM '{file}' {join} WHERE speed < 100")
+    release = db.release_points("slow", 20, trust_view=bool(join), **MAP)
+    assert release.table("cells").aggregate("sum(count)").fetchall()[0][0] == pytest.approx(
+        100, abs=40
+    )
+
+
+@pytest.mark.parametrize(
+    ("options", "passes"),
+    [
+        (None, False),
+        ("", False),
+        (", hive_types = {'day': 'INTEGER'}", False),
+        (", hive_types = {'day': 'INTEGER', 'hour': 'VARCHAR'}", True),
+        (", hive_types_autocast = false", True),
+        (", hive_partitioning = false", True),
+    ],
+)
+def test_a_view_may_not_guess_types_from_folders(db, tmp_path, options, passes):
+    rows = pa.table({"day": [1, 1], "hour": [7, 10], "x": [0.5] * 2, "y": [0.5] * 2})
+    pq.write_to_dataset(rows, tmp_path / "parts", partition_cols=["day", "hour"])
+    files = f"'{tmp_path}/parts/*/*/*.parquet'"
+    db.sql(
+        "CREATE VIEW v AS FROM " + (files if options is None else f"read_parquet({files}{options})")
+    )
+    with nullcontext() if passes else pytest.raises(dpsql.DpsqlError, match="hive_types"):
+        assert db.release_points("v", 1, dry_run=True, **MAP)

@@ -61,11 +61,15 @@ class Scope:
 
 def files_named(name: str | Path) -> set[Path]:
     """What a path, folder or pattern stands for, with links followed."""
+    return {file.resolve() for file in _expanded(name)}
+
+
+def _expanded(name: str | Path) -> set[Path]:
     path = os.path.expanduser(str(name).removeprefix("file://"))  # noqa: PTH111
     patterns = (path, glob.escape(path), f"{glob.escape(path)}/**") if path else ()
     found = (file for pattern in patterns for file in glob.glob(pattern, recursive=True))  # noqa: PTH207
     loaded = files_in(Path(path).absolute()) if path else []  # as `load` expands it
-    return {file.resolve() for file in (*map(Path, found), *loaded) if file.is_file()}
+    return {file for file in (*map(Path, found), *loaded) if file.is_file()}
 
 
 class Walk:
@@ -146,6 +150,7 @@ class Walk:
                 self._doubt(scope, f"{name}, {_GUESSES}")
             elif name.lower().endswith(".parquet"):
                 self.reads_parquet = True
+                self._partitions(name, {}, scope)
             else:
                 self._doubt(scope, f"{name}, which is not a table or view of yours")
 
@@ -156,18 +161,32 @@ class Walk:
         elif _IN_MEMORY.fullmatch(name):
             self.tables.add(scope.home[:3])
         else:
-            self.reads_parquet |= "parquet" in name
-            if construct := self._reader_doubt(name, dict(given)):
+            options = dict(given)
+            self.reads_parquet |= "parquet" in name and not self._option(options, "can_have_nan")
+            if construct := self._reader_doubt(name, options):
                 self._doubt(scope, construct)
             for text in self._strings(given[0][1]) if given else ():
                 if name in ("query", "query_table"):
                     self._sql(text if name == "query" else f"FROM {text}", scope)
                 elif re.search("read|scan|parquet|csv", name):
                     self.files |= files_named(text)
+                    self._partitions(text, options, scope)
+
+    def _partitions(self, path: str, options: dict[str, Node], scope: Scope) -> None:
+        """A folder such as `hour=7` gives a column of numbers, until one row has `hour=unknown`."""
+        if any(
+            self._option(options, f"hive_{o}") is False for o in ("partitioning", "types_autocast")
+        ):
+            return
+        folders = {part for file in (Path(path), *_expanded(path)) for part in file.parent.parts}
+        keys = {folder.partition("=")[0].lower() for folder in folders if "=" in folder}
+        if guessed := keys - {key.lower() for key in self._option(options, "hive_types") or ()}:
+            remedy = "`dpsql load` the folder, or give the reader `hive_types`"
+            self._doubt(scope, f"folders whose names decide the type of {min(guessed)} ({remedy})")
 
     def _reader_doubt(self, name: str, options: dict[str, Node]) -> str | None:
         if _SNIFFING.fullmatch(name):
-            as_text = "all_varchar" in options and self._value(options["all_varchar"]) is True
+            as_text = self._option(options, "all_varchar") is True
             return None if as_text or "columns" in options else f"{name}(), {_GUESSES}"
         if _TYPED.fullmatch(name):
             return min(_POSITIONS & set(options), default=None)
@@ -193,10 +212,14 @@ class Walk:
         if all(step in ("projection", "filter") or _IN_MEMORY.fullmatch(step) for step in steps):
             self.tables.add(scope.home[:3])
             return
+        self.reads_parquet |= any("parquet" in step for step in steps)
         self._doubt(scope, "a Python relation, whose SQL DuckDB 1.5 hides (use CREATE VIEW)")
         for relation in self.relations:
             if relation.name.lower() in names:
                 self.read(relation)
+
+    def _option(self, options: dict[str, Node], name: str) -> Any:
+        return self._value(options[name]) if name in options else None
 
     def _strings(self, constant: Node) -> list[str]:
         value = self._value(constant) or texts(constant)
