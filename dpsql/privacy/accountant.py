@@ -1,6 +1,5 @@
 """One release's budget, and the only way that an exact figure becomes public."""
 
-from collections.abc import Callable
 from fractions import Fraction
 
 import numpy as np
@@ -107,28 +106,6 @@ class Accountant:
         reading = NoisyCounts(step, noisy.astype(float), np.full(len(exact), ONE / rate), 1, keys)
         self.readings.append(reading)
         return reading
-
-    def laplace_by_rows(
-        self, step: str, rows: int, epsilon: Fraction
-    ) -> Callable[..., NoisyCounts]:
-        """Pay once for a table of counts that is read some rows at a time, each row only once.
-
-        The caller's claim: whatever earlier rows read as, Σ |change in a cell| × the share of
-        epsilon that it is read at ≤ 1 over the whole table. An outcome's probability is a product
-        over cells, so the costs of the factors add up.
-        """
-        self.spend(step, epsilon, 1)
-        unread = np.ones(rows, dtype=bool)
-
-        def read(which: Ints, exact: Ints, share: Fraction = Fraction(1)) -> NoisyCounts:
-            if len(np.unique(which[unread[which]] % rows)) != len(exact):
-                raise AssertionError(f"{step!r} would read a row twice")
-            unread[which] = False
-            columns = np.arange(exact.shape[1])
-            keys = np.repeat(which, len(columns)), np.tile(columns, len(which))
-            return self._read(step, exact.ravel(), epsilon * share, 1, 1, keys)
-
-        return read
 
     def laplace_aside(self, step: str, exact: Ints, unit: int) -> NoisyCounts:
         """Counts of rows that no later step reads, at all the epsilon left and at no cost."""

@@ -6,7 +6,7 @@ from math import prod
 import numpy as np
 
 from dpsql.arrays import Ints
-from dpsql.privacy import randomness
+from dpsql.privacy import noise, randomness
 from dpsql.privacy.bernoulli import ONE
 from dpsql.privacy.noise import LARGEST_VALUE, discrete_laplace
 
@@ -35,6 +35,15 @@ def add_joint_noise(exact: Ints, rate: int) -> Ints:
     first, *others = (_uniform(radius + 1) for _ in range(len(exact) + 1))
     pairs = zip(exact.tolist(), others, strict=True)
     return _clipped(value + other - first for value, other in pairs)
+
+
+def wrapping_noise(size: int, rate: int) -> Ints:
+    """Discrete Laplace draws modulo 2⁶⁴. Their sums are exact, as those of clipped ones are not."""
+    draws = np.array(noise.add_noise(np.zeros(size, np.int64), np.full(size, rate)))
+    for at in np.flatnonzero(np.abs(draws) == LARGEST_VALUE):
+        whole = int(np.sign(draws[at])) * (LARGEST_VALUE + _geometric(rate))
+        draws[at] = (whole + 2**63) % 2**64 - 2**63
+    return draws
 
 
 def variance(figures: int, rate: float) -> float:

@@ -109,11 +109,12 @@ def output_in_input_order(monkeypatch):
 def pass_in_true_degree_order(monkeypatch):
     """Nodes are ranked by their exact degrees, though noisy ones were paid for."""
 
-    def node_degrees(real, raw, nodes, epsilon):
-        exact = np.bincount(raw._raw.listed_edges.ravel(), minlength=nodes)
-        return replace(real(raw, nodes, epsilon), values=exact * 1.0)
+    def degrees_before(real, raw):
+        reading = real(raw)
+        exact = np.bincount(raw._raw.edges.ravel(), minlength=len(reading.values))
+        return replace(reading, values=exact * 1.0)
 
-    _wrap(monkeypatch, graph_measure, "node_degrees", node_degrees)
+    _wrap(monkeypatch, graph_measure, "degrees_before", degrees_before)
 
 
 def uncapped_person(monkeypatch):

@@ -17,6 +17,7 @@ from dpsql.privacy import joint, noise, randomness
 from dpsql.privacy.accountant import Accountant
 from dpsql.privacy.bernoulli import ONE
 from dpsql.privacy.gradual import GradualNoise
+from dpsql.privacy.rows import RowTable
 
 
 class LeakError(Exception):
@@ -108,6 +109,15 @@ class Rounds:
         return [min(r for r, bit in self.marks.items() if bits & bit) for bits in spelled.tolist()]
 
 
+@dataclass
+class Table:
+    """The noise that a row table was seen to draw, and the rests of its totals so far."""
+
+    noises: dict[str, np.ndarray]
+    rates: dict[str, np.ndarray]
+    rests: np.ndarray
+
+
 class Tape:
     """One release's mechanisms. Given an `original`, it repeats that one's answers."""
 
@@ -116,8 +126,10 @@ class Tape:
         self._real_noise, self._real_reveal = noise.add_noise, GradualNoise.reveal
         self._graduals: dict[GradualNoise, Rounds] = {}
         self._real_joint, self._real_offset = joint.add_joint_noise, joint.add_noise_with_offset
+        self._real_table = RowTable.__init__, RowTable.totals, RowTable.cells
+        self._tables: dict[RowTable, Table] = {}
         self._step = None
-        self._in_gradual = False
+        self._is_unrevealed = False
         self.calls: list[tuple[list, np.ndarray]] = []  # what is public in each, and its answer
         self.draws: list[Draw] = []
         self.noises: list[tuple[np.ndarray, np.ndarray]] = []  # as drawn, with their rates
@@ -141,6 +153,9 @@ class Tape:
             patch.object(joint, "add_noise_with_offset", self._add_noise_with_offset),
             patch.multiple(Accountant, **{name: self._noting_step(name) for name in steps}),
             patch.object(GradualNoise, "reveal", lambda *given: self._reveal(*given)),
+            patch.object(RowTable, "__init__", lambda *given: self._open_table(*given)),
+            patch.object(RowTable, "totals", lambda *given: self._totals(*given)),
+            patch.object(RowTable, "cells", lambda *given: self._cells(*given)),
         ):
             yield
         if self._original and len(self.calls) != len(self._original.calls):
@@ -186,7 +201,7 @@ class Tape:
             self.noises.append((noisy - exact, np.array(rates)))
             return noisy
 
-        if self._in_gradual:
+        if self._is_unrevealed:
             return draw()
         self.draws.append(Draw(self._step, exact.copy(), np.array(rates)))
         return self._answer(["noise", exact.shape, rates.tolist()], draw)
@@ -197,7 +212,50 @@ class Tape:
         rounds = self._graduals[gradual]
         rates = rounds.revealed_rates(self._real_reveal, step, cells)
         self.draws.append(Draw(step, exact.copy(), rounds.rises(cells, exact, rates)))
-        with patch.object(self, "_in_gradual", True):
+        with patch.object(self, "_is_unrevealed", True):
             reading = self._real_reveal(gradual, step, cells, exact)
         public = ["gradual", cells.tolist(), rates, reading.scales.tolist()]
         return self._answer(public, lambda: reading)
+
+    def _unrevealed(self, method, *given):
+        """Its result, and the noises that it drew, which are each run's own."""
+        before = len(self.noises)
+        with patch.object(self, "_is_unrevealed", True):
+            return method(*given), self.noises[before:]
+
+    def _open_table(self, table, *given):
+        _, drawn = self._unrevealed(self._real_table[0], table, *given)
+        noises, rates = (
+            {
+                part: array.reshape(table.rows, -1)
+                for part, array in zip(table.parts, arrays, strict=True)
+            }
+            for arrays in zip(*drawn, strict=True)
+        )
+        self._tables[table] = Table(noises, rates, np.zeros(table.rows, np.int64))
+
+    def _totals(self, table, name, exact, share):
+        """Their draw is of the rests, which later readings of cells go on to lower."""
+        seen = self._tables[table]
+        reading, [(own, rates)] = self._unrevealed(self._real_table[1], table, name, exact, share)
+        seen.rests += exact
+        self.draws.append(Draw(table.step, seen.rests, rates))
+        noisy = exact + own + sum(part.sum(axis=1) for part in seen.noises.values())
+        return self._table_answer(reading, noisy, ["totals", rates.tolist()])
+
+    def _cells(self, table, part, which, exact):
+        seen = self._tables[table]
+        reading = self._real_table[2](table, part, which, exact)
+        counts, rates = exact.reshape(len(which), -1), seen.rates[part][which].ravel()
+        seen.rests[which] -= counts.sum(axis=1)
+        self.draws.append(Draw(table.step, counts.flatten(), rates))
+        noisy = (counts + seen.noises[part][which]).ravel()
+        return self._table_answer(reading, noisy, [part, which.tolist(), rates.tolist()])
+
+    def _table_answer(self, reading, noisy, public):
+        if not np.array_equal(reading.values, noisy):
+            raise LeakError("overspent", f"{reading.step!r} lacks the noise that was drawn for it")
+        reading.values[:] = self._answer(
+            public, reading.values.copy
+        )  # the release holds this array
+        return reading

@@ -83,8 +83,13 @@ def test_the_audit_reaches_every_step_that_reads_single_nodes():
     with BRIDGE.release(with_unit=True) as release:
         assert "pairs of nodes" in {step["step"] for step in release.spending}
     with LONG_LIST.release(with_unit=True) as release:
-        steps = {step["step"] for step in release.spending}
-    assert {"node degrees", "edges to communities", "edges within communities"} <= steps
+        read = {name for (name,) in release.table("measurements").project("statistic").fetchall()}
+    assert {
+        "node degrees",
+        "edges to later hubs",
+        "edges to communities",
+        "edges within communities",
+    } <= read
 
 
 def test_the_audit_reaches_every_step_that_reads_types():

@@ -8,10 +8,19 @@ import pyarrow as pa
 import pytest
 
 import dpsql
-from dpsql.graph.estimate.node_plan import community_plan, rank_epsilon
-from dpsql.graph.measure.nodes import earlier_edges, edges_within, node_degrees, node_pairs
+from dpsql.graph.estimate.node_plan import community_plan, degrees_share, rank_epsilon
+from dpsql.graph.measure.nodes import (
+    degrees_before,
+    earlier_edges,
+    edges_within,
+    node_degrees,
+    node_pairs,
+    open_pass,
+    unused_hub_cells,
+)
 from dpsql.graph.synthesise.centre import centred
 from dpsql.graph.synthesise.groups import gathered
+from dpsql.graph.synthesise.seats import surest_together
 from dpsql.privacy.accountant import Accountant
 from dpsql.privacy.noisy import NoisyCounts
 
@@ -195,11 +204,17 @@ def test_the_centre_goes_to_the_most_central_node_if_its_degree_is_near(wanted, 
     assert moved.tolist() == [[names.get(end, end) for end in edge] for edge in edges.tolist()]
 
 
-def test_rough_ranks_are_measured_only_to_lead_the_community_pass():
-    uneven, even, left = np.repeat([180, 40], [30, 2970]), np.full(3000, 40), Fraction(3, 10)
-    assert 0 < rank_epsilon(uneven, 3000, left, leads_pass=True) < left
-    assert rank_epsilon(uneven, 3000, left, leads_pass=False) == 0
-    assert rank_epsilon(even, 3000, left, leads_pass=True) == 0
+def test_ranks_come_with_the_pass_where_they_would_cost_too_much_alone():
+    uneven, even = np.repeat([180, 40], [30, 2970]), np.full(3000, 40)
+    assert 0 < degrees_share(uneven, 3000, Fraction(7, 10)) < 1 / 2
+    assert rank_epsilon(uneven, 3000, Fraction(3, 10)) == 0
+    assert degrees_share(even, 3000, Fraction(7, 10)) == 0
+
+
+def test_the_surest_members_of_a_community_take_its_largest_cluster():
+    edges = np.array([*combinations(range(4), 2), *combinations(range(4, 9), 2)])
+    moved = surest_together(edges, np.zeros(9, int), -np.arange(9.0))
+    assert set(moved[6:].ravel()) == set(range(5))
 
 
 def test_gathering_keeps_degrees_and_a_simple_graph():
@@ -212,43 +227,44 @@ def test_gathering_keeps_degrees_and_a_simple_graph():
     assert 1150 < np.sum(groups[moved[:, 0]] == groups[moved[:, 1]]) <= 1200
 
 
-@pytest.mark.parametrize("again", [[0], [1, 1], [1, -2]])
-def test_a_table_paid_for_once_gives_each_row_once(again):
-    accountant = Accountant(Fraction(1))
-    read = accountant.laplace_by_rows("step", 3, Fraction(1))
-    read(np.array([0]), np.zeros((1, 2), int))
-    assert accountant.remaining == 0
-    with pytest.raises(AssertionError, match="twice"):
-        read(np.array(again), np.zeros((len(again), 2), int))
-
-
-def readings_over_scales(edges, order, labels, sizes, hubs):
+def readings_over_scales(edges, order, labels, sizes, hubs, share):
     """Without noise, a change in these sums to the share of each epsilon that it costs."""
-    epsilon = Fraction(1)
-    raw = SimpleNamespace(listed_edges=edges, accountant=Accountant(4 * epsilon))
-    among_hubs, rows = earlier_edges(raw, order, hubs, Fraction(1, 4), epsilon)
+    epsilon, nodes = Fraction(1), len(order)
+    raw = SimpleNamespace(listed_edges=edges, accountant=Accountant(4 * epsilon), snapshot=None)
+    opened = open_pass(raw, nodes, 3, epsilon, share)
+    rests = degrees_before(opened).values if share else np.zeros(nodes)
+    cells = [unused_hub_cells(opened, order[hubs:])] if share else []
+    to_later_hubs, rows = earlier_edges(opened, order, hubs)
     starts = np.cumsum(sizes) - sizes
-    batches = [rows(labels[:at], size, 3) for at, size in zip(starts, sizes, strict=True)]
+    cells += [rows(labels[:at], size) for at, size in zip(starts, sizes, strict=True)]
+    cells += [to_later_hubs] * (hubs > 0)
+    rests = rests - sum(np.bincount(cell.keys[0], cell.values, nodes) for cell in cells)
+    others = [
+        edges_within(raw, labels, epsilon),
+        node_degrees(raw, nodes, epsilon),
+        node_pairs(raw, nodes, epsilon),
+    ]
     return [
-        np.concatenate([reading.values / reading.scales for reading in step])
-        for step in (
-            [among_hubs, *batches],
-            [edges_within(raw, labels, epsilon)],
-            [node_degrees(raw, len(order), epsilon)],
-            [node_pairs(raw, len(order), epsilon)],
-        )
+        np.concatenate([rests * float(share), *(cell.values / cell.scales for cell in cells)]),
+        *(reading.values / reading.scales for reading in others),
     ]
 
 
-@pytest.mark.parametrize("hubs", [0, 3, 4, 8])
-def test_no_edge_costs_a_node_reading_more_than_its_epsilon(monkeypatch, hubs):
+@pytest.mark.parametrize(("hubs", "percent"), [(0, 0), (0, 25), (3, 25), (4, 50), (8, 25)])
+def test_no_edge_costs_a_node_reading_more_than_its_epsilon(monkeypatch, hubs, percent):
     monkeypatch.setattr("dpsql.privacy.noise.add_noise", lambda exact, rates: exact)
     generator = np.random.default_rng(0)
     costs = []
     for _ in range(60):
         edges = generator.permutation(list(combinations(range(8), 2)))[: generator.integers(1, 29)]
         edges = generator.permuted(edges, axis=1)
-        public = generator.permutation(8), generator.integers(3, size=8), [1, 3, 4], hubs
+        public = (
+            generator.permutation(8),
+            generator.integers(3, size=8),
+            [1, 3, 4],
+            hubs,
+            Fraction(percent, 100),
+        )
         both = (readings_over_scales(rows, *public) for rows in (edges, edges[1:]))
         costs.append([np.abs(first - second).sum() for first, second in zip(*both, strict=True)])
     assert np.max(costs, axis=0) == pytest.approx(1)

@@ -25,7 +25,11 @@ def community_plan(count: NoisyCounts, nodes: int, epsilon: Fraction) -> tuple[F
     by_pairs = nodes <= tuning.MOST_PAIRED_NODES and np.log(odds) <= np.logaddexp(0, most)
     ample = np.log(odds / tuning.FEW_FALSE) if by_pairs else tuning.AMPLE_SIGNAL / degree
     share = _percent(max(ample / float(epsilon), tuning.LEAST_COMMUNITY_SHARE))
-    return min(share, tuning.MOST_COMMUNITY_SHARE), bool(by_pairs)
+    if by_pairs:
+        return min(share, tuning.MOST_COMMUNITY_SHARE), True
+    wanted = tuning.WANTED_SIGNAL / (degree * float(epsilon))
+    affordable = 1 - tuning.SHAPE_SIGNAL / (sure_edges * float(epsilon))
+    return min(share, _percent(np.clip(min(wanted, affordable), *tuning.PASS_LIMITS))), False
 
 
 def centrality(noisy_degrees: Floats, among_hubs: Floats) -> Floats:
@@ -45,10 +49,11 @@ def label_count(degrees: Ints, nodes: int, epsilon: Fraction) -> int:
     return int(np.clip(wanted, tuning.FEWEST_LABELS, tuning.MOST_LABELS))
 
 
-def spared_share(degrees: Ints, nodes: int, epsilon: Fraction) -> Fraction:
-    """What the hubs' labels can spare of the pass's epsilon."""
+def degrees_share(degrees: Ints, nodes: int, epsilon: Fraction) -> Fraction:
+    """Of the pass's epsilon. Zero where the ranks would be little but noise."""
     signal = degrees.sum() / nodes * float(epsilon)
-    return _percent(np.interp(signal, tuning.SPARING_SIGNALS, tuning.SPARED_SHARES))
+    share = _percent(np.interp(signal, tuning.SPARING_SIGNALS, tuning.DEGREES_SHARES))
+    return share * _stands_out(degrees, nodes, tuning.LEADING_MARGIN / (epsilon * share))
 
 
 def edges_inside(reading: NoisyCounts, degrees: Ints) -> float:
@@ -57,11 +62,10 @@ def edges_inside(reading: NoisyCounts, degrees: Ints) -> float:
     return inside + tuning.MISLABELLED_SHARE * (degrees.sum() / 2 - inside)
 
 
-def rank_epsilon(degrees: Ints, nodes: int, left: Fraction, leads_pass: bool) -> Fraction:
-    """Zero where noise alone would lift some node above the largest degree."""
-    most = left * (tuning.MOST_LEADING_SHARE if leads_pass else tuning.MOST_RANK_SHARE)
-    margin = tuning.LEADING_MARGIN if leads_pass else 1
-    if len(degrees) < 2 or degrees[0] - degrees.sum() / nodes < margin * 2 / most * np.log(nodes):
+def rank_epsilon(degrees: Ints, nodes: int, left: Fraction) -> Fraction:
+    """For ranks without a pass. Zero where they would be little but noise."""
+    most = left * tuning.MOST_RANK_SHARE
+    if not _stands_out(degrees, nodes, float(2 / most)):
         return Fraction(0)
     enough = 2 / (tuning.RANK_PRECISION * np.quantile(degrees, tuning.HUB_QUANTILE))
     return min(most, left * _percent(max(enough / left, tuning.LEAST_RANK_SHARE)))
@@ -77,6 +81,11 @@ def on_at_most(degrees: Ints, nodes: int, own: int = 1) -> Ints:
         each, rest = divmod(int(degrees[nodes:].sum()), len(kept))
         kept += each + (np.arange(len(kept)) >= len(kept) - rest)
     return np.sort(np.minimum(kept, nodes - own))[::-1] if nodes > own else kept[:0]
+
+
+def _stands_out(degrees: Ints, nodes: int, scale: float) -> bool:
+    """Whether noise of this scale would lift no typical node above the largest degree."""
+    return len(degrees) > 1 and bool(degrees[0] - degrees.sum() / nodes >= scale * np.log(nodes))
 
 
 def _percent(share: float) -> Fraction:

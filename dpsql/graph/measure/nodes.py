@@ -1,6 +1,6 @@
 """Readings about single nodes. They need a public node list: its places are their cells."""
 
-from collections.abc import Callable
+from dataclasses import dataclass
 from fractions import Fraction
 
 import numpy as np
@@ -9,6 +9,10 @@ from dpsql.arrays import Ints
 from dpsql.graph.measure.raw import RawGraph
 from dpsql.graph.pairs import packed, unpacked
 from dpsql.privacy.noisy import NoisyCounts
+from dpsql.privacy.rows import Columns, RowTable
+from dpsql.privacy.sealed import Raw, Reader
+
+_TO_LABELS, _TO_HUBS = "edges to communities", "edges to later hubs"
 
 
 def node_degrees(raw: RawGraph, nodes: int, epsilon: Fraction) -> NoisyCounts:
@@ -35,36 +39,65 @@ def node_pairs(raw: RawGraph, nodes: int, epsilon: Fraction) -> NoisyCounts:
     return raw.accountant.unpublished(epsilon).laplace("pairs of nodes", exact, epsilon, 1)
 
 
-def earlier_edges(
-    raw: RawGraph, order: Ints, hubs: int, spared: Fraction, epsilon: Fraction
-) -> tuple[NoisyCounts, Callable[..., NoisyCounts]]:
-    """One pass over the nodes in a public `order`, a batch at a time, for one epsilon.
+@dataclass(frozen=True)
+class RawPass(Raw):
+    """One pass over the nodes, and their degrees before it, for one epsilon.
 
-    Given the earlier readings, batches and labels are public. An edge is then counted only in the
-    row of its later end, under the one label of its earlier end, and not at all if both are in one
-    batch. The accountant lets each row be read only once.
+    Degrees are the totals of a table with a row for each node. Given the earlier readings, the
+    order, hubs, batches and labels are public. With t for the degrees' share, an edge costs:
 
-    The first `hubs` nodes have edges to spare, so their rows are read at 1 − `spared` of epsilon.
-    Each gets one more row, of its edges to all other hubs, at `spared` / 2. An edge between hubs
-    is in two of those and one of the former, which comes to 1. Any other is in no such extra row.
-    Returns the extra rows, whose keys are `len(order)` above their places, and the pass.
+    - at its later end, 1 − t in the cell of its earlier end's label. If both ends are in one batch
+      it is in no cell, and costs t ≤ 1 − t in the rest of the degree;
+    - at its earlier end, t: in its cell of edges to later hubs if both are hubs, else in the rest.
     """
-    nodes = len(order)
-    read_rows = raw.accountant.laplace_by_rows("edges to communities", 2 * nodes, epsilon)
-    turns = np.argsort(order)[raw.listed_edges.T]
+
+    edges: Ints
+    table: RowTable
+    degrees_share: Fraction
+
+
+def open_pass(
+    raw: RawGraph, nodes: int, labels: int, epsilon: Fraction, degrees_share: Fraction
+) -> RawPass:
+    """With no share for the degrees, there are no hubs either."""
+    if not 0 <= 2 * degrees_share <= 1:
+        raise AssertionError("an edge within a batch would cost more than epsilon")
+    parts = {_TO_LABELS: Columns(labels, 1 - degrees_share)}
+    if degrees_share:
+        parts[_TO_HUBS] = Columns(1, degrees_share)
+    table = RowTable(raw.accountant, "community pass", epsilon, nodes, parts)
+    return RawPass(raw.snapshot, raw.accountant, raw.listed_edges, table, degrees_share)
+
+
+def degrees_before(raw: RawPass) -> NoisyCounts:
+    exact = np.bincount(raw.edges.ravel(), minlength=raw.table.rows)
+    return raw.table.totals("node degrees", exact, raw.degrees_share)
+
+
+def unused_hub_cells(raw: RawPass, others: Ints) -> NoisyCounts:
+    """Nodes that are no hubs have 0 there, so this is a part of their degrees' noise."""
+    return raw.table.cells(_TO_HUBS, others, np.zeros(len(others), np.int64))
+
+
+def earlier_edges(raw: RawPass, order: Ints, hubs: int) -> tuple[NoisyCounts, Reader]:
+    """Edges from each of the first `hubs` nodes to later ones, and the pass, a batch at a time."""
+    table, columns = raw.table, raw.table.parts[_TO_LABELS].width
+    turns = np.argsort(order)[raw.edges.T]
     keys = np.sort(packed(np.maximum(*turns), np.minimum(*turns)))
 
     def edges_of(start: int, end: int) -> Ints:
         return unpacked(keys[slice(*np.searchsorted(keys, [start << 32, end << 32]))])
 
-    def read(labels: Ints, size: int, columns: int) -> NoisyCounts:
+    def read(labels: Ints, size: int) -> NoisyCounts:
         """Edges from the next `size` nodes to each label. `labels` are those of all before them."""
         start = len(labels)
         later, earlier = edges_of(start, start + size).T
         labelled = earlier < start
         cells = (later[labelled] - start) * columns + labels[earlier[labelled]]
         exact = np.bincount(cells, minlength=size * columns).reshape(size, columns)
-        return read_rows(order[start : start + size], exact, 1 - spared * (start < hubs))
+        return table.cells(_TO_LABELS, order[start : start + size], exact)
 
-    among_hubs = np.bincount(edges_of(0, hubs).ravel(), minlength=hubs)
-    return read_rows(nodes + order[:hubs], among_hubs[:, None], spared / 2), read
+    to_later = np.bincount(edges_of(0, hubs)[:, 1], minlength=hubs)
+    if not hubs:
+        return NoisyCounts(_TO_HUBS, np.zeros(0), np.zeros(0)), read
+    return table.cells(_TO_HUBS, order[:hubs], to_later), read

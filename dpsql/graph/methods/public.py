@@ -8,15 +8,12 @@ import numpy as np
 from dpsql.arrays import Floats, Ints
 from dpsql.graph import measure
 from dpsql.graph.estimate import node_plan
-from dpsql.graph.estimate.labels import (
-    Labelling,
-    communities_of_pairs,
-    degrees_of_pairs,
-    ends_between,
-)
+from dpsql.graph.estimate.labelling import Labelling
+from dpsql.graph.estimate.labels import communities_of_pairs, degrees_of_pairs, ends_between
 from dpsql.graph.methods.smooth import graph_with_degrees, noisy_degrees
 from dpsql.graph.synthesise.centre import centred
 from dpsql.graph.synthesise.groups import gathered
+from dpsql.graph.synthesise.seats import surest_together
 from dpsql.graph.tables import SyntheticGraph
 from dpsql.graph.tuning import public_nodes as tuning
 
@@ -41,19 +38,21 @@ def smooth_dk_on_public_nodes(
         labels = communities_of_pairs(pairs, nodes, generator)
         ends, centrality = ends_between(pairs, labels), degrees_of_pairs(pairs, nodes)
         order = _falling(centrality, nodes, generator)
+    elif share:
+        order, labels, sureness, centrality = _one_pass(
+            private, degrees, nodes, epsilon * share * (1 - tuning.INSIDE_SHARE), generator
+        )
+        within = measure.edges_within(private, labels, epsilon * share * tuning.INSIDE_SHARE)
+        inside = node_plan.edges_inside(within, degrees)
     else:
-        centrality = _node_degrees(shape, degrees, nodes, leads_pass=share > 0)
+        centrality = _node_degrees(shape, degrees, nodes)
         order = _falling(centrality, nodes, generator)
-        if share:
-            labels, inside, among_hubs = _one_pass(
-                private, order, degrees, centrality is not None, epsilon * share
-            )
-            if centrality is not None:
-                centrality[order] = node_plan.centrality(centrality[order], among_hubs)
 
     groups = labels[order[: len(degrees)]] if share else None
     graph = graph_with_degrees(shape, degrees, generator, groups, ends)
     edges = gathered(order[graph.edges], labels, inside, generator)
+    if share and not by_pairs:
+        edges = surest_together(edges, labels, sureness)
     return replace(
         graph,
         edges=edges if centrality is None else centred(edges, centrality),
@@ -66,15 +65,13 @@ def ranked_nodes(
     private: measure.Graph, degrees: Ints, nodes: int, generator: np.random.Generator
 ) -> tuple[Ints, tuple[str, ...]]:
     """The listed nodes by falling noisy degree, or else at random, with a note that says so."""
-    noisy = _node_degrees(private, degrees, nodes, leads_pass=False)
+    noisy = _node_degrees(private, degrees, nodes)
     return _falling(noisy, nodes, generator), (NO_RANKS,) * (noisy is None)
 
 
-def _node_degrees(
-    private: measure.Graph, degrees: Ints, nodes: int, leads_pass: bool
-) -> Floats | None:
-    epsilon = node_plan.rank_epsilon(degrees, nodes, private.accountant.remaining, leads_pass)
-    return measure.node_degrees(private, nodes, epsilon).values.copy() if epsilon else None
+def _node_degrees(private: measure.Graph, degrees: Ints, nodes: int) -> Floats | None:
+    epsilon = node_plan.rank_epsilon(degrees, nodes, private.accountant.remaining)
+    return measure.node_degrees(private, nodes, epsilon).values if epsilon else None
 
 
 def _falling(values: Floats | None, nodes: int, generator: np.random.Generator) -> Ints:
@@ -83,17 +80,32 @@ def _falling(values: Floats | None, nodes: int, generator: np.random.Generator) 
 
 
 def _one_pass(
-    private: measure.Graph, order: Ints, degrees: Ints, is_ranked: bool, epsilon: Fraction
-) -> tuple[Ints, float, Floats]:
-    """Each place's community, the edges within those, and each hub's edges to the other hubs."""
-    for_inside = epsilon * tuning.INSIDE_SHARE
-    for_rows, hubs = epsilon - for_inside, int(tuning.HUB_SHARE * len(order)) * is_ranked
-    spared = node_plan.spared_share(degrees, len(order), for_rows)
-    among_hubs, read = measure.earlier_edges(private, order, hubs, spared, for_rows)
-    columns = node_plan.label_count(degrees, len(order), for_rows)
-    labelling = Labelling(degrees, len(order), columns)
+    private: measure.Graph,
+    degrees: Ints,
+    nodes: int,
+    epsilon: Fraction,
+    generator: np.random.Generator,
+) -> tuple[Ints, Ints, Floats, Floats | None]:
+    """The places by rank, and each one's community, how sure that is, and its centrality."""
+    columns = node_plan.label_count(degrees, nodes, epsilon)
+    for_degrees = node_plan.degrees_share(degrees, nodes, epsilon)
+    opened = measure.open_pass(private, nodes, columns, epsilon, for_degrees)
+    hubs = int(tuning.HUB_SHARE * nodes) if for_degrees else 0
+    noisy = measure.degrees_before(opened).values.copy() if for_degrees else None
+    order = _falling(noisy, nodes, generator)
+    if noisy is not None:
+        others = order[hubs:]
+        noisy[others] -= measure.unused_hub_cells(opened, others).values
+        order[hubs:] = others[_falling(noisy[others], len(others), generator)]
+
+    to_later_hubs, read = measure.earlier_edges(opened, order, hubs)
+    labelling = Labelling(degrees, nodes, columns)
     while size := labelling.next_batch():
-        labelling.add(read(labelling.labels, size, columns))
-    labels = labelling.communities()[np.argsort(order)]
-    inside = node_plan.edges_inside(measure.edges_within(private, labels, for_inside), degrees)
-    return labels, inside, among_hubs.values
+        labelling.add(read(labelling.labels, size))
+
+    turns, centrality = np.argsort(order), None
+    if noisy is not None:
+        among_hubs = labelling.earlier_edges()[:hubs] + to_later_hubs.values
+        centrality = node_plan.centrality(noisy[order], among_hubs)[turns]
+    labels, sureness = labelling.communities()
+    return order, labels[turns], sureness[turns], centrality

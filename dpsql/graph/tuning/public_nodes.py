@@ -10,18 +10,22 @@ DENSITY_SHARE = Fraction(1, 100)  # for the rough edge count that plans the rest
 # The pass tells communities apart once mean degree × its epsilon nears the first figure, and beyond
 # the second gains less than the shape loses. Chosen on friendship, voting, co-authorship and
 # planted graphs.
-LEAST_SIGNAL, AMPLE_SIGNAL = 11, 60
-MOST_COMMUNITY_SHARE = Fraction(62, 100)  # of the budget, for the pass
-LEAST_COMMUNITY_SHARE = 0.2  # if there is a pass at all
+LEAST_SIGNAL, AMPLE_SIGNAL = 11, 75
+MOST_COMMUNITY_SHARE = Fraction(62, 100)  # of the budget, when judging that and for all pairs
+LEAST_COMMUNITY_SHARE = 0.2  # if communities are sought at all
+# The pass pays for the ranks too, and takes up to the lower limit. It goes on towards the upper
+# while it lacks the wanted signal, and the shape keeps this many edges × epsilon.
+PASS_LIMITS = (0.68, 0.85)
+WANTED_SIGNAL, SHAPE_SIGNAL = 40, 12_000
 # On a short list every pair is read instead, if most of the edges read would be true. That gets
 # enough for this many false edges to a true one. Chosen on a school's contacts and on email.
 MOST_PAIRED_NODES, FEW_FALSE = 2000, 0.5
 MISLABELLED_SHARE = 0.25  # of the edges between labels, taken to lie within a true community
-INSIDE_SHARE = Fraction(2, 100)  # of that, to count the edges within the communities found
+INSIDE_SHARE = Fraction(1, 100)  # of the pass, to count the edges within the communities found
 # More labels find smaller communities, but give the noise more chances to win and form more slowly.
 # Their number follows the root of that signal. Chosen on friendship and planted graphs.
-LABELS_PER_ROOT = 2
-FEWEST_LABELS, MOST_LABELS = 6, 16
+LABELS_PER_ROOT = 2.1
+FEWEST_LABELS, MOST_LABELS = 6, 20
 # Ranks get enough for noise of this share of a hub's degree, within a share of what is left.
 RANK_PRECISION = 0.02
 MOST_RANK_SHARE = Fraction(30, 100)
@@ -29,26 +33,31 @@ LEAST_RANK_SHARE = 0.1
 HUB_QUANTILE = 0.99  # of the degrees: what counts as a hub there
 # Labels form much sooner if hubs go first, so before that pass even rough ranks are worth more.
 # Chosen on friendship graphs and on planted ones with uneven degrees.
-MOST_LEADING_SHARE, LEADING_MARGIN = Fraction(40, 100), 0.5
+LEADING_MARGIN = 0.5
+# The degrees' share of the pass's epsilon, by mean degree × that epsilon.
+SPARING_SIGNALS, DEGREES_SHARES = (35, 70), (0.14, 0.22)
 
 # --- Labels
 # These were chosen on friendship and planted graphs, with their ids shuffled.
 BATCH_GROWTH = 0.03  # a batch's own edges go unread, so it is small beside the nodes before it
-HOME_FACTOR = 3.0  # a node's edges to its own label, over those that chance gives to all labels
-HOME_POWER = 0.5  # of a label's relative size: one that is just forming has few edges to offer
-FOREIGN_FACTOR = 0.3  # its edges to another label, over those that chance gives to that one
-SIZE_POWER = -0.6  # small labels are favoured during the pass, or one would swallow the rest
-FOLLOWING = 0.7  # weight of the plain counts: following a faint lead is how a new label forms
-RESOLUTION = 1.6  # of the modularity that merging raises; above 1, as noisy labels blur together
-ROUNDS = 3  # of taking the labels' estimated sizes as their prior, after the pass
+# Affinities are edges over those that chance would give. Each pair is for a community's own label,
+# and for any other.
+FIRST_AFFINITIES = (10.0, 0.22)
+LEAST_AFFINITIES = (1.5, 0.1)
+FIRST_WEIGHTS = (10.0, 50.0)  # how many nodes' rows the first affinities are worth
+LAST_WEIGHTS = (10.0, 15.0)  # the same after the pass, when a wrong guess can no longer spread
+FORGETTING = 3.0  # a batch informs another by this power of the ratio of their places
+SIZE_POWER = -0.55  # small labels are favoured during the pass, or one would swallow the rest
+FOLLOWING = 0.65  # weight of the plain counts: following a faint lead is how a new label forms
+RESOLUTION = 2.6  # of the modularity that merging raises; above 1, as noisy labels blur together
+ROUNDS = 2  # of fitting the model to all rows, after the pass
+PRIOR_POWER = 0.7  # of a community's size among nodes of like rank, as its prior in those rounds
 LOUVAIN_TRIES = 8  # on all pairs; the highest modularity is kept
 SHARPENING = 0.15  # more edges within those communities, so that Louvain finds them again
 
 # --- Central nodes
 # Chosen on friendship, voting and co-authorship graphs.
 HUB_SHARE = 0.1  # of the nodes: those whose edges among themselves are counted
-# That count's share of the pass's epsilon on those edges, by mean degree × that epsilon.
-SPARING_SIGNALS, SPARED_SHARES = (25, 50), (0.3, 0.5)
 DEGREE_WEIGHT = 0.4  # of an edge to any node, beside an edge to a hub
 DEGREE_LIMIT_QUANTILE = 0.99
 CENTRAL_SHARE = 0.01  # of the nodes: those that are given the synthetic graph's most central places
@@ -62,3 +71,4 @@ BANDS_PER_OCTAVE = 2  # a swap keeps the dK-2 series at this resolution
 # A group takes half of its block, so its edges fill it before they spill into the next group's.
 # Chosen on friendship and planted graphs: a smaller part costs triangles.
 SPARE_DEPTH = 1
+SEAT_OFFSET = 20  # nodes change seats within an octave of their degree plus this
