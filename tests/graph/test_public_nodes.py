@@ -20,7 +20,6 @@ from dpsql.graph.measure.nodes import (
 )
 from dpsql.graph.synthesise.centre import centred
 from dpsql.graph.synthesise.groups import gathered
-from dpsql.graph.synthesise.seats import surest_together
 from dpsql.privacy.accountant import Accountant
 from dpsql.privacy.noisy import NoisyCounts
 
@@ -206,15 +205,9 @@ def test_the_centre_goes_to_the_most_central_node_if_its_degree_is_near(wanted, 
 
 def test_ranks_come_with_the_pass_where_they_would_cost_too_much_alone():
     uneven, even = np.repeat([180, 40], [30, 2970]), np.full(3000, 40)
-    assert 0 < degrees_share(uneven, 3000, Fraction(7, 10)) < 1 / 2
+    assert 0 < degrees_share(uneven, 3000, Fraction(1), Fraction(7, 10)) < 1 / 2
     assert rank_epsilon(uneven, 3000, Fraction(3, 10)) == 0
-    assert degrees_share(even, 3000, Fraction(7, 10)) == 0
-
-
-def test_the_surest_members_of_a_community_take_its_largest_cluster():
-    edges = np.array([*combinations(range(4), 2), *combinations(range(4, 9), 2)])
-    moved = surest_together(edges, np.zeros(9, int), -np.arange(9.0))
-    assert set(moved[6:].ravel()) == set(range(5))
+    assert degrees_share(even, 3000, Fraction(1), Fraction(7, 10)) == 0
 
 
 def test_gathering_keeps_degrees_and_a_simple_graph():

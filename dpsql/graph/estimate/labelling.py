@@ -72,6 +72,8 @@ class Labelling:
         self._stubs += np.bincount(chosen, self._degrees[places], columns)
         self._batches.append(batch)
         self._done = places.stop
+        if len(self._batches) % tuning.RELABEL_EVERY == 0 and self._done >= tuning.RELABEL_FROM:
+            self._relabel()
 
     def earlier_edges(self) -> Floats:
         """Each node's edges to those before it."""
@@ -81,20 +83,33 @@ class Labelling:
 
     def communities(self) -> tuple[Ints, Floats]:
         """Each node's community, and the chance that it is right. Well-linked labels merge."""
+        for _ in range(tuning.ROUNDS):
+            self._refit()
+        into = _merged(self._links + self._links.T, self._stubs)
+        beliefs = self._beliefs @ np.eye(len(into))[into]
+        return by_size(beliefs.argmax(axis=1)), beliefs.max(axis=1)
+
+    def _refit(self) -> None:
+        """Judge every row again, by what the batches on both sides of it have shown."""
         stops = np.array([batch.places.stop for batch in self._batches])
         near = (
             np.minimum.outer(stops, stops) / np.maximum.outer(stops, stops)
         ) ** tuning.FORGETTING
-        for _ in range(tuning.ROUNDS):
-            evidence = np.tensordot(near, np.array([self._evidence(b) for b in self._batches]), 1)
-            sizes = near @ np.array([self._beliefs[b.places].sum(axis=0) for b in self._batches])
-            priors = tuning.PRIOR_POWER * np.log(sizes + 0.5)
-            for batch, nearby, prior in zip(self._batches, evidence, priors, strict=True):
-                fits = self._log_likelihoods(batch, nearby, tuning.LAST_WEIGHTS)
-                self._beliefs[batch.places] = _normalised(fits + prior)
-        into = _merged(self._links + self._links.T, self._stubs)
-        beliefs = self._beliefs @ np.eye(len(into))[into]
-        return by_size(beliefs.argmax(axis=1)), beliefs.max(axis=1)
+        evidence = np.tensordot(near, np.array([self._evidence(b) for b in self._batches]), 1)
+        sizes = near @ np.array([self._beliefs[b.places].sum(axis=0) for b in self._batches])
+        priors = tuning.PRIOR_POWER * np.log(sizes + 0.5)
+        for batch, nearby, prior in zip(self._batches, evidence, priors, strict=True):
+            fits = self._log_likelihoods(batch, nearby, tuning.LAST_WEIGHTS)
+            self._beliefs[batch.places] = _normalised(fits + prior)
+
+    def _relabel(self) -> None:
+        """Later rows count edges to the labels as they now seem, which keeps those purer."""
+        self._refit()
+        beliefs, columns = self._beliefs[: self._done], len(self._sizes)
+        is_sure = beliefs.max(axis=1) > tuning.SURE_ENOUGH
+        self.labels[is_sure] = beliefs.argmax(axis=1)[is_sure]
+        self._sizes[:] = 1 + np.bincount(self.labels, minlength=columns)
+        self._stubs[:] = 1 + np.bincount(self.labels, self._degrees[: self._done], columns)
 
     def _evidence(self, batch: _Batch) -> Floats:
         """The edges from each community to each label: as read, and by chance."""

@@ -17,7 +17,7 @@ def community_plan(count: NoisyCounts, nodes: int, epsilon: Fraction) -> tuple[F
     """
     sure_edges = 0 if is_swamped(count) else count.values[0] - count.scales[0]
     degree = min(2 * sure_edges / max(nodes, 1), nodes - 1)
-    most = float(epsilon * tuning.MOST_COMMUNITY_SHARE)
+    most = float(epsilon * tuning.MOST_PAIRS_SHARE)
     if degree * most < tuning.LEAST_SIGNAL:
         return Fraction(0), False
     # A pair reads wrongly with a chance of 1 / (1 + e^epsilon). Most edges read must be true.
@@ -25,11 +25,20 @@ def community_plan(count: NoisyCounts, nodes: int, epsilon: Fraction) -> tuple[F
     by_pairs = nodes <= tuning.MOST_PAIRED_NODES and np.log(odds) <= np.logaddexp(0, most)
     ample = np.log(odds / tuning.FEW_FALSE) if by_pairs else tuning.AMPLE_SIGNAL / degree
     share = _percent(max(ample / float(epsilon), tuning.LEAST_COMMUNITY_SHARE))
-    if by_pairs:
-        return min(share, tuning.MOST_COMMUNITY_SHARE), True
-    wanted = tuning.WANTED_SIGNAL / (degree * float(epsilon))
-    affordable = 1 - tuning.SHAPE_SIGNAL / (sure_edges * float(epsilon))
-    return min(share, _percent(np.clip(min(wanted, affordable), *tuning.PASS_LIMITS))), False
+    limit = tuning.MOST_PAIRS_SHARE if by_pairs else tuning.USUAL_PASS_SHARE
+    return min(share, limit), bool(by_pairs)
+
+
+def extra_share(degrees: Ints, epsilon: Fraction, spare: Fraction) -> Fraction:
+    """What the pass takes of the `spare` share, which the shape has left after the degrees."""
+    affordable = np.interp(degrees.sum() / 2 * float(epsilon), tuning.AFFORDING_EDGES, (0, 1))
+    return spare * _percent(tuning.MOST_EXTRA_SHARE * _need(degrees, epsilon) * affordable)
+
+
+def degrees_share(degrees: Ints, nodes: int, epsilon: Fraction, share: Fraction) -> Fraction:
+    """Of the pass, which has `share` of epsilon. Zero where the ranks would be little but noise."""
+    found = _percent(np.interp(_need(degrees, epsilon), (0, 1), tuning.DEGREES_SHARES))
+    return found * _stands_out(degrees, nodes, tuning.LEADING_MARGIN / (epsilon * share * found))
 
 
 def centrality(noisy_degrees: Floats, among_hubs: Floats) -> Floats:
@@ -49,17 +58,24 @@ def label_count(degrees: Ints, nodes: int, epsilon: Fraction) -> int:
     return int(np.clip(wanted, tuning.FEWEST_LABELS, tuning.MOST_LABELS))
 
 
-def degrees_share(degrees: Ints, nodes: int, epsilon: Fraction) -> Fraction:
-    """Of the pass's epsilon. Zero where the ranks would be little but noise."""
-    signal = degrees.sum() / nodes * float(epsilon)
-    share = _percent(np.interp(signal, tuning.SPARING_SIGNALS, tuning.DEGREES_SHARES))
-    return share * _stands_out(degrees, nodes, tuning.LEADING_MARGIN / (epsilon * share))
-
-
 def edges_inside(reading: NoisyCounts, degrees: Ints) -> float:
     """Edges to keep within communities. Mislabelled nodes make the measured count too low."""
     inside = reading.values[0] - reading.scales[0]
     return inside + tuning.MISLABELLED_SHARE * (degrees.sum() / 2 - inside)
+
+
+def clear_ends(inside: NoisyCounts, degrees: Ints, groups: Ints, sureness: Floats) -> Floats | None:
+    """Edge ends from each community to each, if the communities are clear enough to build on.
+
+    Edges inside are counted too low by about the share of their ends that are mislabelled.
+    """
+    edges = degrees.sum() / 2
+    counted = inside.values[0] - inside.scales[0]
+    if not edges or counted / edges * sureness.mean() < tuning.LEAST_CLARITY:
+        return None
+    share = min(counted / edges / np.average(sureness, weights=degrees), tuning.MOST_INSIDE)
+    stubs = np.bincount(groups, degrees)
+    return np.outer(stubs, stubs) / stubs.sum() * (1 - share) + np.diag(stubs) * share + 1e-6
 
 
 def rank_epsilon(degrees: Ints, nodes: int, left: Fraction) -> Fraction:
@@ -81,6 +97,12 @@ def on_at_most(degrees: Ints, nodes: int, own: int = 1) -> Ints:
         each, rest = divmod(int(degrees[nodes:].sum()), len(kept))
         kept += each + (np.arange(len(kept)) >= len(kept) - rest)
     return np.sort(np.minimum(kept, nodes - own))[::-1] if nodes > own else kept[:0]
+
+
+def _need(degrees: Ints, epsilon: Fraction) -> float:
+    """From 0 to 1: how much a typical node's label gains by a finer reading."""
+    typical = np.median(degrees) if len(degrees) else 0
+    return float(np.interp(typical * float(epsilon), tuning.NEEDY_SIGNALS, (0, 1, 1, 0)))
 
 
 def _stands_out(degrees: Ints, nodes: int, scale: float) -> bool:

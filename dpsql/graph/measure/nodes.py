@@ -44,7 +44,8 @@ class RawPass(Raw):
     """One pass over the nodes, and their degrees before it, for one epsilon.
 
     Degrees are the totals of a table with a row for each node. Given the earlier readings, the
-    order, hubs, batches and labels are public. With t for the degrees' share, an edge costs:
+    order, hubs, batches and each batch's labels are public. With t for the degrees' share, an
+    edge costs:
 
     - at its later end, 1 − t in the cell of its earlier end's label. If both ends are in one batch
       it is in no cell, and costs t ≤ 1 − t in the rest of the degree;

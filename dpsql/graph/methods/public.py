@@ -13,7 +13,6 @@ from dpsql.graph.estimate.labels import communities_of_pairs, degrees_of_pairs, 
 from dpsql.graph.methods.smooth import graph_with_degrees, noisy_degrees
 from dpsql.graph.synthesise.centre import centred
 from dpsql.graph.synthesise.groups import gathered
-from dpsql.graph.synthesise.seats import surest_together
 from dpsql.graph.tables import SyntheticGraph
 from dpsql.graph.tuning import public_nodes as tuning
 
@@ -39,20 +38,22 @@ def smooth_dk_on_public_nodes(
         ends, centrality = ends_between(pairs, labels), degrees_of_pairs(pairs, nodes)
         order = _falling(centrality, nodes, generator)
     elif share:
+        share += node_plan.extra_share(degrees, epsilon, shape.accountant.remaining / epsilon)
+        for_rows = share * (1 - tuning.INSIDE_SHARE)
         order, labels, sureness, centrality = _one_pass(
-            private, degrees, nodes, epsilon * share * (1 - tuning.INSIDE_SHARE), generator
+            private, degrees, nodes, for_rows, generator
         )
-        within = measure.edges_within(private, labels, epsilon * share * tuning.INSIDE_SHARE)
+        within = measure.edges_within(private, labels, epsilon * (share - for_rows))
         inside = node_plan.edges_inside(within, degrees)
+        top = order[: len(degrees)]
+        ends = node_plan.clear_ends(within, degrees, labels[top], sureness[top])
     else:
         centrality = _node_degrees(shape, degrees, nodes)
         order = _falling(centrality, nodes, generator)
 
     groups = labels[order[: len(degrees)]] if share else None
-    graph = graph_with_degrees(shape, degrees, generator, groups, ends)
+    graph = graph_with_degrees(private, degrees, generator, groups, ends)
     edges = gathered(order[graph.edges], labels, inside, generator)
-    if share and not by_pairs:
-        edges = surest_together(edges, labels, sureness)
     return replace(
         graph,
         edges=edges if centrality is None else centred(edges, centrality),
@@ -83,13 +84,14 @@ def _one_pass(
     private: measure.Graph,
     degrees: Ints,
     nodes: int,
-    epsilon: Fraction,
+    share: Fraction,
     generator: np.random.Generator,
 ) -> tuple[Ints, Ints, Floats, Floats | None]:
     """The places by rank, and each one's community, how sure that is, and its centrality."""
-    columns = node_plan.label_count(degrees, nodes, epsilon)
-    for_degrees = node_plan.degrees_share(degrees, nodes, epsilon)
-    opened = measure.open_pass(private, nodes, columns, epsilon, for_degrees)
+    epsilon = private.accountant.epsilon
+    columns = node_plan.label_count(degrees, nodes, epsilon * share)
+    for_degrees = node_plan.degrees_share(degrees, nodes, epsilon, share)
+    opened = measure.open_pass(private, nodes, columns, epsilon * share, for_degrees)
     hubs = int(tuning.HUB_SHARE * nodes) if for_degrees else 0
     noisy = measure.degrees_before(opened).values.copy() if for_degrees else None
     order = _falling(noisy, nodes, generator)

@@ -11,12 +11,15 @@ DENSITY_SHARE = Fraction(1, 100)  # for the rough edge count that plans the rest
 # the second gains less than the shape loses. Chosen on friendship, voting, co-authorship and
 # planted graphs.
 LEAST_SIGNAL, AMPLE_SIGNAL = 11, 75
-MOST_COMMUNITY_SHARE = Fraction(62, 100)  # of the budget, when judging that and for all pairs
+MOST_PAIRS_SHARE = Fraction(62, 100)  # of the budget: for all pairs, and when judging that signal
+USUAL_PASS_SHARE = Fraction(68, 100)  # more, since the pass pays for the ranks too
 LEAST_COMMUNITY_SHARE = 0.2  # if communities are sought at all
-# The pass pays for the ranks too, and takes up to the lower limit. It goes on towards the upper
-# while it lacks the wanted signal, and the shape keeps this many edges × epsilon.
-PASS_LIMITS = (0.68, 0.85)
-WANTED_SIGNAL, SHAPE_SIGNAL = 40, 12_000
+# By median degree × epsilon, a typical node's label is hopeless below the first figure and safe
+# above the last. It gains most from a finer reading between the other two.
+NEEDY_SIGNALS = (13, 22, 35, 50)
+DEGREES_SHARES = (0.24, 0.12)  # of the pass, without that need and with it
+MOST_EXTRA_SHARE = 0.75  # of what the degrees leave for the shape, that the pass then takes
+AFFORDING_EDGES = (20_000, 70_000)  # edges × epsilon, at which the shape spares none of it, and all
 # On a short list every pair is read instead, if most of the edges read would be true. That gets
 # enough for this many false edges to a true one. Chosen on a school's contacts and on email.
 MOST_PAIRED_NODES, FEW_FALSE = 2000, 0.5
@@ -24,7 +27,7 @@ MISLABELLED_SHARE = 0.25  # of the edges between labels, taken to lie within a t
 INSIDE_SHARE = Fraction(1, 100)  # of the pass, to count the edges within the communities found
 # More labels find smaller communities, but give the noise more chances to win and form more slowly.
 # Their number follows the root of that signal. Chosen on friendship and planted graphs.
-LABELS_PER_ROOT = 2.1
+LABELS_PER_ROOT = 2
 FEWEST_LABELS, MOST_LABELS = 6, 20
 # Ranks get enough for noise of this share of a hub's degree, within a share of what is left.
 RANK_PRECISION = 0.02
@@ -34,8 +37,6 @@ HUB_QUANTILE = 0.99  # of the degrees: what counts as a hub there
 # Labels form much sooner if hubs go first, so before that pass even rough ranks are worth more.
 # Chosen on friendship graphs and on planted ones with uneven degrees.
 LEADING_MARGIN = 0.5
-# The degrees' share of the pass's epsilon, by mean degree × that epsilon.
-SPARING_SIGNALS, DEGREES_SHARES = (35, 70), (0.14, 0.22)
 
 # --- Labels
 # These were chosen on friendship and planted graphs, with their ids shuffled.
@@ -45,13 +46,16 @@ BATCH_GROWTH = 0.03  # a batch's own edges go unread, so it is small beside the 
 FIRST_AFFINITIES = (10.0, 0.22)
 LEAST_AFFINITIES = (1.5, 0.1)
 FIRST_WEIGHTS = (10.0, 50.0)  # how many nodes' rows the first affinities are worth
-LAST_WEIGHTS = (10.0, 15.0)  # the same after the pass, when a wrong guess can no longer spread
+LAST_WEIGHTS = (10.0, 15.0)  # the same in hindsight
 FORGETTING = 3.0  # a batch informs another by this power of the ratio of their places
 SIZE_POWER = -0.55  # small labels are favoured during the pass, or one would swallow the rest
 FOLLOWING = 0.65  # weight of the plain counts: following a faint lead is how a new label forms
 RESOLUTION = 2.6  # of the modularity that merging raises; above 1, as noisy labels blur together
 ROUNDS = 2  # of fitting the model to all rows, after the pass
 PRIOR_POWER = 0.7  # of a community's size among nodes of like rank, as its prior in those rounds
+# Earlier nodes are labelled afresh every so many batches, once labels have had some nodes to form.
+RELABEL_EVERY, RELABEL_FROM = 10, 400
+SURE_ENOUGH = 0.45  # to be moved then. Moving the unsure too would empty the small labels
 LOUVAIN_TRIES = 8  # on all pairs; the highest modularity is kept
 SHARPENING = 0.15  # more edges within those communities, so that Louvain finds them again
 
@@ -71,4 +75,7 @@ BANDS_PER_OCTAVE = 2  # a swap keeps the dK-2 series at this resolution
 # A group takes half of its block, so its edges fill it before they spill into the next group's.
 # Chosen on friendship and planted graphs: a smaller part costs triangles.
 SPARE_DEPTH = 1
-SEAT_OFFSET = 20  # nodes change seats within an octave of their degree plus this
+# Communities get quotas of edges if the share counted inside × the mean sureness reaches this.
+# Quotas keep each in one piece, but cost triangles where labels cut through true communities.
+LEAST_CLARITY = 0.42
+MOST_INSIDE = 0.97  # of the edges, under such quotas
