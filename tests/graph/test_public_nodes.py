@@ -8,7 +8,13 @@ import pyarrow as pa
 import pytest
 
 import dpsql
-from dpsql.graph.estimate.node_plan import community_plan, degrees_share, rank_epsilon
+from dpsql.graph.estimate.node_plan import (
+    clear_ends,
+    community_plan,
+    degrees_share,
+    extra_share,
+    rank_epsilon,
+)
 from dpsql.graph.measure.nodes import (
     degrees_before,
     earlier_edges,
@@ -210,6 +216,27 @@ def test_ranks_come_with_the_pass_where_they_would_cost_too_much_alone():
     assert degrees_share(even, 3000, Fraction(1), Fraction(7, 10)) == 0
 
 
+@pytest.mark.parametrize(
+    ("degree", "nodes", "takes"),
+    [(25, 9000, True), (5, 90_000, False), (90, 9000, False), (25, 900, False)],
+)
+def test_the_pass_takes_more_only_if_it_helps_and_the_shape_can_spare_it(degree, nodes, takes):
+    spare = Fraction(1, 5)
+    extra = extra_share(np.full(nodes, degree), Fraction(1), spare)
+    assert 0 <= extra < spare
+    assert (extra > 0) == takes
+
+
+def test_only_clear_communities_get_quotas_and_those_allow_for_wrong_labels():
+    degrees, groups = np.full(200, 10), np.arange(200) % 10
+    inside = NoisyCounts("inside", np.array([721.0]), np.ones(1))
+    ends = clear_ends(inside, degrees, groups, np.full(200, 0.9))
+    assert ends.sum(axis=1) == pytest.approx(np.full(10, 200))
+    assert 0.8 <= ends.trace() / ends.sum() < 0.85
+    assert clear_ends(inside, degrees, groups, np.full(200, 0.4)) is None
+    assert clear_ends(inside, degrees[:0], groups[:0], np.zeros(0)) is None
+
+
 def test_gathering_keeps_degrees_and_a_simple_graph():
     generator = np.random.default_rng(0)
     edges = generator.permutation(list(combinations(range(200), 2)))[:2000]
@@ -229,11 +256,11 @@ def readings_over_scales(edges, order, labels, sizes, hubs, share):
     cells = [unused_hub_cells(opened, order[hubs:])] if share else []
     to_later_hubs, rows = earlier_edges(opened, order, hubs)
     starts = np.cumsum(sizes) - sizes
-    cells += [rows(labels[:at], size) for at, size in zip(starts, sizes, strict=True)]
+    cells += [rows(now[:at], size) for now, at, size in zip(labels, starts, sizes, strict=True)]
     cells += [to_later_hubs] * (hubs > 0)
     rests = rests - sum(np.bincount(cell.keys[0], cell.values, nodes) for cell in cells)
     others = [
-        edges_within(raw, labels, epsilon),
+        edges_within(raw, labels[-1], epsilon),
         node_degrees(raw, nodes, epsilon),
         node_pairs(raw, nodes, epsilon),
     ]
@@ -253,7 +280,7 @@ def test_no_edge_costs_a_node_reading_more_than_its_epsilon(monkeypatch, hubs, p
         edges = generator.permuted(edges, axis=1)
         public = (
             generator.permutation(8),
-            generator.integers(3, size=8),
+            generator.integers(3, size=(3, 8)),  # labels change from batch to batch
             [1, 3, 4],
             hubs,
             Fraction(percent, 100),

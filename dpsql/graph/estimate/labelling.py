@@ -3,7 +3,8 @@
 The model is a degree-corrected block model. A member of community c has, on average, affinity[c, k]
 times the edges to label k that chance would give it. Affinities are learnt as the pass goes, so a
 community that is still spread over several labels is known by its whole row. They drift, as labels
-form and degrees fall, so a batch learns most from those near it.
+form and degrees fall, so a batch learns most from those near it. From time to time earlier nodes
+are judged again with them, and later rows count edges to those new labels.
 """
 
 from dataclasses import dataclass
@@ -103,7 +104,7 @@ class Labelling:
             self._beliefs[batch.places] = _normalised(fits + prior)
 
     def _relabel(self) -> None:
-        """Later rows count edges to the labels as they now seem, which keeps those purer."""
+        """Move the nodes whose rows now clearly fit another label, so that labels stay pure."""
         self._refit()
         beliefs, columns = self._beliefs[: self._done], len(self._sizes)
         is_sure = beliefs.max(axis=1) > tuning.SURE_ENOUGH

@@ -18,7 +18,7 @@ LEAST_COMMUNITY_SHARE = 0.2  # if communities are sought at all
 # above the last. It gains most from a finer reading between the other two.
 NEEDY_SIGNALS = (13, 22, 35, 50)
 DEGREES_SHARES = (0.24, 0.12)  # of the pass, without that need and with it
-MOST_EXTRA_SHARE = 0.75  # of what the degrees leave for the shape, that the pass then takes
+MOST_EXTRA_SHARE = 0.85  # of what the degrees leave for the shape, that the pass then takes
 AFFORDING_EDGES = (20_000, 70_000)  # edges × epsilon, at which the shape spares none of it, and all
 # On a short list every pair is read instead, if most of the edges read would be true. That gets
 # enough for this many false edges to a true one. Chosen on a school's contacts and on email.
