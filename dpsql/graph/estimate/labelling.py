@@ -167,7 +167,9 @@ def _normalised(log_odds: Floats) -> Floats:
 def _merged(links: Floats, stubs: Floats) -> Ints:
     """Join the pair of labels that raises modularity most, while one does."""
     into = np.arange(len(stubs))
-    gains = links - tuning.RESOLUTION * np.outer(stubs, stubs) / stubs.sum()
+    by_chance = np.outer(stubs, stubs) / stubs.sum()
+    own = tuning.OWN_RESOLUTION * links.trace() / by_chance.trace()
+    gains = links - np.clip(own, *tuning.RESOLUTIONS) * by_chance
     while (joinable := np.triu(gains, 1)).max() > 0:
         kept, gone = np.unravel_index(joinable.argmax(), gains.shape)
         gains[kept] += gains[gone]

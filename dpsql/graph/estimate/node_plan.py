@@ -71,10 +71,13 @@ def clear_ends(inside: NoisyCounts, degrees: Ints, groups: Ints, sureness: Float
     """
     edges = degrees.sum() / 2
     counted = inside.values[0] - inside.scales[0]
-    if not edges or counted / edges * sureness.mean() < tuning.LEAST_CLARITY:
+    stubs = np.bincount(groups, degrees)
+    by_chance = (stubs**2).sum() / (4 * edges + 1)
+    if (counted - by_chance) * sureness.sum() <= tuning.LEAST_CLARITY * (edges - by_chance) * len(
+        degrees
+    ):
         return None
     share = min(counted / edges / np.average(sureness, weights=degrees), tuning.MOST_INSIDE)
-    stubs = np.bincount(groups, degrees)
     return np.outer(stubs, stubs) / stubs.sum() * (1 - share) + np.diag(stubs) * share + 1e-6
 
 

@@ -50,7 +50,9 @@ LAST_WEIGHTS = (10.0, 15.0)  # the same in hindsight
 FORGETTING = 3.0  # a batch informs another by this power of the ratio of their places
 SIZE_POWER = -0.55  # small labels are favoured during the pass, or one would swallow the rest
 FOLLOWING = 0.65  # weight of the plain counts: following a faint lead is how a new label forms
-RESOLUTION = 2.6  # of the modularity that merging raises; above 1, as noisy labels blur together
+# The resolution of the modularity that merging raises. It is high, as noisy labels blur together,
+# but stays below their affinity for themselves, or the parts of a large community would never join.
+RESOLUTIONS, OWN_RESOLUTION = (1.1, 2.6), 0.7
 ROUNDS = 2  # of fitting the model to all rows, after the pass
 PRIOR_POWER = 0.7  # of a community's size among nodes of like rank, as its prior in those rounds
 # Earlier nodes are labelled afresh every so many batches, once labels have had some nodes to form.
@@ -75,7 +77,7 @@ BANDS_PER_OCTAVE = 2  # a swap keeps the dK-2 series at this resolution
 # A group takes half of its block, so its edges fill it before they spill into the next group's.
 # Chosen on friendship and planted graphs: a smaller part costs triangles.
 SPARE_DEPTH = 1
-# Communities get quotas of edges if the share counted inside × the mean sureness reaches this.
+# Communities get quotas of edges if the share inside beyond chance × mean sureness exceeds this.
 # Quotas keep each in one piece, but cost triangles where labels cut through true communities.
-LEAST_CLARITY = 0.42
+LEAST_CLARITY = 0.38
 MOST_INSIDE = 0.97  # of the edges, under such quotas
