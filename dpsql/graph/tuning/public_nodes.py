@@ -79,5 +79,5 @@ BANDS_PER_OCTAVE = 2  # a swap keeps the dK-2 series at this resolution
 SPARE_DEPTH = 1
 # Communities get quotas of edges if the share inside beyond chance × mean sureness exceeds this.
 # Quotas keep each in one piece, but cost triangles where labels cut through true communities.
-LEAST_CLARITY = 0.38
+LEAST_CLARITY = 0.42
 MOST_INSIDE = 0.97  # of the edges, under such quotas
