@@ -8,8 +8,22 @@ import pyarrow as pa
 import pytest
 
 import dpsql
-from dpsql.graph.estimate.node_plan import community_plan, rank_epsilon
-from dpsql.graph.measure.nodes import earlier_edges, edges_within, node_degrees, node_pairs
+from dpsql.graph.estimate.node_plan import (
+    clear_ends,
+    community_plan,
+    degrees_share,
+    extra_share,
+    rank_epsilon,
+)
+from dpsql.graph.measure.nodes import (
+    degrees_before,
+    earlier_edges,
+    edges_within,
+    node_degrees,
+    node_pairs,
+    open_pass,
+    unused_hub_cells,
+)
 from dpsql.graph.synthesise.centre import centred
 from dpsql.graph.synthesise.groups import gathered
 from dpsql.privacy.accountant import Accountant
@@ -195,11 +209,32 @@ def test_the_centre_goes_to_the_most_central_node_if_its_degree_is_near(wanted, 
     assert moved.tolist() == [[names.get(end, end) for end in edge] for edge in edges.tolist()]
 
 
-def test_rough_ranks_are_measured_only_to_lead_the_community_pass():
-    uneven, even, left = np.repeat([180, 40], [30, 2970]), np.full(3000, 40), Fraction(3, 10)
-    assert 0 < rank_epsilon(uneven, 3000, left, leads_pass=True) < left
-    assert rank_epsilon(uneven, 3000, left, leads_pass=False) == 0
-    assert rank_epsilon(even, 3000, left, leads_pass=True) == 0
+def test_ranks_come_with_the_pass_where_they_would_cost_too_much_alone():
+    uneven, even = np.repeat([180, 40], [30, 2970]), np.full(3000, 40)
+    assert 0 < degrees_share(uneven, 3000, Fraction(1), Fraction(7, 10)) < 1 / 2
+    assert rank_epsilon(uneven, 3000, Fraction(3, 10)) == 0
+    assert degrees_share(even, 3000, Fraction(1), Fraction(7, 10)) == 0
+
+
+@pytest.mark.parametrize(
+    ("degree", "nodes", "takes"),
+    [(25, 9000, True), (5, 90_000, False), (90, 9000, False), (25, 900, False)],
+)
+def test_the_pass_takes_more_only_if_it_helps_and_the_shape_can_spare_it(degree, nodes, takes):
+    spare = Fraction(1, 5)
+    extra = extra_share(np.full(nodes, degree), Fraction(1), spare)
+    assert 0 <= extra < spare
+    assert (extra > 0) == takes
+
+
+def test_only_clear_communities_get_quotas_and_those_allow_for_wrong_labels():
+    degrees, groups = np.full(200, 10), np.arange(200) % 10
+    inside = NoisyCounts("inside", np.array([721.0]), np.ones(1))
+    ends = clear_ends(inside, degrees, groups, np.full(200, 0.9))
+    assert ends.sum(axis=1) == pytest.approx(np.full(10, 200))
+    assert 0.8 <= ends.trace() / ends.sum() < 0.85
+    assert clear_ends(inside, degrees, groups, np.full(200, 0.4)) is None
+    assert clear_ends(inside, degrees[:0], groups[:0], np.zeros(0)) is None
 
 
 def test_gathering_keeps_degrees_and_a_simple_graph():
@@ -212,43 +247,44 @@ def test_gathering_keeps_degrees_and_a_simple_graph():
     assert 1150 < np.sum(groups[moved[:, 0]] == groups[moved[:, 1]]) <= 1200
 
 
-@pytest.mark.parametrize("again", [[0], [1, 1], [1, -2]])
-def test_a_table_paid_for_once_gives_each_row_once(again):
-    accountant = Accountant(Fraction(1))
-    read = accountant.laplace_by_rows("step", 3, Fraction(1))
-    read(np.array([0]), np.zeros((1, 2), int))
-    assert accountant.remaining == 0
-    with pytest.raises(AssertionError, match="twice"):
-        read(np.array(again), np.zeros((len(again), 2), int))
-
-
-def readings_over_scales(edges, order, labels, sizes, hubs):
+def readings_over_scales(edges, order, labels, sizes, hubs, share):
     """Without noise, a change in these sums to the share of each epsilon that it costs."""
-    epsilon = Fraction(1)
-    raw = SimpleNamespace(listed_edges=edges, accountant=Accountant(4 * epsilon))
-    among_hubs, rows = earlier_edges(raw, order, hubs, Fraction(1, 4), epsilon)
+    epsilon, nodes = Fraction(1), len(order)
+    raw = SimpleNamespace(listed_edges=edges, accountant=Accountant(4 * epsilon), snapshot=None)
+    opened = open_pass(raw, nodes, 3, epsilon, share)
+    rests = degrees_before(opened).values if share else np.zeros(nodes)
+    cells = [unused_hub_cells(opened, order[hubs:])] if share else []
+    to_later_hubs, rows = earlier_edges(opened, order, hubs)
     starts = np.cumsum(sizes) - sizes
-    batches = [rows(labels[:at], size, 3) for at, size in zip(starts, sizes, strict=True)]
+    cells += [rows(now[:at], size) for now, at, size in zip(labels, starts, sizes, strict=True)]
+    cells += [to_later_hubs] * (hubs > 0)
+    rests = rests - sum(np.bincount(cell.keys[0], cell.values, nodes) for cell in cells)
+    others = [
+        edges_within(raw, labels[-1], epsilon),
+        node_degrees(raw, nodes, epsilon),
+        node_pairs(raw, nodes, epsilon),
+    ]
     return [
-        np.concatenate([reading.values / reading.scales for reading in step])
-        for step in (
-            [among_hubs, *batches],
-            [edges_within(raw, labels, epsilon)],
-            [node_degrees(raw, len(order), epsilon)],
-            [node_pairs(raw, len(order), epsilon)],
-        )
+        np.concatenate([rests * float(share), *(cell.values / cell.scales for cell in cells)]),
+        *(reading.values / reading.scales for reading in others),
     ]
 
 
-@pytest.mark.parametrize("hubs", [0, 3, 4, 8])
-def test_no_edge_costs_a_node_reading_more_than_its_epsilon(monkeypatch, hubs):
+@pytest.mark.parametrize(("hubs", "percent"), [(0, 0), (0, 25), (3, 25), (4, 50), (8, 25)])
+def test_no_edge_costs_a_node_reading_more_than_its_epsilon(monkeypatch, hubs, percent):
     monkeypatch.setattr("dpsql.privacy.noise.add_noise", lambda exact, rates: exact)
     generator = np.random.default_rng(0)
     costs = []
     for _ in range(60):
         edges = generator.permutation(list(combinations(range(8), 2)))[: generator.integers(1, 29)]
         edges = generator.permuted(edges, axis=1)
-        public = generator.permutation(8), generator.integers(3, size=8), [1, 3, 4], hubs
+        public = (
+            generator.permutation(8),
+            generator.integers(3, size=(3, 8)),  # labels change from batch to batch
+            [1, 3, 4],
+            hubs,
+            Fraction(percent, 100),
+        )
         both = (readings_over_scales(rows, *public) for rows in (edges, edges[1:]))
         costs.append([np.abs(first - second).sum() for first, second in zip(*both, strict=True)])
     assert np.max(costs, axis=0) == pytest.approx(1)
