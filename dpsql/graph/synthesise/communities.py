@@ -110,7 +110,7 @@ def _likely_local(hubs: float, closure: Closure, classes: DegreeClasses) -> floa
     """The share of edges to keep in blocks. The rest are random."""
     level = closure.level
     believed = level**2 / (level + tuning.FAINT_LEVEL)
-    local = believed ** (tuning.LOCAL_POWER + tuning.HUB_POWER * hubs)
+    local = believed**tuning.LOCAL_POWER / (1 + tuning.HUB_PULL * hubs * (1 - level))
     sparse = np.interp(classes.degrees.mean(), tuning.SPARSE_DEGREES, (1, 0))
     local += (1 - local) * sparse * level**2 / (level**2 + tuning.CLEAR_LEVEL**2)
     typical = np.average(closure.shares, weights=classes.sizes * (closure.wedges > 0) + 1e-9)

@@ -99,7 +99,7 @@ LEAST_TIGHTNESS = 1e-3  # above 0, since trials adjust it by factors
 # Nothing measures modularity. The share of edges in blocks is a power of the clustering level,
 # and less where hubs tie all parts together. The others are random, unless the triangles need them.
 # Chosen on real networks and on planted communities.
-LOCAL_POWER, HUB_POWER = 0.15, 0.4
+LOCAL_POWER, HUB_PULL = 0.15, 1.0
 LOCAL_NEED = 1.3  # the square of that share is at least this times a typical node's closed share
 # Networks with a mean degree under the first of these, and a clear level, are local throughout.
 # Chosen on power grids.
