@@ -1,6 +1,7 @@
 from fractions import Fraction
 from itertools import combinations
 from types import SimpleNamespace
+from unittest.mock import Mock
 
 import networkx as nx
 import numpy as np
@@ -26,7 +27,9 @@ from dpsql.graph.measure.nodes import (
 )
 from dpsql.graph.synthesise.centre import centred
 from dpsql.graph.synthesise.groups import gathered
+from dpsql.privacy import noise
 from dpsql.privacy.accountant import Accountant
+from dpsql.privacy.bernoulli import ONE
 from dpsql.privacy.noisy import NoisyCounts
 
 EXACT = 10**6
@@ -253,6 +256,7 @@ def readings_over_scales(edges, order, labels, sizes, hubs, share):
     raw = SimpleNamespace(listed_edges=edges, accountant=Accountant(4 * epsilon), snapshot=None)
     opened = open_pass(raw, nodes, 3, epsilon, share)
     rests = degrees_before(opened).values if share else np.zeros(nodes)
+    rest_rates = noise.add_noise.call_args.args[1] / ONE if share else 0
     cells = [unused_hub_cells(opened, order[hubs:])] if share else []
     to_later_hubs, rows = earlier_edges(opened, order, hubs)
     starts = np.cumsum(sizes) - sizes
@@ -265,14 +269,14 @@ def readings_over_scales(edges, order, labels, sizes, hubs, share):
         node_pairs(raw, nodes, epsilon),
     ]
     return [
-        np.concatenate([rests * float(share), *(cell.values / cell.scales for cell in cells)]),
+        np.concatenate([rests * rest_rates, *(cell.values / cell.scales for cell in cells)]),
         *(reading.values / reading.scales for reading in others),
     ]
 
 
 @pytest.mark.parametrize(("hubs", "percent"), [(0, 0), (0, 25), (3, 25), (4, 50), (8, 25)])
 def test_no_edge_costs_a_node_reading_more_than_its_epsilon(monkeypatch, hubs, percent):
-    monkeypatch.setattr("dpsql.privacy.noise.add_noise", lambda exact, rates: exact)
+    monkeypatch.setattr(noise, "add_noise", Mock(side_effect=lambda exact, rates: exact))
     generator = np.random.default_rng(0)
     costs = []
     for _ in range(60):
@@ -288,6 +292,11 @@ def test_no_edge_costs_a_node_reading_more_than_its_epsilon(monkeypatch, hubs, p
         both = (readings_over_scales(rows, *public) for rows in (edges, edges[1:]))
         costs.append([np.abs(first - second).sum() for first, second in zip(*both, strict=True)])
     assert np.max(costs, axis=0) == pytest.approx(1)
+
+
+def test_degrees_cannot_take_over_half_of_the_pass():
+    with pytest.raises(AssertionError, match="more than epsilon"):
+        open_pass(None, 8, 3, Fraction(1), Fraction(51, 100))
 
 
 @pytest.mark.parametrize("added", ["", "x,y\n"])

@@ -12,9 +12,10 @@ from dpsql.privacy.rows import Columns, RowTable
 REST = Fraction(1, 4)
 
 
-def table_of(rows, width=2):
+def table_of(rows):
     accountant = Accountant(Fraction(1))
-    table = RowTable(accountant, "step", Fraction(1), rows, {"cells": Columns(width, 1 - REST)})
+    parts = {"cells": Columns(2, 1 - REST), "single": Columns(1, 2 * REST)}
+    table = RowTable(accountant, "step", Fraction(1), rows, parts)
     assert accountant.remaining == 0
     return table
 
@@ -40,10 +41,13 @@ def test_cells_and_rests_have_independent_noise_of_their_shares(monkeypatch):
     table = table_of(rows)
     totals = table.totals("totals", np.full(rows, 9), REST)
     cells = table.cells("cells", np.arange(rows), np.tile([2, 3], (rows, 1))).values.reshape(-1, 2)
-    found = np.column_stack([cells, totals.values - cells.sum(axis=1)])
-    assert found.mean(axis=0) == pytest.approx([2, 3, 4], abs=0.1)
-    assert found.var(axis=0) == pytest.approx(laplace_variance(np.array([3, 3, 1]) / 4), rel=0.05)
-    assert np.corrcoef(found.T) == pytest.approx(np.eye(3), abs=0.02)
+    single = table.cells("single", np.arange(rows), np.ones(rows, int)).values
+    found = np.column_stack([cells, single, totals.values - cells.sum(axis=1) - single])
+    assert found.mean(axis=0) == pytest.approx([2, 3, 1, 3], abs=0.1)
+    assert found.var(axis=0) == pytest.approx(
+        laplace_variance(np.array([3, 3, 2, 1]) / 4), rel=0.05
+    )
+    assert np.corrcoef(found.T) == pytest.approx(np.eye(4), abs=0.02)
     assert totals.values.var() == pytest.approx(2 * totals.scales[0] ** 2, rel=0.05)
 
 

@@ -73,9 +73,8 @@ def clear_ends(inside: NoisyCounts, degrees: Ints, groups: Ints, sureness: Float
     counted = inside.values[0] - inside.scales[0]
     stubs = np.bincount(groups, degrees)
     by_chance = (stubs**2).sum() / (4 * edges + 1)
-    if (counted - by_chance) * sureness.sum() <= tuning.LEAST_CLARITY * (edges - by_chance) * len(
-        degrees
-    ):
+    sure = sureness.sum() / max(len(sureness), 1)
+    if (counted - by_chance) * sure <= tuning.LEAST_CLARITY * (edges - by_chance):
         return None
     share = min(counted / edges / np.average(sureness, weights=degrees), tuning.MOST_INSIDE)
     return np.outer(stubs, stubs) / stubs.sum() * (1 - share) + np.diag(stubs) * share + 1e-6
