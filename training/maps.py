@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.random import Generator
 
-from dpsql.arrays import Floats
+from dpsql.arrays import Floats, Ints
 
 
 def log_uniform(rng: Generator, low: float, high: float) -> float:
@@ -20,6 +20,12 @@ def generate(rng: Generator, count: int) -> Floats:
         hubs = _hubs(rng)
         parts = [_KINDS[kind](rng, size, hubs) for kind, size in zip(kinds, sizes, strict=True)]
         points = np.vstack(parts)
+        if rng.random() < 0.2:
+            points = _on_streets(rng, points)
+        elif rng.random() < 0.08:
+            points = _at_stations(rng, points)
+        if rng.random() < 0.2:
+            points = _by_country(rng, points)
         if rng.random() < 0.3:
             stray = int(count * log_uniform(rng, 1e-4, 0.03))
             points[:stray] = smooth(rng, stray)
@@ -84,6 +90,17 @@ def field(rng: Generator, count: int, hubs: Floats) -> Floats:
     return _scatter(rng, count, sites, weights, np.full(len(sites), 0.5 / side))
 
 
+def settlements(rng: Generator, count: int, hubs: Floats) -> Floats:
+    """Built-up areas with ragged edges and a limit to their density, in thinly settled land."""
+    side = rng.choice([400, 600, 900])
+    heights = _terrain(rng, side, rng.uniform(0.7, 1.25))
+    edge, steepness = rng.uniform(1, 2.6), log_uniform(rng, 2.5, 10)
+    built = 1 / (1 + np.exp(steepness * (edge - heights))) + log_uniform(rng, 5e-4, 0.03)
+    weights = (built * np.exp(rng.uniform(0.2, 1) * heights)).ravel()
+    sites = (np.indices((side, side)).reshape(2, -1).T + 0.5) / side
+    return _scatter(rng, count, sites, weights, np.full(len(sites), 0.4 / side))
+
+
 def streets(rng: Generator, count: int, hubs: Floats) -> Floats:
     """Straight streets of uneven traffic, mostly on a grid, busiest near the hubs."""
     number = int(log_uniform(rng, 200, 6000))
@@ -117,8 +134,8 @@ def hot_spots(rng: Generator, count: int, hubs: Floats) -> Floats:
     return _scatter(rng, count, _around(rng, number, hubs), weights, spreads)
 
 
-_KINDS = (cascade, towns, field, streets, traces, hot_spots)
-_CHANCES = (0.2, 0.25, 0.15, 0.17, 0.13, 0.1)
+_KINDS = (cascade, towns, field, settlements, streets, traces, hot_spots)
+_CHANCES = (0.16, 0.22, 0.14, 0.14, 0.13, 0.13, 0.08)
 
 
 def _hubs(rng: Generator) -> Floats:
@@ -159,3 +176,44 @@ def _on_land(rng: Generator, points: Floats) -> Floats:
     heights = _terrain(rng, side, rng.uniform(1.5, 2))
     under = heights[*(np.floor(points * side).astype(int) % side).T]
     return points[under >= np.quantile(under[::50], rng.uniform(0.1, 0.5))]
+
+
+def _nearest(rng: Generator, points: Floats, sites: Floats) -> Ints:
+    """Each point's region, with ragged borders."""
+    side = 256
+    places = np.indices((side, side)) / side
+    places += [0.02 * _terrain(rng, side, 1.8) for _ in range(2)]
+    gaps = [(places[0] - x) ** 2 + (places[1] - y) ** 2 for x, y in sites]
+    return np.argmin(gaps, axis=0)[*(np.floor(points * side).astype(int) % side).T]
+
+
+def _by_country(rng: Generator, points: Floats) -> Floats:
+    """Each country records its own share of the points."""
+    countries = rng.integers(5, 60)
+    shares = np.minimum(rng.lognormal(-0.5, 1.2, countries), 1)
+    country = _nearest(rng, points, rng.random((countries, 2)))
+    return points[rng.random(len(points)) < shares[country]]
+
+
+def _on_streets(rng: Generator, points: Floats) -> Floats:
+    """Most points move to a street of their district's grid, and main streets draw from afar."""
+    districts, block = rng.integers(1, 8), log_uniform(rng, 0.001, 0.012)
+    angles = rng.uniform(0, np.pi, districts) * rng.choice([0, 0.03, 1], districts)
+    turns = np.exp(1j * angles)[_nearest(rng, points, rng.random((districts, 2)))]
+    places = (points @ [1, 1j]) * turns
+    across = np.where(rng.random(len(points)) < rng.uniform(0.3, 0.7), 1, 1j)
+    ranks = np.minimum(rng.geometric(rng.uniform(0.35, 0.9), len(points)) - 1, 3)
+    gaps, offsets = block * 2.0**ranks, (places / across).real + rng.random()
+    moves = np.round(offsets / gaps) * gaps - offsets
+    moves += rng.normal(0, block * log_uniform(rng, 0.01, 0.15), len(points))
+    places = (places + moves * across * (rng.random(len(points)) < rng.uniform(0.8, 1.1))) / turns
+    return np.column_stack([places.real, places.imag])
+
+
+def _at_stations(rng: Generator, points: Floats) -> Floats:
+    """Points move to stations that lie about evenly apart, some of them more popular."""
+    side = int(log_uniform(rng, 25, 400))
+    stations = (np.indices((side, side)).transpose(1, 2, 0) + rng.random((side, side, 2))) / side
+    popularity = rng.lognormal(-0.3, 0.7, (side, side))
+    columns, rows = (np.floor(points * side).astype(int) % side).T
+    return stations[columns, rows][rng.random(len(points)) < popularity[columns, rows]]
