@@ -36,6 +36,11 @@ def starts(cells: Ints) -> Ints:
     return (cells << 2 * (MAX_DEPTH - depths(cells))) - 4**MAX_DEPTH
 
 
+def ends(cells: Ints) -> Ints:
+    """The first Morton code after each cell."""
+    return starts(cells) + (1 << 2 * (MAX_DEPTH - depths(cells)))
+
+
 def morton_order(cells: Ints) -> Ints:
     return np.argsort(starts(cells), kind="stable")
 

@@ -32,6 +32,27 @@ class Core(NamedTuple):
         return _gaps(self.box, boxes) < tuning.RING_CELLS / 2 ** (depth + 1)
 
 
+class Crowds(NamedTuple):
+    """The cells of one survey that stand out from its noise, in Morton order."""
+
+    cells: Ints
+    points: Floats
+
+    @classmethod
+    def of(cls, cut: Ints, reading: NoisyCounts) -> "Crowds":
+        clear = reading.values > _doubt(reading, len(cut))
+        return cls(cut[clear], reading.values[clear])
+
+    def within(self, cells: Ints) -> Floats:
+        """The points in any cells, if each crowd fills its own cell evenly."""
+        if not len(self.cells):
+            return np.zeros(len(cells))
+        edges = np.column_stack([quadtree.starts(self.cells), quadtree.ends(self.cells)]).ravel()
+        before = np.append(0, self.points.cumsum()).repeat(2)[1:-1]
+        low, high = np.interp([quadtree.starts(cells), quadtree.ends(cells)], edges, before)
+        return np.asarray(high - low)
+
+
 def core_depths(cores: Sequence[Core], cells: Ints) -> Floats:
     """For each cell, the depth of bounds that would suit the nearest core and hold the cell."""
     depths = np.zeros(len(cells))

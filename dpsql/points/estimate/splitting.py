@@ -9,7 +9,7 @@ import numpy as np
 from dpsql.arrays import Bools, Floats, Ints
 from dpsql.points import quadtree
 from dpsql.points.cell_size import LeastCell
-from dpsql.points.estimate.cores import Core, core_depths
+from dpsql.points.estimate.cores import Core, Crowds, core_depths
 from dpsql.points.estimate.descent import Level, Share, descend
 from dpsql.points.estimate.tree import Tree
 from dpsql.points.tuning import refine as tuning
@@ -24,6 +24,7 @@ class Splitting:
     total: float
     cores: Sequence[Core]
     least: LeastCell | None = None
+    crowds: Sequence[Crowds] = ()
 
     def to_measure(self, round_index: int, level: Level) -> Bools:
         if round_index == 0:
@@ -47,12 +48,16 @@ class Splitting:
         return level.read_below | smoothed & has_room(self.least, level.cells)
 
     def _to_measure_first(self, level: Level) -> Bools:
-        """Nothing else is known yet, so take each core to be evenly filled."""
+        """Take each core to be evenly filled, apart from the crowds that surveys saw."""
         boxes, split = quadtree.boxes(level.cells), np.zeros(len(level.cells), np.bool_)
         for core in self.cores:
             depth = level.depth - max(core.depth - tuning.CORE_SLACK, 0)
             if depth < tuning.FEWEST_LEVELS or core.points / 4**depth > self._threshold(0, depth):
                 split |= core.is_near(boxes, level.depth)
+        depths = level.depth - core_depths(self.cores, level.cells)
+        most = np.maximum(self._threshold(0, depths), tuning.CROWDED_SHARE * self.total)
+        for crowds in self.crowds:
+            split |= crowds.within(level.cells) > most
         return split & has_room(self.least, level.cells)
 
     def _threshold(self, round_index: int, depths: Floats | float) -> Floats:

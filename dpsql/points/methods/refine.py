@@ -11,7 +11,7 @@ from dpsql.db.udf import run_udf
 from dpsql.places.box import Box
 from dpsql.points import measure, quadtree
 from dpsql.points.cell_size import LeastCell
-from dpsql.points.estimate.cores import UNIT_SQUARE, Core, cores_beside, cores_within, survey_cut
+from dpsql.points.estimate.cores import UNIT_SQUARE, Core, Crowds, cores_beside, cores_within, survey_cut
 from dpsql.points.estimate.descent import descend
 from dpsql.points.estimate.merge import group_cells
 from dpsql.points.estimate.network import trained_network
@@ -30,8 +30,8 @@ def refine(
     """Spend all that is left. `core` is the part of the unit square thought to hold most points."""
     whole = Core(core or UNIT_SQUARE, float(total.values[0]))
     read = measure.cut_reader(private, tuning.ROUND_UNITS, whole.depth)
-    cores = _find_cores(read, whole, private.accountant.remaining, least)
-    rules = Splitting(float(private.accountant.remaining), whole.points, cores, least)
+    cores, crowds = _survey(read, whole, private.accountant.remaining, least)
+    rules = Splitting(float(private.accountant.remaining), whole.points, cores, least, crowds)
     sharing = Sharing(trained_network(), rules.epsilon)
     tree = grow_tree(total, read, rules, sharing)
     cells, counts = _consistent_cells(tree, rules, sharing)
@@ -41,18 +41,19 @@ def refine(
     return Hierarchy(boxes, counts, np.arange(len(cells)), grid_of_cell, domain_of_grid, parameters)
 
 
-def _find_cores(
+def _survey(
     read: Callable[..., NoisyCounts], whole: Core, budget: Fraction, least: LeastCell | None
-) -> list[Core]:
+) -> tuple[list[Core], list[Crowds]]:
     """Survey each core on a coarse grid, and zoom in while its points lie in much smaller ones."""
     low, high = (budget * share for share in tuning.SURVEY_SHARES)
     epsilon = min(max(Fraction(tuning.SURVEY_SIGNAL, max(round(whole.points), 1)), low), high)
     if epsilon * whole.points < tuning.LEAST_SURVEY_SIGNAL:
-        return [whole]
-    surveyed, new = [], [whole]
+        return [whole], []
+    surveyed, new, crowds = [], [whole], []
     for number in range(1, tuning.MOST_SURVEYS + 1):
         cut = survey_cut(new, partial(has_room, least))
         reading = read(f"finding dense places, survey {number}", cut, epsilon)
+        crowds.append(Crowds.of(cut, reading))
         outer, new = new, cores_beside(whole, cut, reading, whole.points) if number == 1 else []
         for core in outer:
             inner = cores_within(core, cut, reading, whole.points)
@@ -60,7 +61,7 @@ def _find_cores(
             new += inner
         if not new:
             break
-    return surveyed + new
+    return surveyed + new, crowds
 
 
 def _consistent_cells(tree: Tree, rules: Splitting, sharing: Sharing) -> tuple[Ints, Floats]:

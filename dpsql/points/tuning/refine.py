@@ -25,6 +25,7 @@ ROUND_UNITS = [1, 2, 2, 2]  # each round's part of the budget
 ROUND_THRESHOLDS = [600, 85, 30, 16]  # a round splits cells above this many times 1/epsilon...
 THRESHOLD_DEPTH = 7  # ...at this depth below the core...
 THRESHOLD_GROWTH = 1.2  # ...and by this factor more at each further one
+CROWDED_SHARE = 0.2  # of all points: the first round splits a cell where surveys saw more
 UNEVEN_POWER, UNEVEN_SCALE = 0.4, 5.0  # an uneven cell counts for more, and an even one for less
 SMOOTH_LEVELS = 3  # published cells lie up to this far below the last reading...
 SMOOTH_THRESHOLD = 0.5  # ...where a cell holds this many times 1/epsilon
@@ -37,7 +38,7 @@ RING_CELLS = 2  # around the core, the first round's cells double in size after 
 
 # --- Pooling
 # Fitted on generated maps, so that the pooled counts of large cells are unbiased.
-SELECTION_BIAS = 5.2
+SELECTION_BIAS = 3.8
 SELECTION_ONSET = 3.0  # in deviations of the reading: emptier cells are not split
 
 # --- Pruning
