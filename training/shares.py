@@ -20,16 +20,15 @@ from training.simulation import Census, Examples, examples
 
 SEED = 0
 WIDTHS = (FEATURES, 96, 64, 8)
-STAGES = ((40, 2_000), (100, 6_000), (1400, 90_000))  # new maps, and steps of descent
-POINTS, SIGNALS = (2e4, 5e5), (3e3, 6e5)  # a signal is points × epsilon
-EXAMPLES_PER_MAP = 3500
+STAGES = ((40, 2_000), (100, 6_000), (1700, 120_000))  # new maps, and steps of descent
+POINTS, SIGNALS = (2e4, 5e5), (3e3, 4e5)  # a signal is points × epsilon
+EXAMPLES_PER_MAP = 3000
 BATCH, LEARNING_RATE, DECAY = 1024, 3e-3, 0.02
 
-# A child's error is measured in its doubt: about its noise or, if it was not read, its count.
-LEAST_DOUBT = 3.0  # times 1/epsilon
-DOUBT_POWER = 0.25  # a doubtful child's error counts a little more
-OUTLIER = 6.0  # errors up to this many doubts are squared, which keeps sums unbiased
-UNEVENNESS_WEIGHT = 0.5
+# A range count's absolute error is one cell's on top of the others', which grow as the root of the
+# points nearby. So the best estimate is a mean in a crowd, and a median where all is empty.
+LEAST_NOISE, NOISE_GROWTH = 0.12, 0.7  # of those others, with counts in units of 1/epsilon
+UNEVENNESS_FLOOR = 3.0  # added to the count that an unevenness is relative to
 
 
 def untrained(rng: Generator) -> Network:
@@ -59,13 +58,12 @@ def gradients(network: Network, batch: Examples) -> tuple[float, list[Singles]]:
     *inputs, outputs = network.activations(batch.features)
     shares = corrected(batch.weights, batch.reach, outputs)
     counts = shares * batch.totals
-    doubts = LEAST_DOUBT + batch.reach * counts  # held fixed, or the loss would pay for bias
-    errors = (counts - batch.truth) / doubts
-    size = np.sqrt(1 + (errors**2).sum(axis=1, keepdims=True) / OUTLIER**2)
-    slope = errors * doubts ** (DOUBT_POWER - 1) * batch.totals / size / len(errors)
+    errors = counts - batch.truth
+    sizes = np.hypot(errors, LEAST_NOISE + NOISE_GROWTH * np.sqrt(batch.nearby))
+    slope = errors / sizes * batch.totals
     slope = batch.reach * shares * (slope - (slope * shares).sum(axis=1, keepdims=True))
-    excess = ((counts + 1) * uneven_part(outputs) - batch.unevenness) / (counts + LEAST_DOUBT)
-    slope = np.hstack([slope, UNEVENNESS_WEIGHT * excess.clip(-2, 2) / len(errors)])
+    excess = ((counts + 1) * uneven_part(outputs) - batch.unevenness) / (counts + UNEVENNESS_FLOOR)
+    slope = np.hstack([slope, excess.clip(-2, 2)]) / len(errors)
     # Past the clip nothing changes, so an output would be pushed on for ever.
     slope[(np.abs(outputs) > MOST_OUTPUT) & (outputs * slope < 0)] = 0
     found = []
@@ -73,7 +71,7 @@ def gradients(network: Network, batch: Examples) -> tuple[float, list[Singles]]:
         found.append(np.vstack([values.T @ slope, slope.sum(axis=0)]))
         if values is not batch.features:
             slope = (slope @ layer[:-1].T) * (values > 0)
-    return float(OUTLIER**2 * (size.mean() - 1)), found[::-1]
+    return float(sizes.mean()), found[::-1]
 
 
 def fit(rng: Generator, network: Network, parts: list[Examples], steps: int) -> float:

@@ -16,12 +16,14 @@ from dpsql.points.estimate.surroundings import CENTRE
 from dpsql.points.estimate.tree import Pooled, Tree
 from dpsql.points.quadtree import MAX_DEPTH
 from dpsql.points.tuning.refine import ROUND_UNITS
-from dpsql.privacy.noisy import NoisyCounts
+from dpsql.privacy.noisy import NoisyCounts, laplace_variance
 
-TOTAL_SHARE = 0.02
+TOTAL_SHARE = 0.005
 PLANNING_WEIGHT = 0.15  # of the descents between rounds, against the last one
+READ_WEIGHT = 2.0  # of families with readings, against those without
 QUERY_DEPTH = 4  # a typical range query is about as large as a cell of this depth...
 QUERY_FLOOR = 0.001  # ...and its error is relative to its count, or to this share of all points
+SMALL_QUERY_DEPTH = 6
 
 
 class Examples(NamedTuple):
@@ -33,6 +35,7 @@ class Examples(NamedTuple):
     totals: Singles
     truth: Singles
     unevenness: Singles
+    nearby: Singles  # the count of the small query around each child
 
 
 class Census:
@@ -42,30 +45,49 @@ class Census:
         self.codes = np.sort(quadtree.morton_codes(*(points * 2**MAX_DEPTH).astype(np.int64).T))
 
     def counts(self, cells: Ints) -> Ints:
-        starts = quadtree.starts(cells)
-        ends = starts + (1 << 2 * (MAX_DEPTH - quadtree.depths(cells)))
+        starts, ends = quadtree.starts(cells), quadtree.ends(cells)
         return np.searchsorted(self.codes, ends) - np.searchsorted(self.codes, starts)
 
 
+class Rounds:
+    """Reads a cut a round, with the law of `GradualNoise`.
+
+    A cell's readings must share their noise as they do there. With fresh draws, the shape of the
+    tree would tell more than the readings do, and the network would come to rely on that.
+    """
+
+    def __init__(self, rng: Generator, census: Census, epsilon: float) -> None:
+        self._rng, self._census, self._units = rng, census, iter(ROUND_UNITS)
+        self._rates = np.arange(1, sum(ROUND_UNITS) + 1) * epsilon / sum(ROUND_UNITS)
+        self._cells, self._spent = np.zeros((2, 0), np.int64)
+        self._noise = np.zeros((0, len(self._rates)))
+
+    def read(self, step: str, cut: Ints) -> NoisyCounts:
+        new = np.sort(np.setdiff1d(cut, self._cells, assume_unique=True))
+        places = np.searchsorted(self._cells, new)
+        self._cells = np.insert(self._cells, places, new)
+        self._spent = np.insert(self._spent, places, 0)
+        self._noise = np.insert(self._noise, places, self._levels(len(new)), axis=0)
+        rows = np.searchsorted(self._cells, cut)
+        self._spent[rows] += next(self._units)
+        levels = self._spent[rows] - 1
+        values = self._census.counts(cut) + self._noise[rows, levels]
+        return NoisyCounts(step, values, 1 / self._rates[levels])
+
+    def _levels(self, cells: int) -> Floats:
+        """Each level repeats the noise of the next, or adds to it."""
+        variances, shape = laplace_variance(self._rates), (cells, len(self._rates))
+        adds = self._rng.random(shape) >= np.append(variances[1:], 0) / variances
+        ups, downs = np.floor(self._rng.standard_exponential((2, *shape)) / self._rates)
+        return np.asarray((adds * (ups - downs))[:, ::-1].cumsum(axis=1)[:, ::-1])
+
+
 def measure(rng: Generator, census: Census, epsilon: float, share: Share) -> tuple[Tree, Splitting]:
-    """A cell read again gets a fresh draw at all its units, which is the law of its top level."""
-
-    def reading(step: str, cells: Ints, rates: Floats) -> NoisyCounts:
-        ups, downs = rng.geometric(-np.expm1(-rates), (2, len(cells)))
-        return NoisyCounts(step, (census.counts(cells) + ups - downs).astype(float), 1 / rates)
-
-    total = reading("total", np.array([quadtree.ROOT]), np.array([TOTAL_SHARE * epsilon]))
+    scale = np.array([1 / (TOTAL_SHARE * epsilon)])
+    total = NoisyCounts("total", len(census.codes) + rng.laplace(0, scale), scale)
     whole = Core(UNIT_SQUARE, total.values[0])
     rules = Splitting((1 - TOTAL_SHARE) * epsilon, whole.points, [whole])
-    cuts: list[Ints] = []
-
-    def read(step: str, cut: Ints) -> NoisyCounts:
-        cuts.append(cut)
-        rounds = zip(ROUND_UNITS, cuts, strict=False)
-        units = sum(n * np.isin(cut, earlier, assume_unique=True) for n, earlier in rounds)
-        return reading(step, cut, units * rules.epsilon / sum(ROUND_UNITS))
-
-    return grow_tree(total, read, rules, share), rules
+    return grow_tree(total, Rounds(rng, census, rules.epsilon).read, rules, share), rules
 
 
 def examples(rng: Generator, census: Census, sharing: Sharing, count: int) -> Examples:
@@ -77,21 +99,24 @@ def examples(rng: Generator, census: Census, sharing: Sharing, count: int) -> Ex
             return sharing(families, pooled)
         view = describe(families, pooled, sharing.epsilon)
         totals = families.around.counts[:, [CENTRE]]
-        levels.append((families.cells, view.order, totals, view.features, *starting_point(view)))
+        seen = view.order, totals, view.features, *starting_point(view)
+        levels.append((families.cells, families.first_child >= 0, *seen))
         return sharing(families, pooled)
 
     tree, rules = measure(rng, census, sharing.epsilon, watched)
     planning = sum(len(level[0]) for level in levels)
     descend(tree, rules.to_publish, watched)
-    cells, *columns = (np.concatenate(column) for column in zip(*levels, strict=True))
-    importance = _importance(census, cells)
+    cells, read, *columns = (np.concatenate(column) for column in zip(*levels, strict=True))
+    importance = _importance(census, cells) * np.where(read, READ_WEIGHT, 1)
     importance[:planning] *= PLANNING_WEIGHT
     rows = np.sort(rng.choice(len(cells), min(count, len(cells)), p=importance / importance.sum()))
     order, totals, features, weights, reach = (column[rows] for column in columns)
     children = (4 * cells[rows, None] + order).ravel()
     quarters = census.counts(quadtree.children(children)).reshape(-1, 4, 4) * sharing.epsilon
     weights /= weights.sum(axis=1, keepdims=True)
-    truths = quarters.sum(axis=2), 2 * quarters.std(axis=2)
+    around = children >> 2 * np.maximum(quadtree.depths(children) - SMALL_QUERY_DEPTH, 0)
+    nearby = census.counts(around).reshape(-1, 4) * sharing.epsilon
+    truths = quarters.sum(axis=2), 2 * quarters.std(axis=2), nearby
     found = features, weights, reach, totals * sharing.epsilon, *truths
     return Examples(*(column.astype(np.float32) for column in found))
 

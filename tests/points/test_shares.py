@@ -72,5 +72,5 @@ def test_training_helps_and_the_shipped_weights_are_better_still():
     rng = np.random.default_rng(0)
     network = training.untrained(rng)
     untrained_error = cell_error(network)
-    training.fit(rng, network, training.releases(rng, network, 6), 300)
+    training.fit(rng, network, training.releases(rng, network, 10), 300)
     assert cell_error(trained_network()) < cell_error(network) < untrained_error

@@ -11,7 +11,14 @@ from dpsql.db.udf import run_udf
 from dpsql.places.box import Box
 from dpsql.points import measure, quadtree
 from dpsql.points.cell_size import LeastCell
-from dpsql.points.estimate.cores import UNIT_SQUARE, Core, Crowds, cores_beside, cores_within, survey_cut
+from dpsql.points.estimate.cores import (
+    UNIT_SQUARE,
+    Core,
+    Crowds,
+    cores_beside,
+    cores_within,
+    survey_cut,
+)
 from dpsql.points.estimate.descent import descend
 from dpsql.points.estimate.merge import group_cells
 from dpsql.points.estimate.network import trained_network
