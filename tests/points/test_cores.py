@@ -5,7 +5,7 @@ import pytest
 
 from dpsql.places.box import Box
 from dpsql.points import quadtree, ranges
-from dpsql.points.estimate.cores import UNIT_SQUARE, Core, survey_cut
+from dpsql.points.estimate.cores import UNIT_SQUARE, Core, Crowds, survey_cut
 from dpsql.points.measure.counts import cut_reader
 from tests.points.support import point_table, raw_points
 
@@ -53,3 +53,8 @@ def test_one_row_moves_a_survey_by_one(seed):
             return cut_reader(raw, [1], 0)("survey", cut, Fraction(10**6)).values
 
     assert np.abs(exact(points) - exact(points[1:])).sum() == 1
+
+
+def test_a_crowd_is_spread_over_its_own_cell_only():
+    crowds = Crowds(np.array([5, 28]), np.array([80.0, 16.0]))
+    assert crowds.within(np.array([1, 4, 5, 7, 21, 28, 29])).tolist() == [96, 0, 80, 16, 20, 16, 0]

@@ -17,7 +17,7 @@ SURVEY_DOUBT = 2  # noise fills some cell of a core in one survey of 2·e^this
 FULL_SHARE, FAIR_SHARE = 0.005, 0.04  # of all points: the least in a core's cells, and in a core
 LEAST_ZOOM = 2  # smaller cores count if they are this many levels deeper...
 ZOOM_SHARE = 0.8  # ...and together hold this share of the larger one
-CORE_SLACK = 2  # bounds that suit a core are this many levels larger
+CORE_SLACK = 1.5  # bounds that suit a core are this many levels larger
 
 # --- Splitting
 # Tuned on the points yardstick, as one setting for all its data sets and epsilons.
