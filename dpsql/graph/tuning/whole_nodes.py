@@ -66,7 +66,7 @@ TREND_SPREAD, KNOT_SPREAD = 0.25, 0.3
 TREND_RANGE, TREND_CENTRE = (1 / 40, 2.5), 0.4  # of degree over cap
 TREND_DEVIATIONS = (5, 20, 55), (0.4, 0.75, 1)  # caps, and the usual spread of log degree at each
 LOGITS = np.linspace(-6.5, 4, 80)  # of the closed share, each as likely as the others
-LOW_DEGREE_LEAD, LEAD_SPREAD = 1.4, 1.3  # of its logit at low degrees over that at the cap
+LOW_DEGREE_LEAD, LEAD_SPREAD = 0.4, 1.3  # of its logit at low degrees over that at the cap
 
 # --- The fit
 TOLERANCE, MOST_STEPS = 4e-3, 25
