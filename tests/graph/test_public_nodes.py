@@ -16,6 +16,7 @@ from dpsql.graph.estimate.node_plan import (
     extra_share,
     rank_epsilon,
 )
+from dpsql.graph.estimate.tables import balanced
 from dpsql.graph.measure.nodes import (
     degrees_before,
     earlier_edges,
@@ -238,6 +239,11 @@ def test_only_clear_communities_get_quotas_and_those_allow_for_wrong_labels():
     assert 0.8 <= ends.trace() / ends.sum() < 0.85
     assert clear_ends(inside, degrees, groups, np.full(200, 0.4)) is None
     assert clear_ends(inside, degrees[:0], groups[:0], np.zeros(0)) is None
+
+
+def test_a_lone_community_has_no_edges_to_others():
+    with np.errstate(all="raise"):
+        assert balanced(np.zeros((1, 1)), np.array([10**6])) == 0
 
 
 def test_gathering_keeps_degrees_and_a_simple_graph():

@@ -31,7 +31,7 @@ def balanced(ends: Floats, stubs: Floats | Ints) -> Floats:
     scale = np.ones(len(stubs))
     for _ in range(BALANCING_STEPS):
         scale *= np.sqrt(stubs / (scale * (ends @ scale) + 1e-9))
-    return ends * np.outer(scale, scale)
+    return ends * scale * scale[:, None]  # an empty row's scale is too large to square
 
 
 def as_edges(ends: Floats) -> Floats:
