@@ -112,7 +112,7 @@ def write_inputs(folder: Path, size: int) -> None:
 
 RELEASES = [
     "release graph friends --epsilon 1 --replace",
-    f"release points trips --epsilon 1 --one-row-per-person {CITY.flag()} --replace",
+    f"release points trips --epsilon 1 --protect row {CITY.flag()} --replace",
 ]
 COMMANDS = [
     "export friends_dp --to out.txt",

@@ -151,7 +151,7 @@ def smartnoise_row(timer: Timer, python: Path) -> list[object]:
 
 
 def method_rows(timer: Timer, rows: int) -> Iterator[list[object]]:
-    for method in Options.methods[1:]:
+    for method in list(Options.methods)[1:]:
         small, large = (
             timer.release(database(timer.folder, size), "--method", method)
             for size in (rows // 10, rows)
