@@ -21,7 +21,7 @@ def orient(
     """Whether each edge has an arc from its first end, and whether it has one from its second.
 
     `mutual_shares` are those within groups and between them. The `sequences` of out-degrees and
-    in-degrees name no nodes, so each round deals them out by the nodes' present ranks.
+    in-degrees name no nodes, so each round deals one out by the arcs that the other leaves a node.
     """
     first, second = edges.T
     nodes, kinds = edges.max(initial=0) + 1, between.astype(np.int8)
@@ -43,13 +43,13 @@ def orient(
     )
     sequences = [summing_to(each[:nodes], len(edges) + wanted.sum()) for each in sequences]
     if all(map(len, sequences)):
-        ties, targets = generator.random(nodes), np.zeros_like(degrees)
+        ties, targets = generator.random(nodes), degrees.copy()
         order = generator.permutation(len(edges))
         shuffled = first[order], second[order], kinds[order], ways[order]
         affordable = tuning.ORIENTED_EDGES // len(edges)
         for _ in range(np.clip(affordable, tuning.FEWEST_ROUNDS, tuning.MOST_ROUNDS)):
             for end, sequence in enumerate(sequences):
-                ranked = np.argsort(ties - degrees[:, end])
+                ranked = np.argsort(ties - degrees.sum(axis=1) + targets[:, 1 - end])
                 targets[ranked, end] = np.pad(sequence, (0, nodes - len(sequence)))
             excess = degrees - targets
             _turn(*shuffled, excess, 1 / np.sqrt(targets + 1), surplus, tuning.MUTUAL_PRICE)
