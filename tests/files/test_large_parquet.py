@@ -124,14 +124,20 @@ def test_one_row_does_not_decide_whether_nans_count(db, file, stray):
 
 
 @pytest.mark.parametrize(
-    ("kind", "join"),
-    [("VIEW", ""), ("TEMPORARY VIEW", ""), ("VIEW", "JOIN (SELECT 0.5 x) USING (x)")],
+    ("kind", "rows"),
+    [
+        ("VIEW", "'{}'"),
+        ("TEMPORARY VIEW", "'{}'"),
+        ("VIEW", "'{}' JOIN (SELECT 0.5 x) USING (x)"),
+        ("VIEW", "read_parquet('{}', can_have_nan = true)"),
+        ("VIEW", "read_parquet('{}', can_have_nan = 'false')"),
+    ],
 )
-def test_a_users_view_drops_nans_whatever_other_rows_are(db, file, kind, join):
+def test_a_users_view_drops_nans_whatever_other_rows_are(db, file, kind, rows):
     speed = [20.0, 30.0] * 50 + [float("nan")] * 1000
     pq.write_table(pa.table({"speed": speed, "x": [0.5] * 1100, "y": [0.5] * 1100}), file)
-    db.sql(f"CREATE {kind} slow AS FROM '{file}' {join} WHERE speed < 100")
-    release = db.release_points("slow", 20, trust_view=bool(join), **MAP)
+    db.sql(f"CREATE {kind} slow AS FROM {rows.format(file)} WHERE speed < 100")
+    release = db.release_points("slow", 20, trust_view="JOIN" in rows, **MAP)
     assert release.table("cells").aggregate("sum(count)").fetchall()[0][0] == pytest.approx(
         100, abs=40
     )

@@ -162,7 +162,8 @@ class Walk:
             self.tables.add(scope.home[:3])
         else:
             options = dict(given)
-            self.reads_parquet |= "parquet" in name and not self._option(options, "can_have_nan")
+            allows_nan = self._option(options, "can_have_nan") is True
+            self.reads_parquet |= "parquet" in name and not allows_nan
             if construct := self._reader_doubt(name, options):
                 self._doubt(scope, construct)
             for text in self._strings(given[0][1]) if given else ():
