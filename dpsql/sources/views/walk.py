@@ -145,12 +145,12 @@ class Walk:
             for relation in found:
                 self.read(relation)
         else:
-            self.files |= files_named(name) if re.search(r"[./\\]", name) else set()
+            paths = self._read_files(name) if re.search(r"[./\\]", name) else set()
             if re.search(r"\.(csv|tsv|json|jsonl|ndjson)(\.\w+)?$", name.lower()):
                 self._doubt(scope, f"{name}, {_GUESSES}")
             elif name.lower().endswith(".parquet"):
                 self.reads_parquet = True
-                self._partitions(name, {}, scope)
+                self._partitions(paths, {}, scope)
             else:
                 self._doubt(scope, f"{name}, which is not a table or view of yours")
 
@@ -170,16 +170,21 @@ class Walk:
                 if name in ("query", "query_table"):
                     self._sql(text if name == "query" else f"FROM {text}", scope)
                 elif re.search("read|scan|parquet|csv", name):
-                    self.files |= files_named(text)
-                    self._partitions(text, options, scope)
+                    self._partitions(self._read_files(text), options, scope)
 
-    def _partitions(self, path: str, options: dict[str, Node], scope: Scope) -> None:
+    def _read_files(self, name: str) -> set[Path]:
+        """Note its files. Gives it and them as they are named, which is how DuckDB sees folders."""
+        named = _expanded(name)
+        self.files |= {file.resolve() for file in named}
+        return {Path(name), *named}
+
+    def _partitions(self, paths: set[Path], options: dict[str, Node], scope: Scope) -> None:
         """A folder such as `hour=7` gives a column of numbers, until one row has `hour=unknown`."""
         if any(
             self._option(options, f"hive_{o}") is False for o in ("partitioning", "types_autocast")
         ):
             return
-        folders = {part for file in (Path(path), *_expanded(path)) for part in file.parent.parts}
+        folders = {part for file in paths for part in file.parent.parts}
         keys = {folder.partition("=")[0].lower() for folder in folders if "=" in folder}
         if guessed := keys - {key.lower() for key in self._option(options, "hive_types") or ()}:
             remedy = "`dpsql load` the folder, or give the reader `hive_types`"
