@@ -1,5 +1,6 @@
 """Comparing a table with all the rows that it was made from. Nothing here is private."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any, NamedTuple
@@ -8,12 +9,13 @@ import numpy as np
 import pyarrow as pa
 
 from dpsql.arrays import Bools, Columns, Floats
+from dpsql.counts.domain import Domain, joint_name
 from dpsql.counts.exact_values import exact_statistics
-from dpsql.counts.layout import Layout
 from dpsql.counts.measure.raw import placed_rows
 from dpsql.counts.measure.values import LARGEST
 from dpsql.counts.options import Options
 from dpsql.counts.request import Request
+from dpsql.counts.roll_ups import RollUp
 from dpsql.counts.row_checks import key_figures
 from dpsql.db import catalog
 from dpsql.db.catalog import Connection
@@ -75,7 +77,7 @@ def _found_keys(release: Release, unlisted: tuple[str, ...]) -> pa.Table:
 
 
 def _key_metrics(
-    snapshot: Snapshot, layout: Layout, in_data: dict[str, int], release: Release
+    snapshot: Snapshot, layout: Domain, in_data: dict[str, int], release: Release
 ) -> Iterator[Metric]:
     """Say what the threshold cost. All other metrics are about the keys that were found."""
     keys, found = in_data["keys"], release.about["parameters"]["keys_found"]
@@ -85,13 +87,12 @@ def _key_metrics(
     yield Metric("rows in keys not found", missed, None, missed / max(in_data["rows"], 1), "share")
 
 
-def _truth(snapshot: Snapshot, layout: Layout, options: Options) -> tuple[Columns, Columns]:
+def _truth(snapshot: Snapshot, layout: Domain, options: Options) -> tuple[Columns, Columns]:
     """Return the exact figures of `counts` and of `totals`, in the order of their rows."""
-    sizes = {"cell": layout.size, "0 * cell": 1}
-    sizes |= {f"place_{index}": len(key) for index, key in enumerate(layout.named_keys)}
     amount = "count(DISTINCT person)" if options.distinct else f"sum({layout.copies})::DOUBLE"
 
-    def figures(place: str, size: int) -> Columns:
+    def figures(roll_up: RollUp) -> Columns:
+        place, size = _place_in(roll_up), math.prod(roll_up.shape)
         rows = snapshot.fetch(f"SELECT {place} AS place, {amount} AS n FROM placed GROUP BY 1")
         found: Columns = {"count": np.bincount(rows["place"], rows["n"], size)}
         for index, asked in enumerate(options.asked):
@@ -101,10 +102,25 @@ def _truth(snapshot: Snapshot, layout: Layout, options: Options) -> tuple[Column
             )
             values = rows["value"].clip(-LARGEST, LARGEST)
             found |= exact_statistics(asked, values, rows["copies"], rows["place"], size)
-        return found
+        return {name: values[: _rows_of(roll_up, layout)] for name, values in found.items()}
 
-    cells, *totals = (figures(*each) for each in sizes.items())
+    cells, *totals = map(figures, (layout.cells, *layout.totals))
     return cells, {name: np.concatenate([each[name] for each in totals]) for name in cells}
+
+
+def _place_in(roll_up: RollUp) -> str:
+    """Return SQL for the position of a placed row's total among these totals."""
+    position = "0 * cell"
+    for axis in roll_up.axes:
+        place = f"place_{axis}"
+        if roll_up.level and axis == 0:
+            place = f"{roll_up.level.parts.tolist()}[1 + {place}]"
+        position = f"({position}) * {roll_up.shape[axis]} + {place}"
+    return f"({position})::BIGINT"
+
+
+def _rows_of(roll_up: RollUp, layout: Domain) -> int:
+    return math.prod(map(len, roll_up.keys(layout.keys)))
 
 
 def _compared(cursor: Connection, table: str, name: str, true: Floats) -> Compared:
@@ -114,19 +130,26 @@ def _compared(cursor: Connection, table: str, name: str, true: Floats) -> Compar
 
 
 def _count_metrics(
-    cells: Compared, totals: Compared, layout: Layout, confidence: float
+    cells: Compared, totals: Compared, layout: Domain, confidence: float
 ) -> Iterator[Metric]:
     yield relative("total", float(totals.true[0]), float(totals.released[0]))
     if not layout.named_keys:
         yield _coverage("total within its margin", totals, totals.true >= 0, confidence)
         return
     yield _summed_error("cells", cells.true, cells.released)
-    start = 1
-    for key in layout.named_keys:
-        rows = slice(start, start := start + len(key))
-        yield _summed_error(f"totals by {key.name}", totals.true[rows], totals.released[rows])
-    for what, table in (("totals", totals), ("cells", cells)):
-        yield _coverage(f"occupied {what} within their margins", table, table.true > 0, confidence)
+    start, of_zones = 1, np.zeros(len(totals.true), bool)
+    for roll_up in layout.totals[1:]:
+        rows = slice(start, start := start + _rows_of(roll_up, layout))
+        of_zones[rows] = roll_up.level is not None
+        names = joint_name([key.name for key in roll_up.keys(layout.keys)])
+        yield _summed_error(f"totals by {names}", totals.true[rows], totals.released[rows])
+    occupied = totals.true > 0
+    yield _coverage(
+        "occupied totals within their margins", totals, occupied & ~of_zones, confidence
+    )
+    if of_zones.any():
+        yield _coverage("larger zones within their margins", totals, of_zones, confidence)
+    yield _coverage("occupied cells within their margins", cells, cells.true > 0, confidence)
 
 
 def _value_metrics(

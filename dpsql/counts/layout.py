@@ -1,16 +1,12 @@
-"""The public shape of a table of counts: its keys, and the zones behind them."""
+"""The public partitions of a table of counts, and how a row finds its cell among them."""
 
 import math
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable
+from dataclasses import dataclass
 
-import numpy as np
 import pyarrow as pa
-from numpy.typing import NDArray
 
 from dpsql.arrays import Bools, Floats, Ints
-
-Axes = tuple[int, ...]  # These are the positions of some of a table's keys.
 
 
 @dataclass(frozen=True)
@@ -39,36 +35,13 @@ class Key:
 
 FOUND_PLACE = "found_keys.place"  # `placed_rows` joins the rows to a key that has this place.
 
-# A table without keys has one cell. This key gives it an axis, and is never written.
-NO_KEY = Key("", pa.nulls(1), "0")
-
-
-def joint_name(columns: Sequence[str]) -> str:
-    return " and ".join(columns)
-
-
-def varying_axes(keys: Sequence[Key]) -> Axes:
-    """Find the keys that have several values. The others change no figure."""
-    return tuple(axis for axis, key in enumerate(keys) if len(key) > 1)
-
-
-@dataclass(frozen=True)
-class Zones:
-    """The public polygons or hexagons that `region` and `to_region` stand for."""
-
-    names: pa.Array | pa.ChunkedArray
-    shapes: NDArray[np.object_]
-    lonlat: bool
-    places: Callable[[Floats, Floats], Ints]  # A point's zone, or -1, depends on it alone.
-    projected_from: str | None = None  # The rows may be in this planar system.
-
 
 @dataclass(frozen=True)
 class Layout:
     """The cells are all combinations of the keys' values, numbered with the last key fastest."""
 
     keys: tuple[Key, ...]
-    zones: Zones | None = None
+    locate: Callable[[Floats, Floats], Ints] | None = None  # It finds each point's region, or -1.
     condition: str = "true"  # This SQL tells whether a row has a usable time.
     listed: tuple[str, ...] = ()  # These keys are looked up as text, in the columns from `by_0` on.
     values: int = 0  # The rows have this many columns of values, from `value_0` on.
@@ -78,17 +51,6 @@ class Layout:
     @property
     def unlisted_slots(self) -> list[str]:
         return [f"by_{len(self.listed) + index}" for index in range(len(self.unlisted))]
-
-    def with_found(self, found: pa.Table) -> "Layout":
-        """Give the unlisted key its values. Until then it has one, which stands for any."""
-        columns = [column.combine_chunks() for column in found.columns]
-        values = pa.StructArray.from_arrays(columns, self.unlisted) if columns[1:] else columns[0]
-        key = Key(joint_name(self.unlisted), values, FOUND_PLACE)
-        return replace(self, keys=tuple(key if old.name == key.name else old for old in self.keys))
-
-    @property
-    def named_keys(self) -> tuple[Key, ...]:
-        return tuple(key for key in self.keys if key is not NO_KEY)
 
     @property
     def copies(self) -> str:

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from dpsql.arrays import Columns
 from dpsql.counts import tuning
+from dpsql.counts.domain import Zones
 from dpsql.counts.estimate.contributions import Contributions
 from dpsql.counts.layout import Key
 from dpsql.counts.options import Options
@@ -93,6 +94,15 @@ def explanations(options: Options, has_keys: bool) -> Iterator[str]:
         yield "No key needed --delta, so none was spent."
     if has_keys:
         yield OnOwnTables("Margins do not add up: take roll-ups from totals.")
+    if options.within:
+        yield (
+            f"totals also has rows for each {' and each '.join(options.within)}, alone and with "
+            "any period. To sum over periods, leave those rows out."
+        )
+    if options.population is not None:
+        yield "Rates are per 1,000 of the population, which is public and taken to be exact."
+    if options.has_flows and (options.within or options.population is not None):
+        yield "A flow belongs to the larger zones and the population of its origin."
     if options.count_column:
         yield "Each of the events that a row counts has that row's keys and values."
     if options.distinct and has_keys:
@@ -112,6 +122,21 @@ def part_periods(keys: Sequence[Key], options: Options) -> Iterator[str]:
         yield (
             f"The period starts or ends within one {options.every[0]}, whose counts cover only "
             "that part. The column part_period marks them."
+        )
+
+
+def zone_notes(zones: Zones | None) -> Iterator[str]:
+    """Say what the regions' file leaves out of the larger zones and the rates."""
+    if zones is None:
+        return
+    of_all = f"of the {len(zones.names):,} regions"
+    for name, labels in zones.within.items():
+        if missing := labels.null_count:
+            yield f"No {name} is given for {missing:,} {of_all}, whose counts are in no {name}."
+    if zones.population is not None and (missing := zones.population.null_count):
+        yield (
+            f"No population is given for {missing:,} {of_all}. Rates of several regions include "
+            "their counts, but nobody who lives there."
         )
 
 

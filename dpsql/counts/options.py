@@ -21,6 +21,7 @@ from dpsql.runtime.arguments import items
 
 MOST_COMBINATIONS = 5_000_000  # More would allow larger tables, and need more memory.
 MOST_WITH_VALUES = 250_000  # Each combination then has some twenty noisy counts for a column.
+MOST_LEVELS = 6  # Each takes a share of the epsilon from the others.
 _UNITS = (*CALENDAR_UNITS, "weekday", "hour-of-day")
 # This leaves the smallest step for a column a rate that the noise's fixed point can hold.
 _LEAST_EPSILON_A_COLUMN = Fraction(1, 1000)
@@ -44,6 +45,14 @@ class Options(TimeOptions, PeopleOptions):
     bounds: Any = option("For --h3, from public knowledge.", "WEST,SOUTH,EAST,NORTH")
     to_x: str | None = option("Count flows: the destination's longitude or x.", "COL")
     to_y: str | None = option("Its latitude or y.", "COL")
+    region_column: str | None = option("Rows name their polygon here, as --key does.", "COL")
+    to_region_column: str | None = option("Count flows: rows name their destination here.", "COL")
+    within: Any = option(
+        "Add totals for the larger zones that this names. May be repeated.",
+        "PROPERTY",
+        multiple=True,
+    )
+    population: str | None = option("Add rates per 1,000 of this number.", "PROPERTY")
     every: Any = option(f"{', '.join(_UNITS)}. May be repeated.", "UNIT", multiple=True)
     by: Any = option(
         "Count by these public values, or by those that --delta finds. May be repeated.",
@@ -65,6 +74,7 @@ class Options(TimeOptions, PeopleOptions):
         for name, parse in _PARSERS.items():
             if getattr(self, name) is not None:
                 object.__setattr__(self, name, parse(getattr(self, name)) or None)
+        self._check_polygon_options()
         self._check_places()
         self._check_times()
         if self.unlisted and not self.delta:
@@ -125,6 +135,31 @@ class Options(TimeOptions, PeopleOptions):
     def has_places(self) -> bool:
         return self.regions is not None or self.h3 is not None
 
+    @property
+    def has_flows(self) -> bool:
+        return self.to_x is not None or self.to_region_column is not None
+
+    def _check_polygon_options(self) -> None:
+        needing_polygons = {
+            "--region-column": self.region_column,
+            "--within": self.within,
+            "--population": self.population,
+        }
+        for flag, given in needing_polygons.items():
+            if given is not None and self.regions is None:
+                instead = "" if self.h3 is None else ", in place of --h3 and --bounds"
+                raise UsageError(f"{flag} needs polygons: give --regions FILE --key COL{instead}.")
+        if self.region_column is None and self.to_region_column is not None:
+            raise UsageError("--to-region-column needs the origin too: give --region-column COL.")
+        coordinates = (self.x, self.y, self.to_x, self.to_y, self.crs)
+        if self.region_column is not None and any(each is not None for each in coordinates):
+            raise UsageError(
+                "With --region-column, rows need no coordinates. Leave out --x, --y, --to-x, "
+                "--to-y and --crs. For flows, give --to-region-column COL."
+            )
+        if len(self.within or ()) > MOST_LEVELS:
+            raise UsageError(f"Give --within at most {MOST_LEVELS} times. Each takes some epsilon.")
+
     def _check_places(self) -> None:
         if self.regions is not None and self.h3 is not None:
             raise UsageError("Give either --regions or --h3.")
@@ -163,6 +198,7 @@ _PARSERS: dict[str, Any] = {
     "crs": parse_crs,
     "every": _parse_every,
     "by": parse_by,
+    "within": partial(parse_columns, "--within"),
     "delta": parse_delta,
     "sum": partial(parse_columns, "--sum"),
     "mean": partial(parse_columns, "--mean"),

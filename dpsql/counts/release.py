@@ -1,5 +1,6 @@
 """A stored table of counts."""
 
+import json
 from typing import Any
 
 from dpsql.db import catalog
@@ -41,7 +42,14 @@ class Release(release.Release):
                 options.setdefault("by", {})[name] = None
             if "regions" in self.tables and "h3" not in options:
                 regions = cursor.sql(f"FROM {self.schema}.regions").to_arrow_table()
-                crs = self.about["parameters"].get("regions_crs", "")
-                about = {"area_unit": self.about["area_unit"], "regions_crs": crs}
+                kept = {
+                    "within": options.get("within", []),
+                    "population": options.get("population"),
+                }
+                about = {
+                    "area_unit": self.about["area_unit"],
+                    "regions_crs": self.about["parameters"].get("regions_crs", ""),
+                    "properties": json.dumps(kept),
+                }
                 options["regions"] = regions.replace_schema_metadata(about)
         return options

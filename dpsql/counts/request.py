@@ -7,10 +7,12 @@ import pyarrow as pa
 from numpy.random import Generator
 
 from dpsql.counts import times, zones
-from dpsql.counts.layout import NO_KEY, Key, Layout, Zones, joint_name
-from dpsql.counts.lists import listed_key
+from dpsql.counts.domain import NO_KEY, Domain, Zones, joint_name
+from dpsql.counts.layout import Key
+from dpsql.counts.lists import check_list, check_some_row_is_listed, listed_key
 from dpsql.counts.methods import make_counts
 from dpsql.counts.options import Options
+from dpsql.counts.rates import RATES
 from dpsql.counts.row_checks import check_rows
 from dpsql.counts.value_inputs import value_inputs
 from dpsql.db.catalog import Connection
@@ -27,6 +29,8 @@ from dpsql.sources.point_columns import choose_place
 from dpsql.sources.source import Source
 
 _OWN_COLUMNS = ("count", "low", "high", "reliable", "part_period")
+_TIME = pa.timestamp("us")  # Only periods have this type, whatever a listed key is called.
+_COLUMNS_OF_REGIONS = ("region", "area", "geometry", "population")
 
 
 class Request(request.Request):
@@ -37,31 +41,36 @@ class Request(request.Request):
         self.inputs: dict[str, Input] = options.person_input(source)
         taken = [each.column for each in self.inputs.values()]
         self._columns = [column for column in source.types if column not in taken]
+        self._region_slots: dict[str, str] = {}  # Each maps to the option that named its column.
         found = self._zones() if options.has_places else None
         lists = {name: given for name, given in (options.by or {}).items() if given is not None}
         listed = [self._listed(connection, *item) for item in lists.items()]
         unlisted = [self._unlisted(options.unlisted)] if options.unlisted else []
         timed = [times.time_key(unit, options.period) for unit in options.every or ()]
-        regions = [len(found.names)] * (1 + bool(options.to_x)) if found else []
+        regions = [len(found.names)] * (1 + options.has_flows) if found else []
         _check_size([*regions, *map(len, listed + timed)], options)
-        keys = [
-            *(zones.zone_keys(found, bool(options.to_x)) if found else ()),
-            *listed,
-            *unlisted,
-            *timed,
-        ]
+        places = zones.zone_keys(found, options.has_flows) if found else []
+        keys = [*places, *listed, *unlisted, *timed]
         statistics = [name for each in options.asked for name in each.output_columns]
         together = options.unlisted if len(options.unlisted) > 1 else ()
-        _check_names([*(key.name for key in keys), *together, *statistics])
+        rates = RATES if options.population is not None else ()
+        names = [*(key.name for key in keys), *together, *statistics, *rates]
+        _check_names(names)
+        _check_larger_zones(options.within or [], names)
+        looked_up = [*places, *listed] if self._region_slots else listed
+        period = (axis for axis, key in enumerate(keys) if key.values.type == _TIME)
         condition = "true" if options.time is None else "isfinite(time)"
-        self.layout = Layout(
+        self.layout = Domain(
             keys=tuple(keys) or (NO_KEY,),
-            zones=found,
+            locate=found.places if found else None,
             condition=condition,
-            listed=tuple(key.name for key in listed),
+            listed=tuple(key.name for key in looked_up),
             values=len(options.asked),
             counted=options.count_column is not None,
             unlisted=options.unlisted,
+            zones=found,
+            by=tuple(lists),
+            period_axis=next(period, None),
         )
         self.inputs |= request.time_input(source, self._columns, options)
         self.inputs |= value_inputs(source, options, self.inputs)
@@ -69,6 +78,8 @@ class Request(request.Request):
 
     def _zones(self) -> Zones:
         options, columns = self._options, self._columns
+        if options.region_column is not None:
+            return self._named_zones()
         if options.to_x is not None:
             *ends, _ = choose_place(
                 self._source, columns, options.to_x, options.to_y, ("--to-x", "--to-y")
@@ -83,8 +94,29 @@ class Request(request.Request):
             polygons = zones.find_polygons(options)
             self.keys += (polygons,)
             found = zones.polygon_zones(polygons, named, options.crs)
+            found = zones.with_properties(found, polygons, options)
         self._check_system(found, named)
         return found if options.crs is None else zones.for_rows_in(found, options.crs)
+
+    def _named_zones(self) -> Zones:
+        """Read the polygons as a public list, in which the rows' own columns are looked up."""
+        options, source = self._options, self._source
+        polygons = zones.find_polygons(options)
+        self.keys += (polygons,)
+        found = zones.with_properties(zones.polygon_zones(polygons, False), polygons, options)
+        for option in ("region_column", "to_region_column"):
+            if (name := getattr(options, option)) is None:
+                continue
+            flag = f"--{option.replace('_', '-')}"
+            column = find_column(list(source.types), name, flag)
+            if any(each.column == column for each in self.inputs.values()):
+                raise UsageError(
+                    f"{name!r} is the person or the origin already. Give {flag} another column."
+                )
+            check_list("--regions", polygons, source, column)
+            check_some_row_is_listed(source, column, polygons, flag)
+            self._region_slots[self._add_key_column(name, column)] = option
+        return found
 
     def _check_system(self, found: Zones, named_lonlat: bool) -> None:
         """Refuse rows that are evidently in another coordinate system than the zones."""
@@ -113,7 +145,7 @@ class Request(request.Request):
         return Key(joint_name(names), pa.nulls(1), f"CASE WHEN {has_values} THEN 0 END")
 
     def _add_key_column(self, name: str, column: str) -> str:
-        """Read a column of `--by`, and return the name that it has in SQL."""
+        """Read a key's column as text, and return the name that it has in SQL."""
         if column not in self._columns:
             raise UsageError(
                 f"--by and --person both name {name!r}. A count for each person would be noise, "
@@ -123,15 +155,22 @@ class Request(request.Request):
         self.inputs[slot] = Input(column, Role.KEY)
         return slot
 
+    @property
+    def columns(self) -> dict[str, str]:
+        return {self._region_slots.get(slot, slot): each for slot, each in super().columns.items()}
+
     def outline(self) -> tuple[dict[str, Any], list[str]]:
         found = self.layout.zones
         coordinates = found and ("lonlat" if found.lonlat else "planar")
         texts = super().outline()[1] + ([area_unit(found.lonlat)] if found else [])
+        for level in found.levels if found else ():
+            texts += [zone for zone in level.key.values.to_pylist() if isinstance(zone, str)]
         keys = [key.name for key in self.layout.named_keys]
         if unlisted := self.layout.unlisted:
             keys = [*(name for name in keys if name != joint_name(unlisted)), *unlisted]
         statistics = [name for each in self._options.asked for name in each.statistics]
-        return {"coordinates": coordinates, "keys": keys, "statistics": statistics}, texts
+        columns = {"keys": keys, "within": self._options.within or [], "statistics": statistics}
+        return {"coordinates": coordinates} | columns, texts
 
     def make(self, rows: Sealed[Raw], generator: Generator) -> Contents:
         return make_counts(rows, self.layout, self._options)
@@ -155,3 +194,13 @@ def _check_names(names: list[str]) -> None:
     for name in names:
         if folded.count(name.lower()) > 1:
             raise UsageError(f"The release has a column {name!r} already. Rename yours in a view.")
+
+
+def _check_larger_zones(within: list[str], names: list[str]) -> None:
+    folded = [name.lower() for name in (*_OWN_COLUMNS, *_COLUMNS_OF_REGIONS, *names, *within)]
+    for name in within:
+        if folded.count(name.lower()) > 1:
+            raise UsageError(
+                f"The release has a column {name!r} already, so --within cannot add it. Rename "
+                "that property in the file of --regions."
+            )

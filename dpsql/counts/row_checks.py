@@ -3,7 +3,7 @@
 import re
 from typing import Any
 
-from dpsql.counts.layout import Layout, joint_name
+from dpsql.counts.domain import Domain, joint_name
 from dpsql.counts.measure.keys import keyed_rows
 from dpsql.counts.measure.raw import placed_rows
 from dpsql.counts.options import Options
@@ -16,7 +16,7 @@ _MISSING = "coalesce(sum(copies) FILTER ({} IS NULL), 0)::BIGINT AS {},"
 
 
 def check_rows(
-    snapshot: Snapshot, layout: Layout, options: Options, trial: dict[str, Any]
+    snapshot: Snapshot, layout: Domain, options: Options, trial: dict[str, Any]
 ) -> Findings:
     """Count what would be used and left out. `trial` has a trial release's parameters."""
     people = options.person is not None
@@ -49,7 +49,7 @@ def check_rows(
     return found, warnings
 
 
-def key_figures(snapshot: Snapshot, layout: Layout, people: bool) -> dict[str, int]:
+def key_figures(snapshot: Snapshot, layout: Domain, people: bool) -> dict[str, int]:
     """Count the `keys` that the unlisted columns have, and the `rows` that have one."""
     with keyed_rows(snapshot, layout, people) as parts:
         counts = statement("counts/key_counts", **parts)

@@ -61,6 +61,9 @@ LEAST_GIVE = 0.1
 # A cell moves by at most this many posterior deviations. More fits the totals better, and less
 # keeps cells right where the keys are strongly associated.
 REACH = 0.7
+# A larger zone's estimate stays within this many deviations of its unbiased reading. More removes
+# more noise from quiet zones, and less shows a rise that is spread thinly over many cells.
+ZONE_REACH = 1.0
 
 # --- Margins
 # A figure is reliable if its margin, and the people who could go unseen, are at most this share of

@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from dpsql.counts.layout import joint_name
+from dpsql.counts.domain import joint_name
 from dpsql.counts.options import Options
 from dpsql.db.arrow import arrow_array, numpy_array
 from dpsql.privacy.noisy import FoundKeys

@@ -1,5 +1,6 @@
 """Making keys of polygons or hexagons, and finding each zone's neighbours."""
 
+import json
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
@@ -10,7 +11,8 @@ import shapely
 
 from dpsql.arrays import Bools, Floats, Ints
 from dpsql.counts import tuning
-from dpsql.counts.layout import Key, Zones
+from dpsql.counts.domain import Zones
+from dpsql.counts.layout import Key
 from dpsql.counts.options import Options
 from dpsql.errors import FileError, UsageError
 from dpsql.places.areas import fit_the_globe, from_lonlat, in_lonlat, valid_area
@@ -74,6 +76,36 @@ def polygon_zones(polygons: Polygons, named_lonlat: bool, rows_crs: str | None =
         return np.where(in_degrees, places(x, y), planar(x, y))
 
     return Zones(polygons.values, shapes, lonlat, in_either_system, crs)
+
+
+def with_properties(zones: Zones, polygons: Polygons, options: Options) -> Zones:
+    """Add the larger zones and the populations that the options ask for."""
+    found = polygons.properties or _StoredProperties(options.regions)
+    within = {name: found.larger_zones(name) for name in options.within or ()}
+    population = None if options.population is None else found.populations(options.population)
+    return replace(zones, within=within, population=population)
+
+
+class _StoredProperties:
+    """The properties that an earlier release kept in `regions`. See `Release.options`."""
+
+    def __init__(self, regions: pa.Table) -> None:
+        self._regions, self._kept = regions, json.loads(regions.schema.metadata[b"properties"])
+
+    def larger_zones(self, name: str) -> pa.Array:
+        return self._column("--within", name, {each: each for each in self._kept["within"]})
+
+    def populations(self, name: str) -> pa.Array:
+        return self._column("--population", name, {self._kept["population"] or "": "population"})
+
+    def _column(self, flag: str, name: str, columns: dict[str, str]) -> pa.Array:
+        for kept, column in columns.items():
+            if kept and kept.lower() == name.lower():
+                return self._regions[column].combine_chunks()
+        raise UsageError(
+            f"The release that --like names did not keep {name!r}, which {flag} asks for. Give "
+            "--regions and --key again."
+        )
 
 
 def hexagon_zones(box: Box, resolution: int) -> Zones:

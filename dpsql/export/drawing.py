@@ -1,6 +1,6 @@
 """The shapes of a table's rows: rectangles, regions, or lines between regions."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -52,19 +52,31 @@ def rectangles(cursor: Connection, cells: Table, lonlat: bool) -> Drawing:
 
 
 class Regions:
-    """Named polygons, from a table with the columns `region` and `geometry`."""
+    """Named polygons, from a table with the columns `region` and `geometry`.
 
-    def __init__(self, cursor: Connection, table: Table, lonlat: bool) -> None:
+    Each of its columns `within` names larger zones, whose shapes are the unions of their regions.
+    """
+
+    def __init__(
+        self, cursor: Connection, table: Table, lonlat: bool, within: Sequence[str] = ()
+    ) -> None:
         rows = cursor.sql(table.query).to_arrow_table()
         shapes = shapely.orient_polygons(shapely.from_wkt(rows["geometry"].to_pylist()))
         self._names, self._lonlat = rows["region"].combine_chunks(), lonlat
-        self._shapes = _on_the_globe(shapes) if lonlat else shapes
+        self._shapes = regions = _on_the_globe(shapes) if lonlat else shapes
+        self._larger: dict[str, tuple[pa.Array, int]] = {}  # Each has names, and its first shape.
+        for column in within:
+            names = rows[column].drop_null().unique()
+            self._larger[column] = names, len(self._shapes)
+            zones = _positions(rows[column].combine_chunks(), names)
+            unions = [shapely.union_all(regions[zones == zone]) for zone in range(len(names))]
+            self._shapes = np.append(self._shapes, shapely.orient_polygons(unions))
         self._drawn = np.append(shapely.get_num_coordinates(self._shapes) > 0, False)
 
     def _places(self, rows: pa.RecordBatch, column: str) -> Ints:
-        found = pc.index_in(rows[column], self._names)
-        places = np.full(len(rows), -1)
-        places[numpy_array(pc.indices_nonzero(found.is_valid()))] = numpy_array(found.drop_null())
+        names, first = self._larger.get(column, (self._names, 0))
+        places = _positions(rows[column], names)
+        places[places >= 0] += first
         return np.where(self._drawn[places], places, -1)
 
     def polygons(self, query: str, *columns: str) -> Drawing:
@@ -98,6 +110,14 @@ class Regions:
             return _on_the_globe(lines) if wraps else lines, np.where(drawn, drawn.cumsum() - 1, -1)
 
         return Drawing(query, draw, "MultiLineString" if wraps else "LineString")
+
+
+def _positions(values: pa.Array, names: pa.Array) -> Ints:
+    """Find each value among the names, or give -1."""
+    found = pc.index_in(values, names)
+    places = np.full(len(values), -1)
+    places[numpy_array(pc.indices_nonzero(found.is_valid()))] = numpy_array(found.drop_null())
+    return places
 
 
 def _on_the_globe(shapes: Shapes) -> Shapes:

@@ -3,6 +3,7 @@
 Exports of one release must agree whenever they were made, so the results must not change.
 """
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -40,13 +41,46 @@ def round_table(values: Floats) -> Ints:
     if values.ndim == 1:
         return round_tree(values, [])[0]
     axes = np.argsort([-size for size in values.shape], kind="stable")
+    return _round_in_order(values, axes, lambda table: _round_matrix(table, None))
+
+
+def round_in_zones(values: Floats, levels: list[Ints], second: int | None) -> Ints:
+    """Round a table of regions, and keep the sums of larger zones, alone and by the `second` axis.
+
+    The regions are the first axis, and each of the `levels` gives their zones. The coarsest level
+    is rounded first, and each of its zones then divides its sums among the next level's zones.
+    """
+    if values.ndim == 1:
+        return round_in_zones(values[:, None], levels, None)[:, 0]
+    others = sorted(range(1, values.ndim), key=lambda axis: (axis != second, -values.shape[axis]))
+    ordered = sorted(levels, key=lambda zones: zones.max())
+    return _round_in_order(
+        values, np.array([0, *others]), lambda table: _round_nested(table, ordered, None)
+    )
+
+
+def _round_in_order(values: Floats, axes: Ints, round_first_two: Callable[[Ints], Ints]) -> Ints:
+    """Round the marginal over the first two `axes`, and divide it along each further one."""
     floors, fractions = _split(values.transpose(axes))
-    shares = None
-    for axis in range(1, values.ndim):
+    shares = round_first_two(fractions.sum(tuple(range(2, values.ndim))))
+    for axis in range(2, values.ndim):
         size = fractions.shape[axis]
         table = fractions.sum(tuple(range(axis + 1, values.ndim))).reshape(-1, size)
-        shares = _round_matrix(table, shares).ravel()
-    return (floors + np.reshape(np.asarray(shares), floors.shape)).transpose(np.argsort(axes))
+        shares = _round_matrix(table, shares.ravel())
+    return (floors + shares.reshape(floors.shape)).transpose(np.argsort(axes))
+
+
+def _round_nested(table: Ints, levels: list[Ints], column_totals: Ints | None) -> Ints:
+    """Round a matrix whose rows lie in the zones of `levels`, to any given sums of its columns."""
+    if not levels:
+        return _round_matrix(table.T, column_totals).T
+    order = np.argsort(levels[0], kind="stable")
+    zones = np.split(order, np.flatnonzero(np.diff(levels[0][order])) + 1)
+    by_zone = _round_nested(np.array([table[rows].sum(0) for rows in zones]), [], column_totals)
+    rounded = np.empty_like(table)
+    for rows, totals in zip(zones, by_zone, strict=True):
+        rounded[rows] = _round_nested(table[rows], [level[rows] for level in levels[1:]], totals)
+    return rounded
 
 
 def sums(groups: Ints, values: Ints) -> Ints:
@@ -75,7 +109,7 @@ def _by_largest_remainder(fractions: Ints, parent: Ints, totals: Ints) -> Ints:
 
 def _round_matrix(table: Ints, row_totals: Ints | None) -> Ints:
     """Round a matrix. An extra row and column take up the slack, so that every sum is whole."""
-    total = _nearest(table.sum())
+    total = _nearest(table.sum()) if row_totals is None else row_totals.sum()
     padded = np.pad(table, (0, 1))
     padded[-1, :-1] = -table.sum(0) % _ONE
     if row_totals is None:

@@ -98,7 +98,8 @@ def _check_column_lengths(server: sa.Connection, parameters: dict[str, Any]) -> 
     """PostgreSQL would cut a long name short, and two of them might then be the same."""
     longest = server.dialect.max_identifier_length
     margins = (f"{name}_high" for name in parameters.get("statistics", ()))
-    for name in parameters.get("columns") or (*parameters.get("keys", ()), *margins):
+    keys = (*parameters.get("keys", ()), *parameters.get("within", ()))
+    for name in parameters.get("columns") or (*keys, *margins):
         if len(name.encode()) > longest:
             raise UsageError(
                 f"This server takes names of up to {longest} bytes, and the column {name!r} has "

@@ -14,9 +14,9 @@ from dpsql.places import gdal
 from dpsql.places.areas import Shapes, in_lonlat, valid_area
 from dpsql.places.crs import planar_name, spelled, to_lonlat
 from dpsql.public.keys import Keys
-from dpsql.sources.columns import find_column
+from dpsql.public.properties import Properties
 from dpsql.sources.load.files import stem_and_suffix, table_parts
-from dpsql.sources.load.geojson import as_text, read_features, read_json
+from dpsql.sources.load.geojson import read_features, read_json
 from dpsql.sources.load.gis import private_copy, read_layer
 from dpsql.sources.load.parquet import parquet_layer
 
@@ -30,6 +30,7 @@ class Polygons(Keys):
     crs: str | None = None  # if it is declared, and the shapes are not in longitude and latitude
     projected_from: str | None = None  # the file's planar CRS, if the shapes were taken out of it
     declared: bool = True  # whether the file or its format names a CRS
+    properties: Properties | None = None  # if they were read from a file, by a key
 
 
 def read_polygons(
@@ -41,11 +42,11 @@ def read_polygons(
     With `lonlat`, those in a known CRS are reprojected. Otherwise a planar one is left as it is.
     """
     keyless = key is None
-    properties, shapes, crs = _read(path, keyless, encoding)
+    features, shapes, crs = _read(path, keyless, encoding)
     if not np.isfinite(shapely.get_coordinates(shapes)).all():
         raise FileError(f"{path.name} has a coordinate that is not a finite number. Correct it.")
-    numbered = "region", range(1, len(shapes) + 1)
-    key, labels = numbered if key is None else _keys(path, properties, key)
+    properties = None if key is None else Properties(path, features, key)
+    labels = properties.labels if properties else range(1, len(shapes) + 1)
     name, projected_from = planar_name(crs), None
     if (lonlat or name is None) and to_lonlat(crs):
         projected_from = None if name is None else spelled(crs)
@@ -59,10 +60,11 @@ def read_polygons(
         pa.array(list(joined)),
         path,
         shapes=np.array(whole),
-        key=key,
+        key=properties.key if properties else "region",
         crs=name,
         projected_from=projected_from,
         declared=crs is not None,
+        properties=properties,
     )
 
 
@@ -105,27 +107,6 @@ def _read_json(path: Path) -> Features:
     collection = gdal.as_features(path, topology) if topology else document
     properties, geometries, crs = read_features(path, collection)
     return properties, gdal.json_shapes(path, geometries, topology), crs
-
-
-def _keys(path: Path, properties: list[dict[str, Any]], key: str) -> tuple[str, Any]:
-    """The property's name as the file spells it, and each feature's value of it."""
-    names = list(dict.fromkeys(name for each in properties for name in each if name))
-    if not names:
-        raise FileError(f"{path.name} has no features with properties. Give each polygon a name.")
-    key = find_column(names, key, "--key")
-    values: list[Any] = [each.get(key) for each in properties]
-    if None in values:
-        raise FileError(
-            f"{path.name}, feature {values.index(None) + 1}: it has no value for {key!r}. "
-            f"Fill it in, or give --key another of: {', '.join(names)}."
-        )
-    # Shapefiles often keep whole numbers in a field with decimals.
-    values = [
-        int(v) if type(v) is float and v.is_integer() and abs(v) < 2**53 else v for v in values
-    ]
-    if all(type(value) is int and abs(value) < 2**63 for value in values):
-        return key, values
-    return key, [as_text(value) for value in values]
 
 
 def _area(path: Path, number: int, shape: Any) -> Any:

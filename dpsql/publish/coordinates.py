@@ -17,7 +17,7 @@ from dpsql.sources.local import LocalSource
 from dpsql.sources.source import Source
 
 # So many rows are looked at first. More would catch more mixed files, and slow every release.
-_ROWS_SAMPLED = 2000
+ROWS_SAMPLED = 2000
 # A few wild coordinates are bad rows, which a release leaves out. If they are more than `FEW_ROWS`
 # and more than this share, they are taken for a part of the source that is in another system.
 _STRAY_SHARE = 0.01
@@ -29,7 +29,7 @@ def check_units(source: Source, axes: Inputs, crs: str | None, or_else: str = ""
     # Rows that must be copied or parsed are all read only if the first ones cast doubt.
     cheap = isinstance(source, LocalSource) and not source.unshared
     cheap = cheap and all(is_numeric(source.types[each.column]) for each in axes.values())
-    for first in [None] if cheap else [_ROWS_SAMPLED, None]:
+    for first in [None] if cheap else [ROWS_SAMPLED, None]:
         with source.reading(axes, copied=True).local_snapshot(first) as snapshot:
             query = statement("places/in_degrees", points=_points(snapshot.rows, axes))
             found = snapshot.fetch_figures(query)
@@ -59,7 +59,7 @@ def check_some_row_is_near(
     source: Source, axes: Inputs, is_near: Callable[[Floats, Floats], Bools], area: str
 ) -> None:
     """Refuse rows that are all far from the public `area`. The search ends at the first near it."""
-    for first in (_ROWS_SAMPLED, None):
+    for first in (ROWS_SAMPLED, None):
         has_points = False
         with source.reading(axes, copied=True).local_snapshot(first) as snapshot:
             for batch in snapshot.batches(_points(snapshot.rows, axes)):

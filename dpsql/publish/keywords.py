@@ -65,6 +65,10 @@ class CountsOptions(_Events, total=False):
     h3: int | None
     to_x: str | None
     to_y: str | None
+    region_column: str | None
+    to_region_column: str | None
+    within: str | Iterable[str] | None
+    population: str | None
     every: str | Iterable[str] | None
     by: str | Sequence[str] | Mapping[str, Location | Iterable[object] | None] | None
     delta: Epsilon | None

@@ -25,7 +25,8 @@ _WEIGHTS = {"weight", "count_rows"}
 _EXCLUSIVE = (
     ({"person"}, {"one_row_per_person", "protect"}),
     ({"one_row_per_person"}, {"protect"}),
-    ({"h3"}, {"regions"}),
+    ({"h3"}, {"regions", "region_column", "within", "population"}),
+    ({"region_column", "to_region_column"}, {"x", "y", "to_x", "to_y", "crs"}),
     ({"crs"}, {"coordinates=planar"}),
     ({"weight"}, {"count_rows"}),
     ({"directed"}, {"bipartite"}),

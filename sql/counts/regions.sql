@@ -1,4 +1,4 @@
-CREATE TABLE {schema}.regions (region {key_type}, area DOUBLE, geometry VARCHAR);
+CREATE TABLE {schema}.regions (region {key_type}, {properties} area DOUBLE, geometry VARCHAR);
 COMMENT ON TABLE {schema}.regions IS 'The public zones, for drawing a map.';
 COMMENT ON COLUMN {schema}.regions.region IS 'The polygon''s key, or the H3 cell.';
 COMMENT ON COLUMN {schema}.regions.area IS 'In about.area_unit.';

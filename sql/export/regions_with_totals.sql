@@ -1,5 +1,5 @@
 -- Each region once, with its own roll-up.
-SELECT regions.* EXCLUDE (geometry, position), {figures}
-FROM (SELECT *, row_number() OVER () AS position FROM ({regions})) AS regions
+SELECT regions.* EXCLUDE (geometry, "dpsql row"), {figures}
+FROM (SELECT *, row_number() OVER () AS "dpsql row" FROM ({regions})) AS regions
 LEFT JOIN (SELECT region, {figures} FROM ({totals})) AS totals USING (region)
-ORDER BY position ASC
+ORDER BY "dpsql row" ASC

@@ -219,8 +219,8 @@ def early_level(monkeypatch):
 def full_budget_for_cells(monkeypatch):
     """Cells get the whole epsilon, whatever their marginals took."""
 
-    def noisy_marginal(real, table, step, axes, epsilon):
-        reading = real(table, step, axes, epsilon)
+    def noisy_marginal(real, table, step, axes, epsilon, parts=None):
+        reading = real(table, step, axes, epsilon, parts)
         if step != "cells":
             return reading
         whole = table.accountant.epsilon

@@ -11,8 +11,9 @@ from scipy.stats import dlaplace
 
 from dpsql.counts.estimate import plan
 from dpsql.counts.estimate.intervals import margin
-from dpsql.counts.estimate.least_squares import Reading, least_squares, marginal, marginal_shape
+from dpsql.counts.estimate.least_squares import Reading, least_squares, marginal
 from dpsql.counts.layout import Key
+from dpsql.counts.roll_ups import marginal_shape
 
 CONFIDENCES = (0.5, 0.8, 0.9, 0.91, 0.92, 0.95, 0.99, 0.999)
 SUMS = [[1], [1, 1], [1, 0.125], [1, 0.5, 0.5], [1] * 5, [1] * 40, [1, *[0.1] * 40]]

@@ -1,16 +1,16 @@
 """Confidence intervals that follow from the noise alone, and so hold for each figure."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from statistics import NormalDist
 
 import numpy as np
 
 from dpsql.arrays import Columns, Floats
 from dpsql.counts import tuning
-from dpsql.counts.estimate.least_squares import TINY, Reading, least_squares, marginal_shape
-from dpsql.counts.layout import Axes
-from dpsql.inference.proportional_fitting import marginal
+from dpsql.counts.estimate.larger_zones import ZoneReadings, over_all_zones, pooled
+from dpsql.counts.estimate.least_squares import TINY, Reading, least_squares
+from dpsql.counts.roll_ups import RollUp
 
 
 @dataclass(frozen=True)
@@ -20,19 +20,26 @@ class Estimate:
     counts: Floats
     readings: list[Reading]  # The first is of the cells, and the others are of marginals.
     allowance: Floats  # Each cell may hold this many rows beyond the contribution bound.
+    zones: ZoneReadings = field(default_factory=dict)
 
-    def figures(self, axes: Axes, confidence: float) -> Columns:
-        """Return the totals by these keys, with confidence intervals. All keys give the cells.
+    def figures(self, roll_up: RollUp, confidence: float) -> Columns:
+        """Return these totals, or the cells, with confidence intervals.
 
         An interval lies around the unbiased reading, and is then widened to hold the estimate.
         """
-        shape = marginal_shape(self.counts.shape, axes)
-        is_cells = shape == self.counts.shape
-        centre, variance = self.readings[0] if is_cells else least_squares(self.readings, shape)
-        counts = marginal(np.rint(self.counts / TINY) * TINY, shape)
+        centre, variance = self._unbiased(roll_up)
+        counts = roll_up.sum(np.rint(self.counts / TINY) * TINY)
         reach = margin(variance, confidence)
-        high = centre + reach + marginal(self.allowance, shape)
+        high = centre + reach + roll_up.sum(self.allowance)
         return count_columns(counts, centre - reach, high)
+
+    def _unbiased(self, roll_up: RollUp) -> tuple[Floats, Floats | float]:
+        if roll_up.level:
+            return pooled(roll_up, self.readings, self.zones)
+        if roll_up.shape == self.counts.shape:
+            return self.readings[0]
+        readings = [*self.readings, *map(over_all_zones, self.zones.values())]
+        return least_squares(readings, roll_up.shape)
 
 
 def count_columns(counts: Floats, low: Floats, high: Floats) -> Columns:
@@ -44,13 +51,13 @@ def count_columns(counts: Floats, low: Floats, high: Floats) -> Columns:
     return {name: values.ravel() for name, values in columns.items()}
 
 
-def margin(variance: float, confidence: float) -> float:
+def margin(variance: Floats | float, confidence: float) -> Floats:
     """Return how far a weighted sum of integer Laplace draws strays from 0 with this confidence.
 
     `variance` is that of continuous noise. Half a unit more covers discrete noise, whose tail
     past k is lighter than the continuous one's past k + ½.
     """
-    return deviations(confidence) * math.sqrt(variance) + 0.5
+    return deviations(confidence) * np.sqrt(variance) + 0.5
 
 
 def deviations(confidence: float) -> float:

@@ -9,10 +9,8 @@ from typing import NamedTuple
 import numpy as np
 
 from dpsql.arrays import Floats
-from dpsql.counts.layout import Axes
+from dpsql.counts.roll_ups import Shape
 from dpsql.inference.proportional_fitting import marginal
-
-Shape = tuple[int, ...]
 
 # Published counts are multiples of this, so that they add up exactly, and no forecast is less. A
 # smaller one would be exact only for smaller sums, and a larger one would add to empty cells.
@@ -26,12 +24,8 @@ class Reading(NamedTuple):
     variance: float
 
 
-def marginal_shape(shape: Shape, axes: Axes) -> Shape:
-    return tuple(size if axis in axes else 1 for axis, size in enumerate(shape))
-
-
 def least_squares(readings: Sequence[Reading], shape: Shape) -> Reading:
-    """Estimate one marginal from the cells, and from marginals that share no key with each other.
+    """Estimate one marginal from readings of the cells and of marginals, with independent noise.
 
     A marginal is its mean plus the deviations from that, and the two have uncorrelated errors.
     Every reading tells about the mean, but only those with the marginal's keys tell the deviations.

@@ -8,12 +8,8 @@ import math
 from collections.abc import Sequence
 from fractions import Fraction
 
-from dpsql.counts.layout import Axes, Key, varying_axes
-
-
-def roll_ups(keys: Sequence[Key]) -> list[Axes]:
-    """List the published totals: each key's, and the grand total, which a lone value's also is."""
-    return [*((axis,) if len(key) > 1 else () for axis, key in enumerate(keys)), ()]
+from dpsql.counts.layout import Key
+from dpsql.counts.roll_ups import Axes, RollUp, varying_axes
 
 
 def key_groups(keys: Sequence[Key]) -> list[Axes]:
@@ -47,6 +43,21 @@ def marginal_shares(keys: Sequence[Key], spare: Fraction) -> dict[Axes, Fraction
     neediest = sorted(groups, key=lambda group: -summed[group])
     choices = (neediest[:number] for number in range(len(groups) + 1))
     return min((divide(spare, chosen) for chosen in choices), key=cost)
+
+
+def zone_shares(
+    keys: Sequence[Key], zone_totals: Sequence[RollUp], spare: Fraction
+) -> dict[RollUp, Fraction]:
+    """Give each level of larger zones as much of `spare` as each group of keys is left with.
+
+    A level's totals over all periods get a quarter of that, as the grand total does in `divide`.
+    """
+    measured = list(dict.fromkeys(zone_totals))
+    levels = dict.fromkeys(roll_up.level for roll_up in measured)
+    each = spare / (len(key_groups(keys)) + len(levels))
+    if len(measured) == len(levels):
+        return dict.fromkeys(measured, each)
+    return {roll_up: each * Fraction(3 if roll_up.axes[1:] else 1, 4) for roll_up in measured}
 
 
 def divide(spare: Fraction, marginals: list[Axes]) -> dict[Axes, Fraction]:

@@ -1,11 +1,14 @@
 """Consistency: one table of counts that are never negative, and that fit all the marginals."""
 
+from collections.abc import Mapping
+
 import numpy as np
 
 from dpsql.arrays import Floats
 from dpsql.counts import tuning
 from dpsql.counts.estimate.least_squares import TINY
 from dpsql.counts.estimate.posterior import Posterior
+from dpsql.counts.roll_ups import RollUp
 from dpsql.inference.proportional_fitting import marginal
 
 
@@ -34,7 +37,10 @@ def fit_cells(cells: Posterior, totals: list[Floats]) -> Floats:
 
 
 def fit_to_totals(
-    counts: Posterior, totals: list[Floats], reach: Floats | float = np.inf
+    counts: Posterior,
+    totals: list[Floats],
+    reach: Floats | float = np.inf,
+    larger_zones: Mapping[RollUp, Floats] | None = None,
 ) -> Floats:
     """Move counts in proportion to their variances until they fit, and by `reach` at most.
 
@@ -42,10 +48,11 @@ def fit_to_totals(
     """
     fitted = counts.mean + TINY**2
     give, least, most = counts.variance / fitted, fitted - reach, fitted + reach
+    targets = [*((RollUp(each.shape), each) for each in totals), *(larger_zones or {}).items()]
     for _ in range(tuning.ROUNDS):
-        for wanted in totals:
-            slack = marginal(fitted * give, wanted.shape) + TINY**2
-            step = give * ((wanted - marginal(fitted, wanted.shape)) / slack)
+        for roll_up, wanted in targets:
+            slack = roll_up.sum(fitted * give) + TINY**2
+            step = give * roll_up.spread((wanted - roll_up.sum(fitted)) / slack)
             fitted *= (1 + np.clip(step, 0, 1)) / (1 - np.minimum(step, 0))
             np.clip(fitted, least, most, out=fitted)
     return fitted

@@ -10,11 +10,12 @@ import numpy as np
 
 from dpsql.arrays import Floats
 from dpsql.counts.estimate.forecast import forecast_alone, forecast_cells
-from dpsql.counts.estimate.least_squares import Reading, least_squares, marginal_shape
+from dpsql.counts.estimate.least_squares import Reading, least_squares
 from dpsql.counts.estimate.plan import key_groups
 from dpsql.counts.estimate.posterior import Posterior, posterior
 from dpsql.counts.estimate.reconcile import fit_cells, fit_to_totals, pool_with_cells
 from dpsql.counts.layout import Key
+from dpsql.counts.roll_ups import marginal_shape
 from dpsql.inference.proportional_fitting import marginal
 
 

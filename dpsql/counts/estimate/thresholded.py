@@ -11,7 +11,7 @@ import numpy as np
 
 from dpsql.arrays import Columns, Floats
 from dpsql.counts.estimate.intervals import count_columns, margin
-from dpsql.counts.layout import Axes
+from dpsql.counts.roll_ups import RollUp
 from dpsql.privacy.noisy import FoundKeys, NoisyCounts
 
 
@@ -23,10 +23,10 @@ class ThresholdedCounts:
     cutoff: float  # Every reading is above this, which is the threshold unless the table was full.
     total: NoisyCounts  # This reading of their sum was made afterwards, with noise of its own.
 
-    def figures(self, axes: Axes, confidence: float) -> Columns:
-        """Return the cells, or with no `axes` their total."""
+    def figures(self, roll_up: RollUp, confidence: float) -> Columns:
+        """Return the cells, or their total."""
         counts = np.maximum(np.rint(self.cells.values), 1)
-        if axes or len(counts) == 1:
+        if roll_up.shape == counts.shape:
             return count_columns(counts, *self._of_cells(1 - confidence))
         return count_columns(counts.sum(keepdims=True), *self._of_total(1 - confidence))
 

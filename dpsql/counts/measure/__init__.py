@@ -8,10 +8,11 @@ or all rows of one person. Neighbouring inputs differ by one unit. The steps com
    twice. The contribution bounds are post-processing of that histogram and of the options.
 3. `count_rows` or `count_in_tiers` builds an exact table. A unit has a load on its cells and a load
    on its count of rows left out, and the two add up to 1 at most (see `RawTable`).
-4. With `--count people`, each key's totals and the grand total are tables of their own, built as in
-   step 3 after `group_by_person`, and each is released by `noisy_marginal`.
+4. With `--count people`, the totals by each key, by larger zones and in all are separate tables,
+   built as in step 3 after `group_by_person`, and each is released by `noisy_marginal`.
 5. `left_out` releases the main table's count of rows left out, at the epsilon R that now remains.
-6. `noisy_marginal` releases the main table's cells and marginals, at epsilons that add up to R.
+6. `noisy_marginal` releases the main table's cells and marginals, which include those by larger
+   zones, at epsilons that add up to R.
 
 Steps 2 and 4 cost ε − R by sequential composition, which the accountant enforces. Step 5 costs a
 unit R times its load outside the cells, and step 6 costs it R times its load on the cells, so the
@@ -19,7 +20,8 @@ two together cost R at most. Everything else in the release is post-processing.
 
 Sums, means and quantiles come between steps 1 and 3, by the mechanisms of `values.py`. Each costs
 its own epsilon, by sequential composition. If their tables give the counts too, steps 3 to 6 are
-left out, and `units_outside` comes first: no later step reads a unit that it counts.
+left out, and `units_outside` comes first: no later step reads a unit that it counts. Any larger
+zones are then counted before it, by steps 3 and 6, at epsilons that compose sequentially.
 
 With unlisted keys, a mechanism of `keys.py` comes before step 1 and spends δ. The keys that it
 finds are public from then on, and the release is (ε, δ)-DP by sequential composition.

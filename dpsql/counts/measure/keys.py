@@ -23,7 +23,7 @@ from dpsql.runtime.kernels import kernel
 
 
 def hold_rows(raw: Raw, layout: Layout) -> Raw:
-    """Read the rows once, so that the keys are found and counted in the same ones.
+    """Read the rows once, so that all steps that place them see the same ones.
 
     Arrow data may hold text that is not UTF-8. Storing it would fail, so such a key becomes NULL.
     """
@@ -32,7 +32,8 @@ def hold_rows(raw: Raw, layout: Layout) -> Raw:
         return raw
     slots = (f"by_{index}" for index in range(len(layout.listed + layout.unlisted)))
     texts = ", ".join(f"try(decode(encode({slot}))) AS {slot}" for slot in slots)
-    raw.snapshot.keep("raw_rows", f"SELECT * REPLACE ({texts}) FROM {raw.snapshot.rows}")
+    columns = f"* REPLACE ({texts})" if texts else "*"
+    raw.snapshot.keep("raw_rows", f"SELECT {columns} FROM {raw.snapshot.rows}")
     return Raw(LocalSnapshot(raw.snapshot.cursor, "raw_rows", in_place=True), raw.accountant)
 
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
 from fractions import Fraction
+from uuid import uuid4
 
 import numpy as np
 import pyarrow as pa
@@ -37,18 +38,18 @@ def placed_rows(
     Neighbours: One row, or all rows of one person, added or removed.
     Stability: Each row gives one placed row, and changes no other.
     Proof: A row's position in a key is a function of that row and of the public key: see
-        `Key.place`, `Zones.places` and `Matcher`. A list has each value once, so the join with it
+        `Key.place`, `Layout.locate` and `Matcher`. A list has each value once, so the join with it
         repeats no row.
     """
     assert isinstance(snapshot, LocalSnapshot)
-    zones = layout.zones
+    locate = layout.locate
 
     def region_of(x: pa.ChunkedArray, y: pa.ChunkedArray) -> pa.Array:
-        assert zones is not None
-        return arrow_array(zones.places(numpy_array(x), numpy_array(y)))
+        assert locate is not None
+        return arrow_array(locate(numpy_array(x), numpy_array(y)))
 
     with ExitStack() as held:
-        region = zones and held.enter_context(snapshot.function(region_of, ["DOUBLE", "DOUBLE"]))
+        region = locate and held.enter_context(snapshot.function(region_of, ["DOUBLE", "DOUBLE"]))
         places, cell, joins = [], "0", list[str]()
         for index, key in enumerate(layout.keys):
             place = key.place.format(region=region)
@@ -106,20 +107,29 @@ def place_people(raw: Raw, layout: Layout) -> RawPlaced:
     return RawPlaced(raw.snapshot, raw.accountant, layout.shape, layout.copies)
 
 
-def group_by_person(raw: RawPlaced, keys: range, distinct: bool) -> RawPlaced:
+def group_by_person(
+    raw: RawPlaced, keys: Sequence[int], distinct: bool, parts: Ints | None = None
+) -> RawPlaced:
     """Count each person's rows in the table by these `keys`, which are all unless `distinct`.
 
     If `distinct`, a person keeps one row in each cell that they have any in, and one outside them.
+    The public `parts` may then merge the first key's values, as in `noisy_marginal`.
 
     Neighbours: All rows of one person, added or removed.
     Stability: Only that person's rows and that person's counts change.
-    Proof: Both statements group by person, and so never compare the rows of two people.
+    Proof: A row's new cell follows from its old one and from public values. Both statements group
+        by person, and so never compare the rows of two people.
     """
-    shape = tuple(size if axis in keys else 1 for axis, size in enumerate(raw.shape))
+    sizes = raw.shape if parts is None else (int(parts.max()) + 1, *raw.shape[1:])
+    shape = tuple(size if axis in keys else 1 for axis, size in enumerate(sizes))
     visits, copies = "raw_visits", raw.copies
     if distinct:
-        visits, copies = f"raw_visits_{keys.start}_{keys.stop}", "1"
-        cell = f"cell // {math.prod(raw.shape[keys.stop :])} % {math.prod(shape)}"
+        visits, copies, cell = f"raw_visits_{uuid4().hex}", "1", "0"
+        for axis in keys:
+            place = f"cell // {math.prod(raw.shape[axis + 1 :])} % {raw.shape[axis]}"
+            if axis == 0 and parts is not None:
+                place = f"{parts.tolist()}[1 + {place}]"
+            cell = f"({cell}) * {shape[axis]} + {place}"
         query = statement("counts/distinct_visits", visits=raw.visits, cell=cell)
         raw.snapshot.keep(visits, query)
     raw.snapshot.keep(f"{visits}_people", statement("counts/people", visits=visits, copies=copies))

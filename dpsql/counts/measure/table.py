@@ -99,19 +99,27 @@ def left_out(raw: RawTable) -> NoisyCounts:
 
 
 def noisy_marginal(
-    raw: RawTable, step: str, axes: tuple[int, ...], epsilon: Fraction
+    raw: RawTable, step: str, axes: tuple[int, ...], epsilon: Fraction, parts: Ints | None = None
 ) -> NoisyCounts:
     """Release each tier's marginal over the keys in `axes`. With all keys, that is its cells.
 
+    With `parts`, the first key's values are merged into larger zones. It gives each value's zone
+    as a number from 0, and must not depend on exact figures.
+
     Neighbours: One protected unit, added or removed.
-    Statistic: In each tier, the sums of the cells over the keys that are not in `axes`.
+    Statistic: In each tier, the sums of the cells over the keys that are not in `axes`, and over
+        the values that share a part.
     Sensitivity: Σ |change| / (its tier's bound) is the unit's load on the cells, so at most 1.
-    Proof: A cell is part of one sum, so the sums of a tier change by the unit's weight in it. That
-        tier's noise has the scale bound/epsilon, so the privacy loss is at most epsilon × the load.
+    Proof: A value has one part, so a cell is in one sum, and the sums of a tier change by the
+        unit's weight in it. That tier's noise has the scale bound/epsilon, so the privacy loss is
+        at most epsilon × the load.
     Source: The Laplace mechanism (Dwork, McSherry, Nissim and Smith 2006).
     """
     summed = tuple(axis + 1 for axis in range(raw.exact.ndim - 1) if axis not in axes)
-    exact = raw.exact.sum(summed).ravel()
-    bounds = np.repeat(raw.bounds, len(exact) // len(raw.bounds))
+    sums = raw.exact.sum(summed)
+    if parts is not None:
+        by_value, sums = sums, np.zeros((len(sums), parts.max() + 1, *sums.shape[2:]), np.int64)
+        np.add.at(sums.swapaxes(0, 1), parts, by_value.swapaxes(0, 1))
+    exact, bounds = sums.ravel(), np.repeat(raw.bounds, sums[0].size)
     keys = (bounds,) if raw.unit > 1 else ()
     return raw.accountant.laplace(step, exact, epsilon, bounds * raw.unit, unit=raw.unit, keys=keys)

@@ -3,25 +3,26 @@
 `dpsql.counts.measure` explains why the steps, in this order, cost the release's epsilon.
 """
 
+import math
 from functools import partial
 
 import numpy as np
 
 from dpsql.arrays import Columns
 from dpsql.counts import measure, notes, unlisted, value_notes
+from dpsql.counts.domain import Domain
 from dpsql.counts.estimate.intervals import count_columns
-from dpsql.counts.estimate.plan import roll_ups
-from dpsql.counts.layout import Axes, Layout, varying_axes
 from dpsql.counts.methods.counting import Counted, count_people, count_rows
 from dpsql.counts.methods.keys import count_found, find_keys, selection_gives_counts
 from dpsql.counts.methods.values import Measured, values_of_people, values_of_rows
 from dpsql.counts.options import Options
+from dpsql.counts.roll_ups import RollUp
 from dpsql.counts.tables import write_counts
 from dpsql.releases.release import area_unit
 from dpsql.releases.store import Contents
 
 
-def make_counts(rows: measure.Rows, layout: Layout, options: Options) -> Contents:
+def make_counts(rows: measure.Rows, layout: Domain, options: Options) -> Contents:
     """Find any unlisted keys, measure the table, and describe the release."""
     if not layout.unlisted:
         return _contents(rows, layout, options, *_measure(rows, layout, options))
@@ -41,14 +42,14 @@ def make_counts(rows: measure.Rows, layout: Layout, options: Options) -> Content
     return unlisted.described(contents, found, options)
 
 
-def _empty_contents(rows: measure.Rows, layout: Layout, options: Options) -> Contents:
+def _empty_contents(rows: measure.Rows, layout: Domain, options: Options) -> Contents:
     """Describe a table that has no cell. Each of its totals is over no rows, and so is 0."""
     rows.accountant.forgo("no key was found")
 
     def zeros(size: int) -> Columns:
         return count_columns(*np.zeros((3, size)))
 
-    totals = [*(zeros(len(key)) for key in layout.keys), zeros(1)]
+    totals = [zeros(math.prod(roll_up.shape)) for roll_up in layout.totals]
     readings = rows.accountant.readings
     parameters = _parameters(layout, options)
     if options.asked:
@@ -63,13 +64,17 @@ def _empty_contents(rows: measure.Rows, layout: Layout, options: Options) -> Con
     )
 
 
-def _parameters(layout: Layout, options: Options) -> dict[str, object]:
+def _parameters(layout: Domain, options: Options) -> dict[str, object]:
     parameters: dict[str, object] = {
         "keys": [name for key in layout.named_keys for name in key.columns],
-        "listed": layout.listed,
+        "listed": layout.by,
         "confidence": options.confidence,
         "max_points": None,
     }
+    if options.within:
+        parameters["within"] = options.within
+    if options.population is not None:
+        parameters["population"] = options.population
     if layout.zones and layout.zones.projected_from:
         parameters["regions_crs"] = layout.zones.projected_from
     return parameters
@@ -77,7 +82,7 @@ def _parameters(layout: Layout, options: Options) -> dict[str, object]:
 
 def _contents(
     rows: measure.Rows,
-    layout: Layout,
+    layout: Domain,
     options: Options,
     counted: Counted,
     measured: list[Measured],
@@ -85,9 +90,9 @@ def _contents(
 ) -> Contents:
     """Estimate the cells and totals, and describe them."""
     keys, people, left_out = layout.keys, counted.people, counted.left_out
-    wanted = {varying_axes(keys), *roll_ups(keys)}
-    figures = {axes: _figures(counted, measured, axes, options) for axes in wanted}
-    counts, totals = figures[varying_axes(keys)], [figures[axes] for axes in roll_ups(keys)]
+    wanted = {layout.cells, *layout.totals}
+    figures = {roll_up: _figures(counted, measured, roll_up, options) for roll_up in wanted}
+    counts, totals = figures[layout.cells], [figures[roll_up] for roll_up in layout.totals]
     mostly_noise = not any(each["reliable"].any() for each in figures.values())
     coverage = [each.coverage for each in measured if each.plan.asked.statistics]
     parameters = _parameters(layout, options) | {"rows_left_out": max(round(left_out.values[0]), 0)}
@@ -111,6 +116,7 @@ def _contents(
             *key_notes,
             *value_notes.key_notes(coverage),
             *notes.part_periods(keys, options),
+            *notes.zone_notes(layout.zones),
         ),
         notes=(
             *notes.explanations(options, bool(layout.named_keys)),
@@ -123,7 +129,7 @@ def _contents(
 
 
 def _measure(
-    rows: measure.Rows, layout: Layout, options: Options
+    rows: measure.Rows, layout: Domain, options: Options
 ) -> tuple[Counted, list[Measured]]:
     """Spend all the epsilon that remains."""
     if options.person is None:
@@ -139,12 +145,17 @@ def _measure(
     return count_people(placed, layout, options), []
 
 
-def _figures(counted: Counted, measured: list[Measured], axes: Axes, options: Options) -> Columns:
-    """Return every column of the totals by the keys in `axes`. One that was not measured is NaN."""
-    figures = (counted.totals or {}).get(axes, counted.table).figures(axes, options.confidence)
+def _figures(
+    counted: Counted, measured: list[Measured], roll_up: RollUp, options: Options
+) -> Columns:
+    """Return every column of these totals. One that was not measured is NaN."""
+    if own_table := (counted.totals or {}).get(roll_up):
+        figures = own_table.figures(RollUp(roll_up.shape), options.confidence)
+    else:
+        figures = counted.table.figures(roll_up, options.confidence)
     figures["reliable"] &= not counted.people.mostly_unseen
     blank = np.full(len(figures["count"]), np.nan)
     figures |= {name: blank for asked in options.asked for name in asked.output_columns}
     for each in measured:
-        figures |= each.figures(axes, options.confidence)
+        figures |= each.figures(roll_up, options.confidence)
     return figures

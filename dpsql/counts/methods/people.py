@@ -1,17 +1,19 @@
 """The steps that a release has only with `--person`."""
 
-from collections.abc import Sequence
-from dataclasses import replace
+import math
 from fractions import Fraction
 
 import numpy as np
+import pyarrow as pa
 
 from dpsql.counts import measure, tuning
+from dpsql.counts.domain import Domain, joint_name
 from dpsql.counts.estimate import plan
 from dpsql.counts.estimate.contributions import Contributions
 from dpsql.counts.estimate.intervals import Estimate
-from dpsql.counts.layout import Axes, Key, varying_axes
+from dpsql.counts.layout import Key
 from dpsql.counts.methods.table import measure_table
+from dpsql.counts.roll_ups import RollUp
 from dpsql.inference.activity import Activity, sizes_around
 
 
@@ -33,22 +35,27 @@ def measure_activity(
 
 
 def distinct_totals(
-    placed: measure.Placed, keys: Sequence[Key], people: Contributions, spare: Fraction
-) -> dict[Axes, Estimate]:
-    """Count distinct people by each key and in all. These are new tables, and not sums of cells.
+    placed: measure.Placed, layout: Domain, people: Contributions, spare: Fraction
+) -> dict[RollUp, Estimate]:
+    """Count distinct people in each of the totals. These are new tables, and not sums of cells.
 
     Nobody has more values of a key than they have cells, so the cells' bound serves here too. Few
     come near it, so what may lie beyond it only widens the confidence intervals.
     """
-    wanted = [axes for axes in dict.fromkeys(plan.roll_ups(keys)) if axes != varying_axes(keys)]
-    collapsed = [replace(key, values=key.values[:1], nearby=()) for key in keys]
+    keys = layout.keys
+    epsilons = plan.zone_shares(keys, layout.zone_totals, spare)
+    wanted = {each.axes: each for each in dict.fromkeys(layout.key_totals) if each != layout.cells}
+    for axes, epsilon in plan.divide(spare - sum(epsilons.values()), list(wanted)).items():
+        epsilons[wanted[axes]] = epsilon
     estimates = {}
-    for axes, epsilon in plan.divide(spare, wanted).items():
-        chosen = range(axes[0], axes[0] + 1) if axes else range(0)
-        by = [keys[axis] if axis in axes else key for axis, key in enumerate(collapsed)]
-        bounded = people.within(max(map(len, by)))._replace(excess=0.0)
-        visits = measure.group_by_person(placed, chosen, distinct=True)
+    for roll_up, epsilon in epsilons.items():
+        by = [Key(key.name, pa.nulls(size)) for key, size in zip(keys, roll_up.shape, strict=True)]
+        for axis in roll_up.axes[bool(roll_up.level) :]:  # These keep their related values.
+            by[axis] = keys[axis]
+        bounded = people.within(math.prod(roll_up.shape))._replace(excess=0.0)
+        visits = measure.group_by_person(placed, roll_up.axes, True, roll_up.parts)
         table = measure.count_in_tiers(visits, np.array(bounded.bounds))
-        step = f"distinct people by {keys[axes[0]].name}" if axes else "all distinct people"
-        estimates[axes] = measure_table(table, by, bounded, step, epsilon, epsilon)
+        names = joint_name([key.name for key in roll_up.keys(keys)])
+        step = f"distinct people by {names}" if names else "all distinct people"
+        estimates[roll_up] = measure_table(table, by, bounded, step, epsilon, epsilon)
     return estimates

@@ -9,19 +9,23 @@ import numpy as np
 
 from dpsql.arrays import Columns, Ints
 from dpsql.counts import measure, tuning
+from dpsql.counts.domain import Domain
 from dpsql.counts.estimate.contributions import Contributions, light_bound
 from dpsql.counts.estimate.intervals import Estimate
+from dpsql.counts.estimate.larger_zones import ZoneReadings, fit_larger_zones
 from dpsql.counts.estimate.least_squares import Reading
+from dpsql.counts.estimate.plan import zone_shares
 from dpsql.counts.estimate.table import limit_translation
 from dpsql.counts.estimate.values.figures import Rolled
 from dpsql.counts.estimate.values.slots import choose_bins, choose_knots
 from dpsql.counts.estimate.values.survey import Distribution
 from dpsql.counts.estimate.values.weights import SlotTable, estimate_slots
-from dpsql.counts.layout import Axes, Layout
 from dpsql.counts.methods.counting import Counted, count_people
 from dpsql.counts.methods.people import measure_activity
 from dpsql.counts.methods.survey import are_whole, survey
+from dpsql.counts.methods.table import measure_larger_zones, summed_tiers
 from dpsql.counts.options import Options
+from dpsql.counts.roll_ups import RollUp
 from dpsql.counts.value_notes import Coverage
 from dpsql.counts.value_options import Asked
 
@@ -45,12 +49,11 @@ class Measured(NamedTuple):
     plan: Planned
     table: SlotTable
 
-    def figures(self, axes: Axes, confidence: float) -> Columns:
-        """Return this table's columns of the release, for the totals by the keys in `axes`."""
+    def figures(self, roll_up: RollUp, confidence: float) -> Columns:
+        """Return this table's columns of the release, for these totals."""
         asked, rounding = self.plan.asked, self.plan.bounds[-1] / measure.UNIT
-        rolled = Rolled(
-            self.table, axes, confidence, _ROUNDING_OF_TOTALS if self.plan.of_totals else rounding
-        )
+        rounding = _ROUNDING_OF_TOTALS if self.plan.of_totals else rounding
+        rolled = Rolled(self.table, roll_up, confidence, rounding)
         found = [rolled.sum()] if asked.sum else []
         found += [rolled.mean()] if asked.mean else []
         found += rolled.quantiles(asked.quantiles) if asked.quantiles else []
@@ -66,16 +69,19 @@ class Measured(NamedTuple):
 
 
 def values_of_rows(
-    rows: measure.Rows, layout: Layout, options: Options
+    rows: measure.Rows, layout: Domain, options: Options
 ) -> tuple[Counted, list[Measured]]:
     """Spend all the epsilon that remains on tables of values, which give the counts as well."""
-    return _with_counts(
-        measure.columns_of_rows(rows, layout), layout, options, _ONE_TIER, Contributions()
-    )
+    zones: ZoneReadings = {}
+    if layout.zone_totals:
+        rows = measure.hold_rows(rows, layout)
+        zones = _count_larger_zones(measure.count_rows(rows, layout), layout, tiers=1)
+    columns = measure.columns_of_rows(rows, layout)
+    return _with_counts(columns, layout, options, _ONE_TIER, Contributions(), zones)
 
 
 def values_of_people(
-    placed: measure.Placed, layout: Layout, options: Options
+    placed: measure.Placed, layout: Domain, options: Options
 ) -> tuple[Counted, list[Measured]]:
     """Spend all that remains. The counts get their own share if no other table gives them."""
     columns, epsilon = measure.columns_of_people(placed, layout), placed.accountant.remaining
@@ -87,7 +93,11 @@ def values_of_people(
         light = light_bound(activity, people.bounds[-1], layout.size / float(epsilon))
         bounds = np.unique([light, people.bounds[-1]])
     if weighs_rows and not options.distinct:
-        return _with_counts(columns, layout, options, bounds, people)
+        zones: ZoneReadings = {}
+        if layout.zone_totals:
+            table = measure.count_in_tiers(placed, np.array(people.bounds))
+            zones = _count_larger_zones(table, layout, len(people.bounds))
+        return _with_counts(columns, layout, options, bounds, people, zones)
     for_counts = epsilon * (
         Fraction(1, len(options.asked) + 1) if options.distinct else tuning.COUNTS_SHARE
     )
@@ -100,8 +110,20 @@ def values_of_people(
     return count_people(placed, layout, options), measured
 
 
+def _count_larger_zones(table: measure.Table, layout: Domain, tiers: int) -> ZoneReadings:
+    """Give the counts of larger zones the share that they have in a table without values."""
+    shares = zone_shares(layout.keys, layout.zone_totals, 1 - tuning.CELLS_SHARE)
+    found = measure_larger_zones(table, layout.keys, tiers, shares, table.accountant.remaining)
+    return {roll_up: summed_tiers(each) for roll_up, each in found.items()}
+
+
 def _with_counts(
-    columns: measure.Columns, layout: Layout, options: Options, bounds: Ints, people: Contributions
+    columns: measure.Columns,
+    layout: Domain,
+    options: Options,
+    bounds: Ints,
+    people: Contributions,
+    zones: ZoneReadings,
 ) -> tuple[Counted, list[Measured]]:
     budget = columns.accountant
     left_out = measure.units_outside(columns)  # From here on, only the rows in cells may be read.
@@ -118,13 +140,14 @@ def _with_counts(
     precisions = 1 / np.array(variances)
     reading = Reading(np.average(readings, axis=0, weights=precisions), 1 / precisions.sum())
     counts = np.average([table.counts for table in tables], axis=0, weights=precisions)
+    counts = fit_larger_zones(counts, [reading], zones, people.bounds[-1])
     counts = limit_translation(counts, reading)
     allowance = people.most_excess * counts / max(counts.sum(), 1)
-    return Counted(Estimate(counts, [reading], allowance), left_out, people), measured
+    return Counted(Estimate(counts, [reading], allowance, zones), left_out, people), measured
 
 
 def _plan(
-    columns: measure.Columns, layout: Layout, options: Options, bounds: Ints, epsilon: Fraction
+    columns: measure.Columns, layout: Domain, options: Options, bounds: Ints, epsilon: Fraction
 ) -> Iterator[Planned]:
     """Survey each column, and yield a table for those of its statistics that can share one."""
     has_people = options.person is not None
@@ -150,7 +173,7 @@ def _plan(
             yield Planned(Asked(asked.column, quantiles=asked.quantiles), values, found, bounds)
 
 
-def _measure(planned: list[Planned], layout: Layout, epsilon: Fraction) -> list[Measured]:
+def _measure(planned: list[Planned], layout: Domain, epsilon: Fraction) -> list[Measured]:
     """Give the tables equal shares of `epsilon`."""
     measured = []
     for plan in planned:

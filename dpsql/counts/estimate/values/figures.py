@@ -14,36 +14,34 @@ import numpy as np
 from dpsql.arrays import Bools, Floats
 from dpsql.counts import tuning
 from dpsql.counts.estimate.intervals import deviations
-from dpsql.counts.estimate.least_squares import TINY, marginal_shape
+from dpsql.counts.estimate.least_squares import TINY
 from dpsql.counts.estimate.values.survey import SHARPEST_TILT
 from dpsql.counts.estimate.values.weights import SlotTable, one_further, suspicion
-from dpsql.counts.layout import Axes
+from dpsql.counts.roll_ups import RollUp
 
 Figure = tuple[Floats, Floats, Floats]  # These are the estimates, and their lower and upper limits.
 
 
 @dataclass(frozen=True)
 class Rolled:
-    """A table summed to the keys in `axes`. Arrays have a row for each figure."""
+    """A table summed to some totals. Arrays have a row for each figure."""
 
     table: SlotTable
-    axes: Axes
+    roll_up: RollUp
     confidence: float
     rounding: float  # A value's weights are rounded by at most this share of them.
 
     def _summed(self, by_slot: Floats | Bools) -> Floats:
-        shape = marginal_shape(self.table.counts.shape, self.axes)
-        others = tuple(axis for axis, size in enumerate(shape) if size == 1)
-        return by_slot.sum(others, dtype=float).reshape(math.prod(shape), -1)
+        return self.roll_up.sum(by_slot).reshape(math.prod(self.roll_up.shape), -1)
 
     @cached_property
     def _estimates(self) -> Floats:
         return self._summed(self.table.estimates)
 
-    @property
-    def _cells(self) -> int:
-        """This many cells are in each figure."""
-        return self.table.counts.size // len(self._estimates)
+    @cached_property
+    def _cells(self) -> Floats:
+        """This column has the number of cells in each figure."""
+        return self._summed(np.ones((*self.table.counts.shape, 1)))
 
     @cached_property
     def _readings(self) -> list[tuple[Floats, Floats]]:
@@ -154,7 +152,7 @@ class Rolled:
         widths, middles = np.diff(ranks), (ranks[:-1] + ranks[1:]) / 2
         left, right = (np.clip(bins + n, slots.core.start, slots.core.stop - 1) for n in (-1, 1))
         # Adding the noise of one reading keeps it from tilting the bins of a small figure.
-        noise = math.sqrt(self.table.reading.variance * self._cells) * np.count_nonzero(widths)
+        noise = np.sqrt(self.table.reading.variance * self._cells[:, 0]) * np.count_nonzero(widths)
         densities = [weights[figures, n] / (widths[n] + TINY) + noise + TINY for n in (left, right)]
         slope = np.log(densities[1] / densities[0]) / (middles[right] - middles[left] + TINY)
         tilt = np.clip(slope * widths[bins], -SHARPEST_TILT, SHARPEST_TILT) + TINY**2
@@ -200,7 +198,7 @@ class Rolled:
         estimate, low, high = figure
         evidence = self._summed(self.table.evidence[..., None])[:, 0]
         rows = self._estimates.sum(axis=1)
-        is_measured = (evidence > tuning.LEAST_EVIDENCE * math.sqrt(self._cells)) & (rows > 0.5)
+        is_measured = (evidence > tuning.LEAST_EVIDENCE * np.sqrt(self._cells[:, 0])) & (rows > 0.5)
         is_empty = (rows <= 0.5) & (self._readings[0][1].sum(axis=1) < 0.5**2)
         low, high = np.where(is_empty, np.nan, [low, high])
         return np.where(is_measured, estimate, np.nan), low, high
