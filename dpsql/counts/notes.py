@@ -9,6 +9,7 @@ from dpsql.counts.domain import Zones
 from dpsql.counts.estimate.contributions import Contributions
 from dpsql.counts.layout import Key
 from dpsql.counts.options import Options
+from dpsql.counts.times import unit_name
 from dpsql.inference.activity import NO_PERSON
 from dpsql.privacy.noisy import NoisyCounts
 from dpsql.releases.notes import ONE_ROW_EACH, ReleaseWarning, WarningKind
@@ -120,8 +121,8 @@ def explanations(options: Options, has_keys: bool) -> Iterator[str]:
 def part_periods(keys: Sequence[Key], options: Options) -> Iterator[str]:
     if any(key.partial is not None for key in keys):
         yield (
-            f"The period starts or ends within one {options.every[0]}, whose counts cover only "
-            "that part. The column part_period marks them."
+            f"The period starts or ends within one {unit_name(options.every[0])}, whose counts "
+            "cover only that part. The column part_period marks them."
         )
 
 

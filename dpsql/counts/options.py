@@ -14,7 +14,7 @@ from dpsql.places.crs_checks import parse_crs
 from dpsql.privacy.periods import CALENDAR_UNITS
 from dpsql.privacy.units import CountedEvent, Person, Row
 from dpsql.publish.epsilon import parse_delta
-from dpsql.publish.options import option
+from dpsql.publish.options import Question, option
 from dpsql.publish.people import PeopleOptions
 from dpsql.publish.times import TimeOptions
 from dpsql.runtime.arguments import items
@@ -27,6 +27,10 @@ _UNITS = (*CALENDAR_UNITS, "weekday", "hour-of-day")
 _LEAST_EPSILON_A_COLUMN = Fraction(1, 1000)
 
 
+def _place_option(help: str, metavar: str | None = None, **more: Any) -> Any:
+    return option(help, metavar, question=Question.PLACE, **more)
+
+
 @dataclass(frozen=True, kw_only=True)
 class Options(TimeOptions, PeopleOptions):
     """Release counts, sums, means and quantiles by zone, time, category and flow, with margins."""
@@ -36,31 +40,43 @@ class Options(TimeOptions, PeopleOptions):
     max_points: int | None = option(
         "Cover people with up to K rows, even if too few to be seen.", "K", type=int
     )
-    x: str | None = option("The longitude or x coordinate.", "COL")
-    y: str | None = option("The latitude or y coordinate.", "COL")
-    crs: Any = option("The system of --x and --y, such as EPSG:32610.", "CODE")
-    regions: Any = option("Public polygons: GeoJSON, .shp, .gpkg...", "FILE", stored=False)
-    key: str | None = option("The property that names each polygon.", "COL", stored=False)
-    h3: int | None = option("Count in H3 hexagons of this resolution.", "RES", type=int)
-    bounds: Any = option("For --h3, from public knowledge.", "WEST,SOUTH,EAST,NORTH")
-    to_x: str | None = option("Count flows: the destination's longitude or x.", "COL")
-    to_y: str | None = option("Its latitude or y.", "COL")
-    region_column: str | None = option("Rows name their polygon here, as --key does.", "COL")
-    to_region_column: str | None = option("Count flows: rows name their destination here.", "COL")
+    x: str | None = _place_option("The longitude or x coordinate.", "COL")
+    y: str | None = _place_option("The latitude or y coordinate.", "COL")
+    crs: Any = _place_option("The system of --x and --y, such as EPSG:32610.", "CODE")
+    regions: Any = _place_option("Public polygons: GeoJSON, .shp, .gpkg...", "FILE", stored=False)
+    key: str | None = _place_option("The property that names each polygon.", "COL", stored=False)
+    h3: int | None = _place_option("Count in H3 hexagons of this resolution.", "RES", type=int)
+    bounds: Any = _place_option("For --h3, from public knowledge.", "WEST,SOUTH,EAST,NORTH")
+    to_x: str | None = _place_option("Count flows: the destination's longitude or x.", "COL")
+    to_y: str | None = _place_option("Its latitude or y.", "COL")
+    region_column: str | None = _place_option("Rows name their polygon here, as --key does.", "COL")
+    to_region_column: str | None = _place_option(
+        "Count flows: rows name their destination here.", "COL"
+    )
     within: Any = option(
-        "Add totals for the larger zones that this names. May be repeated.",
+        "Add totals for the larger zones that this property of --regions names. May be repeated.",
         "PROPERTY",
         multiple=True,
     )
-    population: str | None = option("Add rates per 1,000 of this number.", "PROPERTY")
-    every: Any = option(f"{', '.join(_UNITS)}. May be repeated.", "UNIT", multiple=True)
+    population: str | None = option(
+        "Add rates per 1,000 of this property of --regions.", "PROPERTY"
+    )
+    every: Any = option(
+        f"{', '.join(_UNITS)}. May be repeated.", "UNIT", multiple=True, question=Question.TIME
+    )
     by: Any = option(
         "Count by these public values, or by those that --delta finds. May be repeated.",
-        "COL=A,B,...|COL=@FILE|COL",
+        "COL=A,B,...|COL=@FILE[:COLUMN]|COL",
         stored=False,
         multiple=True,
+        question=Question.CATEGORY,
     )
-    delta: Any = option("Find the values of --by COL, at this risk: 1e-7, say.", "D", stored=False)
+    delta: Any = option(
+        "Find the values of --by COL, at this risk: 1e-7, say.",
+        "D",
+        stored=False,
+        question=Question.CATEGORY,
+    )
     count: str = option("What to count. Default: rows.", "rows|people", default="rows")
     count_column: str | None = option("Each row stands for this many.", "COL")
     sum: Any = option("Add this column's sum. May be repeated.", "COL", multiple=True)
@@ -138,6 +154,12 @@ class Options(TimeOptions, PeopleOptions):
     @property
     def has_flows(self) -> bool:
         return self.to_x is not None or self.to_region_column is not None
+
+    @property
+    def region_columns(self) -> dict[str, str]:
+        """Give the columns in which rows name their regions, by their flags."""
+        named = {"--region-column": self.region_column, "--to-region-column": self.to_region_column}
+        return {flag: column for flag, column in named.items() if column is not None}
 
     def _check_polygon_options(self) -> None:
         needing_polygons = {

@@ -104,10 +104,7 @@ class Request(request.Request):
         polygons = zones.find_polygons(options)
         self.keys += (polygons,)
         found = zones.with_properties(zones.polygon_zones(polygons, False), polygons, options)
-        for option in ("region_column", "to_region_column"):
-            if (name := getattr(options, option)) is None:
-                continue
-            flag = f"--{option.replace('_', '-')}"
+        for flag, name in options.region_columns.items():
             column = find_column(list(source.types), name, flag)
             if any(each.column == column for each in self.inputs.values()):
                 raise UsageError(
@@ -115,7 +112,7 @@ class Request(request.Request):
                 )
             check_list("--regions", polygons, source, column)
             check_some_row_is_listed(source, column, polygons, flag)
-            self._region_slots[self._add_key_column(name, column)] = option
+            self._region_slots[self._add_key_column(name, column)] = flag[2:].replace("-", "_")
         return found
 
     def _check_system(self, found: Zones, named_lonlat: bool) -> None:

@@ -19,8 +19,10 @@ _SEASONS = {
     "week": (52,),
     "day": (7, 14, 21),
     "hour": (24, 168),
+    "30min": (48, 336),
+    "15min": (96, 672),
 }
-_NUMPY_UNITS = {"month": "M", "day": "D", "hour": "h"}
+_NUMPY_UNITS = {"month": "M", "day": "D", "hour": "h", "minute": "m"}
 _MOST_PERIODS = 1_000_000  # This bounds the memory that the key takes.
 
 
@@ -35,7 +37,7 @@ def time_key(unit: str, period: list[str] | None) -> Key:
     assert period is not None
     numbers = periods_between(unit, *map(datetime.fromisoformat, period))
     if len(numbers) > _MOST_PERIODS:
-        raise UsageError(f"--period has over {_MOST_PERIODS:,} {unit}s. Shorten it.")
+        raise UsageError(f"--period has over {_MOST_PERIODS:,} {unit_name(unit)}s. Shorten it.")
     (length, step), first = CALENDAR[unit], period_start(unit, numbers[0])
     offsets = length * np.arange(len(numbers)).astype(f"timedelta64[{_NUMPY_UNITS[step]}]")
     starts = (np.array(first, f"datetime64[{_NUMPY_UNITS[step]}]") + offsets).astype(
@@ -46,6 +48,10 @@ def time_key(unit: str, period: list[str] | None) -> Key:
     values = arrow_array(starts.astype(np.int64)).cast(pa.timestamp("us"))
     partial = np.isin(starts, np.array(list(part_periods(unit, period)), starts.dtype))
     return Key("period", values, place, tuple(nearby), partial=partial if partial.any() else None)
+
+
+def unit_name(unit: str) -> str:
+    return {"30min": "half hour", "15min": "quarter hour"}.get(unit, unit)
 
 
 def part_periods(unit: str, period: list[str]) -> dict[datetime, tuple[datetime, datetime]]:

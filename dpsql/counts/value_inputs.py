@@ -14,6 +14,8 @@ def value_inputs(source: Source, options: Options, others: Inputs) -> dict[str, 
     # A coordinate or a time has a useful mean within its zone or period, so it may be a value.
     jobs = {Role.PERSON: "--person", Role.KEY: "--by"}
     taken = {each.column: jobs[each.role] for each in others.values() if each.role in jobs}
+    for flag, name in options.region_columns.items():
+        taken[find_column(columns, name, flag)] = flag
     for index, asked in enumerate(options.asked):
         value = Input(find_column(columns, asked.column, asked.flag), Role.VALUE)
         if value in inputs.values():

@@ -8,7 +8,7 @@ from typing import Any, ClassVar
 from dpsql.errors import UsageError
 from dpsql.privacy.units import DstNode, Node, OrderedPair, Pair, SrcNode, Unit
 from dpsql.publish import options
-from dpsql.publish.options import option
+from dpsql.publish.options import Question, option
 
 _OWN_COLUMNS = ("id", "degree", "in_degree", "out_degree", "side")
 _UNITS: dict[str, Unit] = {"pair": Pair(), "node": Node(), "src": SrcNode(), "dst": DstNode()}
@@ -20,13 +20,14 @@ class Options(options.Options):
 
     methods: ClassVar = {"smooth-dk": (Pair, Node), "dk-grouped": (Pair,), "dk-pa": (Pair,)}
 
-    src: str | None = option("One end of each edge.", "COL")
-    dst: str | None = option("The other end.", "COL")
+    src: str | None = option("One end of each edge.", "COL", question=Question.SOURCE)
+    dst: str | None = option("The other end.", "COL", question=Question.SOURCE)
     protect: str = option(
         "What to hide: a pair (the default), or a node with all its edges. With --bipartite, "
         "src or dst hides each node of that side.",
         "pair|node|src|dst",
         default="pair",
+        question=Question.PRIVACY,
     )
     public_nodes: Any = option(
         "Keep these ids, which must not come from edges.", "SOURCE", stored=False

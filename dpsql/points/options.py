@@ -13,9 +13,13 @@ from dpsql.places.box import LONGITUDES, PLANE, Box
 from dpsql.places.crs_checks import parse_crs
 from dpsql.points.cell_size import parse_size
 from dpsql.privacy.units import Person, Row
-from dpsql.publish.options import option
+from dpsql.publish.options import Question, option
 from dpsql.publish.people import PeopleOptions
 from dpsql.publish.times import TimeOptions
+
+
+def _cell_option(help: str, metavar: str | None = None, **more: Any) -> Any:
+    return option(help, metavar, question=Question.FIGURES, **more)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -23,6 +27,7 @@ class Options(TimeOptions, PeopleOptions):
     """Release counts over a map that hide each person."""
 
     methods: ClassVar = dict.fromkeys(("refine", "logical-grid", "adaptive-grid"), (Row, Person))
+    question: ClassVar = Question.PLACE
 
     x: str | None = option("The x coordinate or longitude.", "COL")
     y: str | None = option("The y coordinate or latitude.", "COL")
@@ -32,12 +37,14 @@ class Options(TimeOptions, PeopleOptions):
     )
     coordinates: str | None = option("Default: told from the columns' names.", "lonlat|planar")
     crs: Any = option("The system of --x and --y, such as EPSG:32610, to reproject.", "CODE")
-    min_cell: Any = option("The least side of a cell, such as 250m; on a plane, a number.", "SIZE")
+    min_cell: Any = _cell_option(
+        "The least side of a cell, such as 250m; on a plane, a number.", "SIZE"
+    )
     method: str = option("refine (the default), logical-grid or adaptive-grid.", default="refine")
-    sse_threshold: float | None = option(
+    sse_threshold: float | None = _cell_option(
         "logical-grid: merge cells within this squared error.", type=float
     )
-    density_threshold: float | None = option(
+    density_threshold: float | None = _cell_option(
         "logical-grid: merge within this many rows per area.", type=float
     )
 

@@ -8,7 +8,7 @@ from itertools import pairwise
 
 from dpsql.errors import UsageError
 
-# Each unit is a whole number of months, days or hours.
+# Each unit is a whole number of months, days, hours or minutes.
 CALENDAR = {
     "year": (12, "month"),
     "quarter": (3, "month"),
@@ -16,6 +16,8 @@ CALENDAR = {
     "week": (7, "day"),
     "day": (1, "day"),
     "hour": (1, "hour"),
+    "30min": (30, "minute"),
+    "15min": (15, "minute"),
 }
 CALENDAR_UNITS = tuple(CALENDAR)
 
@@ -93,5 +95,4 @@ class Calendar:
             "month": f"{start.year}-{start.month:02}",
             "week": f"the week of {start.date()}",
             "day": f"{start.date()}",
-            "hour": start.isoformat(" ", "minutes"),
-        }[self.unit]
+        }.get(self.unit, start.isoformat(" ", "minutes"))

@@ -189,15 +189,16 @@ def _values_in(load_list: Callable[..., Source], path: Path, listing: Listing) -
     elif values and may_be_heading(values, heading, spreadsheet=suffix in _SPREADSHEETS):
         raise FileError(
             f"The first line of {path.name}, {values[0]!r}, could be a heading or a value. If it "
-            f"is a heading, change it to {heading}. If not, put a line {heading} above it."
+            f"is a heading, write :{values[0]} after the file's path, or change it to {heading}. "
+            f"If not, put a line {heading} above it."
         )
     return distinct_ids(as_numbers(values), flag)
 
 
 def _no_column(path: Path, heading: str) -> FileError:
     return FileError(
-        f"Of the columns in {path.name}, none is called {heading!r}. Name one so in the first "
-        "line, or put one value a line in a .txt file."
+        f"Of the columns in {path.name}, none is called {heading!r}. Choose one, as in "
+        f"@{path.name}:COLUMN, or put one value a line in a .txt file."
     )
 
 

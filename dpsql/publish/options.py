@@ -4,8 +4,10 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
-from dataclasses import dataclass, field, fields
+from dataclasses import Field, dataclass, field, fields
+from enum import Enum
 from fractions import Fraction
+from inspect import get_annotations
 from os import PathLike
 from typing import Any, ClassVar
 
@@ -14,9 +16,29 @@ from dpsql.privacy.units import Unit
 from dpsql.runtime.arguments import Location, check_argument, check_location
 
 
+class Question(Enum):
+    """`--help` groups a command's options under the questions that they answer, in this order."""
+
+    PRIVACY = "What is hidden, and at what cost?"
+    PLACE = "Where is each row?"
+    TIME = "When is each row?"
+    CATEGORY = "What else is counted by?"
+    FIGURES = "What is published?"
+    SOURCE = "How is the source read?"
+    RELEASE = "How is the release made, and where does it go?"
+
+
 def option(help: str, metavar: str | None = None, default: Any = None, **more: Any) -> Any:
-    """Define an option. `stored=False` keeps it out of the release; other keywords go to Click."""
+    """Define an option. `stored=False` keeps it out of the release.
+
+    It answers the `question` that is given here, or else that of the class which first declares it,
+    or else FIGURES. Other keywords go to Click.
+    """
     return field(default=default, metadata={"help": help, "metavar": metavar, **more})
+
+
+def _source_option(help: str, metavar: str | None = None, **more: Any) -> Any:
+    return option(help, metavar, stored=False, question=Question.SOURCE, **more)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -28,19 +50,17 @@ class Options(ABC):
 
     methods: ClassVar[dict[str, tuple[type[Unit], ...]]]  # Each method can protect these units.
     source_help: ClassVar = ("source", "SOURCE is a table, a view or a file.")
+    question: ClassVar = Question.RELEASE
     method: str
 
     like: str | None = option("Take the options of this release.", "NAME", stored=False)
-    null: str | None = option("What means missing in a file, such as NA.", "TEXT", stored=False)
-    encoding: str | None = option("Of text files, if not UTF-8: cp1252...", "NAME", stored=False)
-    layer: str | None = option("The source's sheet, layer or zipped file.", "NAME", stored=False)
-    public: Any = option(
-        "A table to join to that holds nothing private. May be repeated.",
-        "TABLE",
-        stored=False,
-        multiple=True,
+    null: str | None = _source_option("What means missing in a file, such as NA.", "TEXT")
+    encoding: str | None = _source_option("Of text files, if not UTF-8: cp1252...", "NAME")
+    layer: str | None = _source_option("The source's sheet, layer or zipped file.", "NAME")
+    public: Any = _source_option(
+        "A table to join to that holds nothing private. May be repeated.", "TABLE", multiple=True
     )
-    trust_view: bool = option("Vouch for a view that is not row-wise.", default=False, stored=False)
+    trust_view: bool = _source_option("Vouch for a view that is not row-wise.", default=False)
     name: str | None = option("The release's schema. Default: SOURCE_dp.", "NAME", stored=False)
     out: Location | None = option("Export the release here as well.", "PATH", stored=False)
     replace: bool = option(
@@ -49,10 +69,9 @@ class Options(ABC):
     dry_run: bool = option(
         "Show the budget split and exact data checks, free.", default=False, stored=False
     )
-    from_url: Any = option(
+    from_url: Any = _source_option(
         "The PostgreSQL or Spark Connect server that has the source. Default: DPSQL_FROM.",
         "URL",
-        stored=False,
         flag="--from",
     )
 
@@ -69,6 +88,13 @@ class Options(ABC):
     def sources(cls, given: Location, public: Iterable[Location]) -> list[Location]:
         """List the tables and files that SOURCE stands for. The first one is charged."""
         return [given]
+
+    @classmethod
+    def question_of(cls, option: Field[Any]) -> Question:
+        home = next(each for each in reversed(cls.__mro__) if option.name in get_annotations(each))
+        return Question(
+            option.metadata.get("question", vars(home).get("question", Question.FIGURES))
+        )
 
     @property
     @abstractmethod

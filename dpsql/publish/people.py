@@ -7,11 +7,12 @@ import shlex
 from dataclasses import dataclass
 from fractions import Fraction
 from numbers import Integral
+from typing import ClassVar
 
 from dpsql.errors import UsageError
 from dpsql.privacy.units import Person, Row
 from dpsql.publish.epsilon import SMALLEST_PER_ROW
-from dpsql.publish.options import Options, option
+from dpsql.publish.options import Options, Question, option
 from dpsql.sources import meanings
 from dpsql.sources.columns import find_column
 from dpsql.sources.inputs import Input, Role
@@ -23,6 +24,8 @@ LARGEST_CAP = 2**20  # No contribution bound may be larger than this.
 @dataclass(frozen=True, kw_only=True)
 class PeopleOptions(Options):
     """The choice between user-level and event-level DP, and the contribution bound."""
+
+    question: ClassVar = Question.PRIVACY
 
     person: str | None = option("Hide each person with all their rows.", "COL")
     max_points: int | None = option(

@@ -23,6 +23,7 @@ from dpsql.sources.times import Clock
 
 _ZONE_EXAMPLE = "--time-zone America/New_York or --time-zone UTC"
 _WAYS_WITHOUT = {
+    "minute": "Count by --every hour or longer.",
     "hour": "Count by --every day or longer, with a --period of whole days.",
     "day": "Count by --every month or longer, with a --period of whole months.",
     "month": "Count by --every year, with a --period of whole years.",
@@ -98,16 +99,15 @@ def _check_parts(column: str, formats: tuple[str, ...], options: TimeOptions) ->
         if options.units == ["week"] and used & set("VW"):  # These weeks start on Monday too.
             given |= {"month", "day"}
         needed = options.parts_needed
-        if times.is_zoned_format(format):  # A zone's offset changes with the date.
-            needed = set(PARTS)
-            if needed - given:
-                raise UsageError(
-                    f"--time-format {shlex.quote(format)} has a zone, so it needs a whole date and "
-                    "an hour. Give --time a column that has them."
-                )
+        # A zone's offset changes with the date.
+        if times.is_zoned_format(format) and set(PARTS) - given:
+            raise UsageError(
+                f"--time-format {shlex.quote(format)} has a zone, so it needs a whole date and an "
+                "hour. Give --time a column that has them."
+            )
         if "hour" in needed - given and "I" in used:
             raise UsageError("In --time-format, %I needs %p for AM or PM. For 0 to 23, write %H.")
-        for part in PARTS:
+        for part in (*PARTS, "minute"):
             if part in needed - given:
                 raise _lacking(column, part)
 

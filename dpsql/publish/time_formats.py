@@ -6,7 +6,7 @@ from dpsql.sources.times import NAMED_FORMATS
 
 PARTS = ("year", "month", "day", "hour")
 # These strptime directives give each part. A 12-hour time and a week need a second one.
-_DIRECTIVES = {"year": "YyGcx", "month": "mbBhjcx", "day": "djcx", "hour": "HcXT"}
+_DIRECTIVES = {"year": "YyGcx", "month": "mbBhjcx", "day": "djcx", "hour": "HcXT", "minute": "McXT"}
 # These map a value's shape to its formats. Of two, the first has the month before the day.
 _NUMBERS = {
     r"-?9{9,10}(\.9+)?": ["unix"],
@@ -37,7 +37,7 @@ def directives(format: str) -> set[str]:
 def parts_given(format: str) -> set[str]:
     """Return the parts of a time that a format reads. strptime would invent the others."""
     if format in NAMED_FORMATS:
-        return set(PARTS)
+        return set(_DIRECTIVES)
     used = directives(format)
     parts = {part for part, letters in _DIRECTIVES.items() if used & set(letters)}
     if used >= {"I", "p"}:

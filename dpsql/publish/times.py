@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any
+from typing import Any, ClassVar
 
 from dpsql.db.opening import scratch_database
 from dpsql.errors import UsageError
 from dpsql.privacy.periods import period_number, period_start
-from dpsql.publish.options import Options, option
+from dpsql.publish.options import Options, Question, option
 from dpsql.publish.time_formats import PARTS, directives
 from dpsql.runtime.arguments import check_text
 from dpsql.sources.times import NAMED_FORMATS, Clock
@@ -20,6 +20,8 @@ _FINEST_PART = {"quarter": "month", "week": "day", "weekday": "day"}
 
 @dataclass(frozen=True, kw_only=True)
 class TimeOptions(Options):
+    question: ClassVar = Question.TIME
+
     time: str | None = option("The column of times.", "COL")
     period: Any = option("Read only rows from FROM up to, but not at, TO.", "FROM,TO")
     time_format: Any = option(

@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 
 from dpsql.counts import options as counts
 from dpsql.errors import UsageError
-from dpsql.publish.options import option
+from dpsql.publish.options import Question, option
 from dpsql.publish.people import PeopleOptions
 from dpsql.publish.times import TimeOptions
 from dpsql.runtime.arguments import Location, check_text
@@ -25,7 +25,10 @@ class Options(TimeOptions, PeopleOptions):
         "Cover people with up to K rows, even if too few to be seen.", "K", type=int
     )
     delta: Any = option(
-        "Find keys that are not public, at this risk: 1e-7, say.", "D", stored=False
+        "Find keys that are not public, at this risk: 1e-7, say.",
+        "D",
+        stored=False,
+        question=Question.PRIVACY,
     )
     confidence: float = option("How often a margin holds. Default: 0.9.", default=0.9, type=float)
     method: str = option("pooled, the only one.", default="pooled")

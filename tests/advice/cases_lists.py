@@ -60,6 +60,7 @@ CASES = [
     Case(
         FROM_FILE,
         "could be a heading or a value",
+        swap("k.csv", "k.csv:bus"),
         (write("k.csv", "kind\ntram\n"), "..."),
         (write("k.csv", "kind\nbus\ntram\n"), "..."),
         files={"k.csv": "bus\ntram\n"},
@@ -67,7 +68,7 @@ CASES = [
     Case(
         FROM_FILE,
         "none is called 'kind'",
-        (write("k.csv", "code,kind\n1,bus\n"), "..."),
+        swap("k.csv", "k.csv:mode"),
         (write("k.txt", "bus\n"), swap("k.csv", "k.txt")),
         files={"k.csv": "code,mode\n1,bus\n"},
     ),
