@@ -704,10 +704,41 @@ def test_one_row_cannot_reorder_an_enums_labels(db, con, query, loads):
     con.execute("CREATE MACRO precedes(started, ended) AS started < ended")
     offer = db.load if loads else lambda frame, name: con.register(name, frame)
     offer(routes(["north", "east"]), "frame")
-    with pytest.raises(DpsqlError, match="labels one row may reorder"):
+    with pytest.raises(DpsqlError, match="labels and their order"):
         vet(db, query)
-    offer(routes(["east", "north"]), "alphabetical")
-    vet(db, query.replace("frame", "alphabetical"))
+    offer(routes(["north", "east"]).astype({"a": str, "b": str}), "texts")
+    vet(db, query.replace("frame", "texts"))
+
+
+@pytest.mark.parametrize(
+    "query",
+    [
+        "FROM t WHERE coded(e) = 1",
+        "FROM (SELECT e AS user FROM t) WHERE hash(the_label()) = 1",
+        "FROM hashed(e)",
+        "FROM t WHERE hash(t) = 1",
+        "FROM (FROM t) WHERE hash(unnamed_subquery) = 1",
+        "FROM (SELECT t AS r FROM t) WHERE hash(r['e']) = 1",
+        "FROM (SELECT *, e, e FROM t) WHERE hash(e_2) = 1",
+        "FROM (SELECT x AS y FROM (SELECT e AS x FROM t)) WHERE hash(y) = 1",
+        "FROM t WHERE hash(coalesce(e, e)) = 1",
+        "FROM t WHERE hash(CASE WHEN n = 1 THEN e END) = 1",
+        "FROM t WHERE hash(nullif(e, 'a')) = 1",
+        "FROM t WHERE hash(s.f) = 1",
+        "FROM t AS s WHERE hash(s.f) = 1",
+        "FROM (SELECT s.f FROM t) WHERE hash(f) = 1",
+        "FROM (SELECT s.* FROM t) WHERE hash(f) = 1",
+        "FROM t WHERE hash(l || l) = 1",
+    ],
+)
+def test_an_enum_reaches_no_function_that_is_not_listed(db, con, query):
+    con.execute("""
+        CREATE TABLE t AS SELECT 'a'::ENUM('a', 'b') AS e, {'f': e} AS s, [e] AS l, 1 AS n;
+        CREATE MACRO coded(x) AS hash(x);
+        CREATE MACRO the_label() AS user;
+        CREATE MACRO hashed(x) AS TABLE SELECT hash(x) FROM t""")
+    with pytest.raises(DpsqlError, match="an ENUM's labels"):
+        vet(db, query)
 
 
 @pytest.mark.parametrize(
@@ -715,6 +746,8 @@ def test_one_row_cannot_reorder_an_enums_labels(db, con, query, loads):
     [
         "a::VARCHAR < b::VARCHAR",
         "a < 'm' AND a <> b",
+        "upper(a) LIKE 'E%' OR a IN ('east', 'west') OR a IS NULL OR a || b = 'x'",
+        "hash(coalesce(a, b, 'none'), CASE WHEN started = 1 THEN a ELSE 'other' END) > 0",
         "frame.started < ended + 1",
         "greatest(started, ended) BETWEEN 1 AND 2",
         "CASE WHEN a = 'east' THEN 1 WHEN b = 'east' THEN 2 END > 1",

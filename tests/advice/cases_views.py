@@ -38,7 +38,7 @@ CASES = [
     ),
     Case(
         RELEASE,
-        "what is compared, as in x::VARCHAR",
+        "::VARCHAR wherever it is used",
         (view("SELECT (e::VARCHAR < f::VARCHAR)::INT AS k FROM t"), "..."),
         given=[
             sql("CREATE TABLE t AS SELECT 'a'::ENUM('b', 'a') AS e, e AS f"),
@@ -57,11 +57,11 @@ CASES = [
     ),
     Case(
         RELEASE,
-        "x::VARCHAR",
+        "name each column in place of",
         (view("SELECT hash(e::VARCHAR) % 3 AS k FROM t"), "..."),
         given=[
             sql("CREATE TABLE t AS SELECT 'a'::ENUM('a', 'b') AS e"),
-            view("SELECT hash(e) % 3 AS k FROM t"),
+            view("SELECT hash(#1) % 3 AS k FROM t"),
         ],
     ),
     Case(

@@ -1,28 +1,25 @@
 """DataFrames and Arrow tables, whose types may have been chosen from all their rows."""
 
-import re
+import sys
 from collections.abc import Iterator
 from contextlib import suppress
+from decimal import Decimal
+from typing import Any
 
 import duckdb
 
 from dpsql.db.catalog import Connection, scalar
 from dpsql.db.names import readable
-from dpsql.db.sql_types import is_numeric
 from dpsql.db.statements import identifier
 from dpsql.errors import DpsqlError
-from dpsql.sources.views.trees import (
-    Node,
-    cast_type_name,
-    children,
-    descendants,
-    names_in,
-    referenced_names,
+from dpsql.sources.views.guarded_columns import (
+    Guard,
+    advice_on_names,
+    has_unlisted_use,
+    is_comparison_with,
 )
+from dpsql.sources.views.trees import Node
 from dpsql.sources.views.walk import Key, Walk
-
-_COMPARING = ("COMPARE_", "OPERATOR_IS_")
-_REPEAT_SUFFIX = re.compile(r"[_:]\d+$")  # DuckDB adds it to a repeated column's name.
 
 
 def frame_doubts(connection: Connection, walk: Walk) -> Iterator[str]:
@@ -38,8 +35,8 @@ def frame_doubts(connection: Connection, walk: Walk) -> Iterator[str]:
     for table in (*walk.in_memory, *loaded):
         for name in map(readable, _widened_integers(connection, walk, table)):
             yield (
-                f"{name}, whose integers a missing value may have turned into fractions (write "
-                f"{name}::DOUBLE, or give it the dtype Int64)"
+                f"{name}, whose integers a missing value may have turned into fractions ("
+                f"{advice_on_names(walk)}write {name}::DOUBLE, or give it the dtype Int64)"
             )
 
 
@@ -58,64 +55,21 @@ def _has_guessed_types(connection: Connection, table: Key) -> bool:
 def _widened_integers(connection: Connection, walk: Walk, table: Key) -> Iterator[str]:
     """One missing value makes floats of pandas' integers, and so changes x // 12 in every row."""
     rows = connection.sql(f"FROM {identifier(*table)}")
-    types = {name.lower(): str(kind) for name, kind in zip(rows.columns, rows.types, strict=True)}
-    at_risk = _columns_computed_with(walk, types)
-    for name in rows.columns:
-        if types[name.lower()] == "DOUBLE" and name.lower() in at_risk:
+    guard = Guard(("DOUBLE",), _is_comparison_with_numbers)
+    for name, kind in zip(rows.columns, rows.types, strict=True):
+        if kind.id == "double" and has_unlisted_use(walk, name, guard):
             column = identifier(name)
             is_widened = f"bool_or({column} IS NULL) AND bool_and({column} = trunc({column}))"
             if scalar(connection, f"SELECT {is_widened} FROM {identifier(*table)}"):
                 yield name
 
 
-def _columns_computed_with(walk: Walk, types: dict[str, str]) -> set[str]:
-    """Follow names through aliases. A whole row or a macro's parameter may be any column."""
-    nodes = [node for node, _ in walk.expressions]
-    aliases = {node["alias"].lower() for node in nodes}
-    replaced = {each["key"].lower() for node in nodes for each in node.get("replace_list", ())}
-    numbers = {name for name, kind in types.items() if is_numeric(kind)} - aliases - replaced
-    if walk.position_uses or walk.has_joins:  # A name may then be that of another column.
-        numbers = set()
-    used = {name.lower() for node in nodes for name in _computed_with(node, numbers) if name}
-    renamed = [node for node in nodes if node["class"] == "COLUMN_REF" and node["alias"]]
-    for _ in range(len(renamed) + 1):  # Each round follows one more alias.
-        used |= {_REPEAT_SUFFIX.sub("", name) for name in used}
-        used |= {n["column_names"][-1].lower() for n in renamed if n["alias"].lower() in used}
-    in_macros = (referenced_names(node) for node, in_macro in walk.expressions if in_macro)
-    unfollowed = walk.row_names.union({"*", "unnamed_subquery"}, *in_macros)
-    return set(types) if walk.position_uses or used & unfollowed else used
-
-
-def _computed_with(node: Node, numbers: set[str]) -> Iterator[str]:
-    """Name the columns that an expression uses in a way that their type can change."""
-    if node["class"] == "COLUMN_REF" or _is_cast_to_double(node):
-        return
-    yield from names_in(node)
-    operands = list(_operands(node))
-    for part in operands:
-        # Text is cast to the column's type, so '6.5' is 7 beside integers.
-        others = (_is_number(each, numbers) for each in operands if each is not part)
-        if not (node["type"].startswith(_COMPARING) and all(others)):
-            yield from ["*"] if part["class"] == "STAR" else part.get("column_names", [])[-1:]
-
-
-def _is_number(node: Node, numbers: set[str]) -> bool:
-    if node["class"] == "CONSTANT":
-        kinds = {part.get("kind") or part.get("id") for part in descendants(node)}
-        return kinds.isdisjoint({"STRING", "VARCHAR"})  # DuckDB 1.5 uses the second.
-    if node["class"] == "COLUMN_REF":
-        return node["column_names"][-1].lower() in numbers
-    return _is_cast_to_double(node)
-
-
-def _is_cast_to_double(node: Node) -> bool:
-    return node["class"] == "CAST" and cast_type_name(node) == "DOUBLE"
-
-
-def _operands(node: Node) -> Iterator[Node]:
-    """Arguments and the branches of CASE are wrapped in nodes that are no expressions."""
-    for child in children(node):
-        yield from [child] if "class" in child else _operands(child)
+def _is_comparison_with_numbers(node: Node, constants: list[Any]) -> bool:
+    """Beside an integer, the text '6.5' would be 7, and a number would keep all of its digits."""
+    return is_comparison_with(node, constants) and all(
+        isinstance(each, int | float | Decimal) and len(str(each)) <= sys.float_info.dig
+        for each in constants
+    )
 
 
 def _check_can_be_read_again(connection: Connection, table: Key) -> None:

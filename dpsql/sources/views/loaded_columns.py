@@ -16,7 +16,7 @@ from dpsql.sources.columns import coordinate_columns
 from dpsql.sources.views import type_rules
 from dpsql.sources.views.frames import frame_doubts
 from dpsql.sources.views.hidden_columns import hiding_calls
-from dpsql.sources.views.labels import label_orderings, named_enums
+from dpsql.sources.views.labels import label_doubts
 from dpsql.sources.views.readers import files_doubt
 from dpsql.sources.views.trees import Node, children, plan_of, referenced_names
 from dpsql.sources.views.type_rules import Loaded, Operand
@@ -40,21 +40,7 @@ def doubts_from_the_data(connection: Connection, walk: Walk, view: str) -> Itera
     if _TRY.search(sql) and (found := _FAILS_TOGETHER.search(sql)):
         uses.append(f"TRY() and {found[0]}, which fails for all rows if one list has a NULL")
     uses += frame_doubts(connection, walk)
-    for table in sorted(walk.tables) if walk.label_uses else ():
-        if "ENUM(" in str(connection.sql(f"FROM {identifier(*table)}").types):
-            uses.append(
-                f"{walk.label_uses[0]} over {table[2]}, where one row may change an ENUM's labels "
-                "(give it each column as x::VARCHAR)"
-            )
-    uses += [
-        f"an ordering that may follow the ENUM {column}, whose labels one row may reorder (cast "
-        "what is compared, as in x::VARCHAR)"
-        for column in label_orderings(walk)
-    ]
-    uses += [
-        f"a cast to the type {name}, whose labels may come from the rows (leave the value as text)"
-        for name in named_enums(walk)
-    ]
+    uses += label_doubts(walk)
     for table, origin in walk.origins.items():
         if not origin.typed_text:
             continue
@@ -65,10 +51,12 @@ def doubts_from_the_data(connection: Connection, walk: Walk, view: str) -> Itera
         # A column with no heading is loaded only if some row has a value in it.
         if origin.names_vary or any(re.fullmatch(r"column\d+", name) for name in names):
             shifting = [f"all of {name}" for name in walk.row_names & walk.references - names]
-            shifting += walk.position_uses
+            shifting += walk.renamings
+            if walk.has_star_over_join:
+                shifting.append("* over a join")
             if origin.names_vary:
                 shifting += [f"the alias {name}" for name in sorted(walk.new_names & names)]
-                used = set().union(*(referenced_names(tree) for tree, _ in walk.expressions))
+                used = set().union(*map(referenced_names, walk.expressions))
                 shifting += filter(_OF_THE_SESSION.fullmatch, sorted(used - names))
             uses += [f"{use}, though a row can add a column to {table[2]}" for use in shifting]
     return (f"the view {view} uses {use}" for use in uses)

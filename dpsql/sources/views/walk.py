@@ -19,7 +19,6 @@ from dpsql.sources.views.readers import files_named
 from dpsql.sources.views.trees import (
     Node,
     arguments,
-    cast_type_name,
     children,
     descendants,
     evaluate,
@@ -56,9 +55,6 @@ _CLOCKS = {"current_date", "current_time", "current_timestamp", "localtime", "lo
 # The first two multiply rows even if a macro has the name. The third binds any query.
 _NEVER_SCALAR = ("unnest", "unlist", "json_serialize_plan")
 _GENERATORS = ("range", "generate_series")
-# The first three hash an ENUM's codes. The others cast their filling to the ENUM.
-_READS_LABELS = ("hash", "list_distinct", "array_distinct", "list_resize", "array_resize")
-_TEXT = ("VARCHAR", "TEXT", "STRING")
 
 
 class Relation(NamedTuple):
@@ -98,12 +94,13 @@ class Walk:
         self.readings: list[readers.Reading] = []
         # These matter only over loaded tables, whose types or columns one row can change.
         self.type_uses: list[str] = []
-        self.position_uses: list[str] = []
+        self.renamings: list[str] = []  # These reach a column by something other than its name.
+        self.has_star_over_join = False
         self.new_names = set(_CLOCKS)  # A stored column of such a name would win.
         self.row_names: set[str] = set()  # Each stands for a whole row, unless it is a column.
         self.references: set[str] = set()
-        self.label_uses: list[str] = []  # These matter only over tables that have an ENUM.
-        self.expressions: list[tuple[Node, bool]] = []  # Each comes with whether a macro has it.
+        self.joined_on: set[str] = set()  # These names are in a join's USING.
+        self.expressions: list[Node] = []
         self.doubts: list[str] = []
         self.uses_session = False  # another cursor would read it otherwise, or not at all
         self.reads_parquet = False  # in a view of the user's own
@@ -142,11 +139,15 @@ class Walk:
         if duckdb.__version__ < "2" and (found := _SPILLS_IN_1_5.search(sql)):
             self._doubt(scope, f"{found[0].rstrip('(')}, which is row-wise only from DuckDB 2 on")
         if re.match(r'CREATE (?:"[^"]*"|[^"(])*?VIEW (?:"[^"]*"|[^"( ])+ ?\(', sql):
-            self.position_uses.append("a list of column names")
+            self.renamings.append("a list of column names")
         with suppress(RecursionError):
             if tree := parse(self.connection, sql):
                 if not scope.macros:
                     self.queries.append((scope.home, tree))
+                elif not scope.macros[-1][1]:  # A macro's value is an operand of whatever calls it.
+                    self.expressions.append(
+                        {"class": "MACRO", "type": "", "is": tree["select_list"]}
+                    )
                 return self._visit(tree, scope)
         return self._doubt(scope, "SQL that cannot be examined")
 
@@ -162,13 +163,15 @@ class Walk:
         kind = node.get("type")
         self._note_names(node)
         if "class" in node:
-            self.expressions.append((node, bool(scope.macros)))
+            self.expressions.append(node)
         if kind == "BASE_TABLE":
             parts = (node[part] for part in ("catalog_name", "schema_name", "table_name"))
             self._name([part for part in parts if part], scope)
         elif kind == "TABLE_FUNCTION":
             self._table_function(node["function"], scope)
             node = node["function"]
+            self.expressions.append(node)  # A macro's argument may name a column in its body.
+            self.row_names.add(node["function_name"].lower())
         elif kind == "FUNCTION":
             name = node["function_name"].lower()
             kinds = self._call(name, False, scope)
@@ -179,11 +182,6 @@ class Walk:
                 self._doubt(scope, f"{name}() with {why}")
             if "reads types" in kinds:
                 self.type_uses.append(f"{name}()")
-            reads_labels = name in _READS_LABELS or (
-                "reads types" in kinds and not self.functions[name, False][1]
-            )
-            if reads_labels and _may_take_an_enum(node):
-                self.label_uses.append(f"{name}()")
         elif kind == "EXPRESSION_LIST":
             self.tables.add(scope.home[:3])
         # FROM comes first, since the rest uses its names.
@@ -194,13 +192,14 @@ class Walk:
         """Record what would mean something else if a table gained a column."""
         by_place = ("columns", "column_name_alias", "aliases", "rename_list")
         if any(map(node.get, by_place)) or "index" in node:
-            self.position_uses.append("COLUMNS, RENAME, a position or a list of column names")
+            self.renamings.append("COLUMNS, RENAME, a position or a list of column names")
         if node.get("ref_type") == "NATURAL":
-            self.position_uses.append("a NATURAL join")
+            self.renamings.append("a NATURAL join")
+        self.joined_on.update(node.get("using_columns", ()))
         is_join = (node.get("from_table") or {}).get("type") == "JOIN"
         for each in node.get("select_list", ()):
             if is_join and any(part.get("class") == "STAR" for part in descendants(each)):
-                self.position_uses.append("* over a join")
+                self.has_star_over_join = True
             self.new_names |= {each["alias"].lower()} - referenced_names(each)
             self.references |= referenced_names({**node, "from_table": None})
         if "sample" in node and "alias" in node:
@@ -336,14 +335,6 @@ def _may_carry_an_offset(formats: Node) -> bool:
         return formats["class"] != "CONSTANT"
     is_computed = any(each["class"] != "CONSTANT" for _, each in arguments(formats))
     return is_computed or "%z" in "".join(texts(formats)).lower()
-
-
-def _may_take_an_enum(node: Node) -> bool:
-    """Tell whether an expression has a column that is not cast to text first."""
-    if node.get("class") == "CAST" and cast_type_name(node) in _TEXT:
-        return False
-    is_column = node.get("class") in ("STAR", "POSITIONAL_REFERENCE") or any(names_in(node))
-    return is_column or any(map(_may_take_an_enum, children(node)))
 
 
 def _resolve(parts: list[str], home: Relation, known: list[Relation]) -> list[Relation]:
