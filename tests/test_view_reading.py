@@ -676,6 +676,14 @@ def test_a_new_first_line_does_not_expose_a_byte_order_mark(db, con, header):
     assert con.sql("FROM t").fetchall() == [("tram",), ("bus",)]
 
 
+def test_a_bad_byte_in_an_unused_column_does_not_hide_stray_quotes(db, con):
+    types = "{'name': 'VARCHAR', 'kind': 'VARCHAR'}"
+    query = f"SELECT kind FROM read_csv('t.csv', auto_detect = false, columns = {types})"
+    Path("t.csv").write_bytes(b'Jos\xe9,"x\nAl,bus\nBo,bus\nCy,5"\nDi,tram\n')
+    with pytest.raises(DpsqlError, match="cannot all be read"):
+        vet(db, query)
+
+
 def routes(labels):
     ends = {"a": ["north", "east"], "b": ["east", "north"]}
     columns = {name: pd.Categorical(each, categories=labels) for name, each in ends.items()}

@@ -83,6 +83,14 @@ CASES = [
     ),
     Case(
         RELEASE,
+        "give read_csv its `encoding`",
+        (view(f"FROM read_csv('k.csv', {AS_TEXT}, encoding = 'latin-1')"), "..."),
+        ("load k.csv --encoding latin-1", view("FROM k"), "..."),
+        files={"k.csv": b"k\n1\n\xe9\n"},
+        given=[view(f"FROM read_csv('k.csv', {AS_TEXT})")],
+    ),
+    Case(
+        RELEASE,
         "give the reader `hive_types`",
         ("load parts", view("FROM parts"), "..."),
         (view("FROM read_parquet('parts/*/*.parquet', hive_types = {'k': 'INT'})"), "..."),

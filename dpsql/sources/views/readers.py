@@ -78,9 +78,10 @@ def _lines_doubt(connection: Connection, reading: Reading) -> str | None:
     """Read CSV files as the view does, but as text, to find a line that another can change."""
     options = {key: value for key, value in reading.options.items() if re.fullmatch(_OF_LINES, key)}
     columns = reading.options["columns"]
-    if None in options.values() or not isinstance(columns, dict):
-        return f"{reading.reader}() with options that are not constants"
-    separator = options.get("delim", options.get("sep", ",")).replace("\\t", "\t")
+    separator = options.get("delim", options.get("sep", ","))
+    if None in options.values() or not (isinstance(columns, dict) and isinstance(separator, str)):
+        return f"{reading.reader}() with options that are not plain constants"
+    separator = separator.replace("\\t", "\t")
     names = list(map(identifier, columns))
     is_quoted_away = " OR ".join(holds_a_row(name, separator, len(names)) for name in names)
     # DuckDB drops a byte order mark from the first line alone, which a new line can displace.
@@ -92,8 +93,11 @@ def _lines_doubt(connection: Connection, reading: Reading) -> str | None:
     query = f"SELECT {has_mark} FROM {rows} WHERE {has_mark} OR {is_quoted_away} LIMIT 1"
     try:
         found = connection.execute(query, [reading.names, *options.values()]).fetchall()
-    except duckdb.Error:  # The view fails too, when it is read through before the charge.
-        return None
+    except duckdb.Error:  # The view may still be read, since it decodes only its own columns.
+        return (
+            "a CSV file whose lines cannot all be read (give read_csv its `encoding` and every "
+            "column, or `dpsql load` the file)"
+        )
     if not found:
         return None
     if found[0][0]:
