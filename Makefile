@@ -18,8 +18,9 @@ test: $(VENV)/installed-dev
 test-slow: $(VENV)/installed-dev
 	$(PYTEST) -m slow
 
-# Both tiers, with the Spark tests, which need Java and a large download.
-test-all: $(VENV)/installed-spark
+# Both tiers, with the Spark tests, which need Java and a large download, and with the
+# reports' accessibility check, which needs npm.
+test-all: $(VENV)/installed-spark $(VENV)/installed-axe
 	$(MAKE) test
 	$(MAKE) test-slow
 
@@ -52,4 +53,8 @@ $(VENV)/installed-dev: pyproject.toml | $(BIN)/pip
 
 $(VENV)/installed-spark: $(VENV)/installed-dev
 	$(BIN)/pip install --quiet --editable '.[dev,spark]' 'duckdb>=2'
+	touch $@
+
+$(VENV)/installed-axe: | $(BIN)/pip
+	npm install --silent --no-save --ignore-scripts --prefix $(VENV) axe-core@4.14
 	touch $@

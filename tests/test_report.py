@@ -36,7 +36,7 @@ def page_of(db, tmp_path, monkeypatch):
     def write(release, **options):
         db.report(release.name, tmp_path / "report.html", replace=True, **options)
         page = (tmp_path / "report.html").read_text(encoding="utf-8")
-        return page.partition("<script>")[0]  # without the library
+        return page.partition("<script>")[0]  # without the script
 
     return write
 
@@ -161,9 +161,7 @@ def test_a_release_of_kept_rows_in_bounds_with_many_digits(db, town, page_of):
 
 
 def boxes_in(page):
-    return [
-        np.array(view["counts"]) for view in drawn_in(page)["figures"]["density"]["views"].values()
-    ]
+    return [np.array(view["counts"]) for view in drawn_in(page)["figures"]["density"]["views"]]
 
 
 def test_a_lone_cluster_shows_on_a_map_of_points_and_no_box_claims_a_margin(db, town, page_of):
@@ -236,7 +234,7 @@ def test_a_large_table_is_cut_to_fit_and_says_so(db, town, page_of, monkeypatch)
     options = {"x": "x", "y": "y", "h3": 6, "bounds": UNIT, "by": {"who": [1, 2]}}
     page = page_of(db.release_counts(town, 100, protect="row", **options))
     assert len(figures.embedded(drawn_in(page))) <= 5000
-    assert "By zone, this page holds the largest" in page
+    assert "By hexagon, this page holds the largest" in page
 
 
 def test_a_map_is_in_proportion_and_loses_no_zone():

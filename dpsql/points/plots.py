@@ -35,29 +35,28 @@ def density_maps(release: Release, cells: Columns, main: Box, lattice: Floats) -
     # The other maps have only four pixels to a square's side, so that they all fit in the page.
     lattices = {main: lattice}
     lattices |= {view: ranges.released_lattice(release, view, 4 * SQUARES) for view in others}
-    layers = [_layer(index, *each, lonlat) for index, each in enumerate(lattices.items())]
-    figure: dict[str, Any] = {
-        "type": "density",
-        "area": str(release.about["area_unit"]).removesuffix("s"),
-        "views": {"": layers[0]},
-    }
-    if others:
-        labels = [
-            "Everywhere"
-            if view == bounds
-            else f"{_centre(view, lonlat)} ({counts.sum() / cells['count'].sum():.0%})"
-            for view, counts in lattices.items()
-        ]
-        figure["keys"] = [{"name": "Map", "labels": labels, "largest": 0}]
-        figure["views"] = dict(enumerate(layers))
+    labels = [
+        "Everywhere"
+        if view == bounds
+        else f"Around {_centre(view, lonlat)} ({counts.sum() / cells['count'].sum():.0%})"
+        for view, counts in lattices.items()
+    ]
+    layers = [_layer(*each, lonlat) for each in lattices.items()]
     return {
         "unit": release.about["count_unit"].replace("rows", "records"),
+        "areaUnit": release.about["area_unit"],
         "maps": [maps.frame(view, lonlat) for view in lattices],
-        "figures": {"density": figure},
+        "figures": {"density": {"labels": labels, "views": layers}},
     }
 
 
-def _layer(index: int, view: Box, lattice: Floats, lonlat: bool) -> dict[str, Any]:
+def square_areas(layer: dict[str, Any]) -> tuple[float, float]:
+    """Return the least and the largest area of a map's squares, which shrink towards the poles."""
+    areas = np.outer(layer["areas"], np.diff(layer["edges"]))
+    return float(areas.min()), float(areas.max())
+
+
+def _layer(view: Box, lattice: Floats, lonlat: bool) -> dict[str, Any]:
     side = len(lattice)
     strips = pairwise(np.linspace(view.ymin, view.ymax, side + 1))
     areas = np.array([box_area(Box.from_axes(view.axes[0], strip), lonlat) for strip in strips])
@@ -67,10 +66,11 @@ def _layer(index: int, view: Box, lattice: Floats, lonlat: bool) -> dict[str, An
         least, top = np.quantile(density, _COLOURED, weights=density, method="inverted_cdf")
     density[density < top / 1e5] = 0
     return {
-        "map": index,
         "density": [[float(f"{value:.2g}") or 0 for value in row] for row in density.tolist()],
         "range": [float(f"{end:.2g}") for end in (top, np.clip(least, top / 1e4, top / 100))],
         "edges": _edges(side).tolist(),
+        # Each row of squares has this area for each pixel of a square's width.
+        "areas": np.add.reduceat(areas / side, _edges(side)[:-1]).tolist(),
         "counts": [round(count) for count in squares(lattice)],
     }
 
@@ -81,5 +81,4 @@ def _centre(view: Box, lonlat: bool) -> str:
     x, y = (round((low + high) / 2, digits) for low, high in view.axes)
     if not lonlat:
         return f"x {x:.12g}, y {y:.12g}"
-    x = (x + 180) % 360 - 180
-    return f"{abs(y):.9g}°{'NS'[y < 0]} {abs(x):.9g}°{'EW'[x < 0]}"
+    return maps.position(x, y, max(digits, 0))

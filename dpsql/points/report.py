@@ -40,16 +40,17 @@ def report(release: Release, rerun: Rerun) -> dict[str, Any]:
     lattice = ranges.released_lattice(release, view)
     errors = forecast(lambda: range_errors(release, cells, view, rerun))
     view_area = box_area(view, release.lonlat)
+    drawn = plots.density_maps(release, cells, view, lattice)
     return errors | {
         "empty": False,
         "total": total,
         "view_area": view_area,
-        "square_area": view_area / plots.SQUARES**2,
+        "square_areas": plots.square_areas(drawn["figures"]["density"]["views"][0]),
         "sizes": list(ranges.SIZES.values()),
         "floor": max(ranges.FLOOR * total, 1),
         "cropped": view != Box(*release.about["parameters"]["bounds"]),
         "share_in_view": lattice.sum() / total,
-        "drawn": plots.density_maps(release, cells, view, lattice),
+        "drawn": drawn,
     }
 
 
@@ -121,8 +122,9 @@ def _scaling_error(release: Release) -> float:
 
 def _row_epsilon(release: Release) -> float:
     """Return the epsilon that the map had for each kept row."""
-    by_person = SIZES_STEP, EXCESS_STEP
-    epsilon = sum(step["epsilon"] for step in release.spending if step["step"] not in by_person)
+    by_person = SIZES_STEP.format(""), EXCESS_STEP
+    steps = (step for step in release.spending if not step["step"].endswith(by_person))
+    epsilon = sum(step["epsilon"] for step in steps)
     return epsilon / (release.about["parameters"]["max_points"] or 1)
 
 

@@ -3,6 +3,9 @@
 import base64
 import hashlib
 import math
+import re
+from datetime import datetime
+from decimal import Decimal
 from importlib.resources import files
 from pathlib import Path
 
@@ -16,9 +19,14 @@ from dpsql.releases.store import LARGEST_MEANINGFUL_EPSILON
 from dpsql.report.figures import clipped, embedded
 from dpsql.report.forecast import Rerun
 from dpsql.report.maps import add_outline
+from dpsql.report.public_notes import public_notes
 from dpsql.runtime.writing import atomically
 
 _LONGEST_TEXT = 10_000  # A longer title or note could take the page past its size limit.
+_SHARED_SCRIPTS = (
+    *("base", "address", "download", "listing", "search"),
+    *("colours", "geography", "viewport", "charts"),
+)
 
 
 def write_report(
@@ -37,7 +45,7 @@ def write_report(
     drawn = {} if contents["empty"] else contents["drawn"]
     if outline is not None and drawn:
         add_outline(drawn, outline)
-    scripts = _scripts() if drawn.get("figures") else []
+    script = _script(release.kind) if drawn.get("figures") else ""
     epsilon = release.about["epsilon"]
     page = _template(release.kind).render(
         contents,
@@ -46,13 +54,15 @@ def write_report(
         name=release.name,
         about=release.about,
         person=release.about["parameters"].get("options", {}).get("person"),
+        period_unit=_period_unit(release.about["protected_unit"]),
+        notes=public_notes(release),
         warnings=release.warnings,
         spending=release.spending,
         odds=math.exp(epsilon) if epsilon <= LARGEST_MEANINGFUL_EPSILON else None,
         sureness=lambda releases: _sureness(releases * epsilon),
-        drawn=drawn,
-        scripts=scripts,
-        allowed=" ".join(map(_hash_source, scripts)) or "'none'",
+        drawn=drawn | {"name": release.name},
+        script=script,
+        allowed=_hash_source(script) if script else "'none'",
     )
     with atomically(to) as draft:
         draft.write_bytes(page.encode(errors="replace"))
@@ -64,16 +74,27 @@ def _template(kind: str) -> Template:
     environment.filters |= {
         "number": _number,
         "percent": _percent,
+        "day": _day,
         "clipped": clipped,
         "embedded": embedded,
     }
     return environment.get_template("report.html")
 
 
-def _scripts() -> list[str]:
-    ours = (files(__name__) / name for name in ("charts.js", "maps.js", "page.js"))
-    library = files("plotly") / "package_data" / "plotly.min.js"
-    return [library.read_text("utf-8"), "\n".join(file.read_text("utf-8") for file in ours)]
+def _script(kind: str) -> str:
+    """Join the shared scripts and the kind's own, which define `start`."""
+    package = files(KINDS[kind])
+    folder = package / "report" if (package / "report").is_dir() else package
+    own = sorted((file for file in folder.iterdir() if file.name.endswith(".js")), key=str)
+    shared = [files(__name__) / "scripts" / f"{name}.js" for name in _SHARED_SCRIPTS]
+    texts = (file.read_text("utf-8") for file in [*shared, *own])
+    return "\n".join(['"use strict";', *texts, "start();"])
+
+
+def _period_unit(protected_unit: str) -> str | None:
+    """Return "day" if the unit is one person's rows in one day, and None for a whole person."""
+    found = re.fullmatch(r"one person.s .* in one (.+)", protected_unit)
+    return found[1] if found else None
 
 
 def _hash_source(script: str) -> str:
@@ -86,8 +107,15 @@ def _sureness(epsilon: float) -> str:
     return f"{math.ceil(1000 / (1 + math.exp(-epsilon))) / 10:g}%"
 
 
+def _day(time: datetime) -> str:
+    return f"{time.day} {time:%B %Y}"
+
+
 def _number(value: float, digits: int = 3) -> str:
-    return f"{value:,.0f}" if 10 ** (digits - 1) <= abs(value) < 1e15 else f"{value:.{digits}g}"
+    if 10 ** (digits - 1) <= abs(value) < 1e15:
+        return f"{value:,.0f}"
+    text = f"{value:.{digits}g}"
+    return f"{Decimal(text):f}" if 1e-9 < abs(value) < 1e15 else text
 
 
 def _percent(share: float) -> str:

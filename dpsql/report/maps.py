@@ -33,6 +33,14 @@ def frame(view: Box, lonlat: bool) -> dict[str, Any]:
     }
 
 
+def position(longitude: float, latitude: float, digits: int) -> str:
+    """Write a place on the globe as readers know it, with its latitude first."""
+    east = (longitude + 180) % 360 - 180
+    return (
+        f"{abs(latitude):.{digits}f}°{'NS'[latitude < 0]} {abs(east):.{digits}f}°{'EW'[east < 0]}"
+    )
+
+
 def projected(shapes: Shapes, chart: dict[str, Any]) -> Shapes:
     view = chart["view"]
     corner = np.array(view[:2])

@@ -7,6 +7,7 @@ import numpy as np
 from dpsql.graph.estimate.losses import CONFIDENCE, Loss
 from dpsql.graph.report import plots
 from dpsql.graph.report.intervals import Interval, node_intervals, pair_intervals, side_intervals
+from dpsql.graph.report.words import Words
 from dpsql.graph.scores import traits as scores
 from dpsql.graph.scores.distances import share
 from dpsql.graph.scores.network import Network, released_network
@@ -24,7 +25,9 @@ def report(release: Release, rerun: Rerun) -> dict[str, Any]:
     """Nothing is rerun, since the intervals follow from the release's own readings."""
     network = released_network(release)
     profile = Profile(network)
+    words = Words.of(release, network.traits)
     contents = {
+        "words": words,
         "graph": profile,
         "traits": network.traits,
         "empty": not profile.edges,
@@ -44,7 +47,7 @@ def report(release: Release, rerun: Rerun) -> dict[str, Any]:
         "kept": kept_traits(release, network),
         "lost": stored_losses(release),
         "Loss": Loss,
-        "drawn": {"figures": _pictures(network, profile)},
+        "drawn": {"figures": _pictures(network, profile, words)},
     }
 
 
@@ -78,40 +81,38 @@ def kept_traits(release: Release, network: Network) -> set[str]:
 
 
 def _largest_groups(network: Network) -> list[dict[str, Any]]:
-    groups = network.traits.groups[0]
-    mixing = scores.group_mixing(network)
-    if network.traits.bipartite:
-        mixing = mixing + mixing.T
-    edges = scores.edges_by_groups(network)[:_GROUPS_LISTED, :_GROUPS_LISTED]
-    sizes, ends = np.bincount(groups), mixing.sum(axis=1)
+    """Give the rows of the mixing table, each of which adds up to its `total`."""
+    sizes, edges = np.bincount(network.traits.groups[0]), scores.edges_by_groups(network)
+    listed, totals = edges[:_GROUPS_LISTED, :_GROUPS_LISTED], edges.sum(axis=1)
     return [
         {
             "label": label,
             "nodes": sizes[group],
-            "ends": ends[group],
-            "within": share(mixing[group, group], ends[group]),
-            "edges": edges[group].tolist(),
-            "shades": np.sqrt(edges[group] / max(edges.max(), 1)).round(2).tolist(),
+            "edges": listed[group].tolist(),
+            "others": totals[group] - listed[group].sum(),
+            "total": totals[group],
+            "within": share(edges[group, group], totals[group]),
+            "shades": np.sqrt(listed[group] / max(listed.max(), 1)).round(2).tolist(),
         }
         for group, label in enumerate(plots.group_names(network.traits, _GROUPS_LISTED))
     ]
 
 
-def _pictures(network: Network, profile: Profile) -> dict[str, Figure]:
+def _pictures(network: Network, profile: Profile, words: Words) -> dict[str, Figure]:
     traits = network.traits
     pictures = {
-        "network": plots.network_plot(network),
-        "degrees": plots.degree_plot({"links": network.degrees}),
-        "joint": plots.joint_degree_plot(profile),
+        "network": plots.network_plot(network, words),
+        "degrees": plots.degree_plot({words.neighbours: network.degrees}, words.neighbours),
+        "joint": plots.joint_degree_plot(profile, words),
     }
     if traits.directed or traits.bipartite:
-        names = ("sent", "received") if traits.directed else plots.SIDES
+        names = words.sides or ("arcs sent", "arcs received")
         degrees = map(network.count, (network.src, network.dst))
-        pictures["ends"] = plots.degree_plot(dict(zip(names, degrees, strict=True)))
+        pictures["ends"] = plots.degree_plot(dict(zip(names, degrees, strict=True)), words.rows)
     if traits.group and len(traits.groups[1]) > _GROUPS_LISTED:
         labels = plots.group_names(traits, _GROUPS_DRAWN)
         edges = scores.edges_by_groups(network)[:_GROUPS_DRAWN, :_GROUPS_DRAWN]
-        pictures["mixing"] = plots.mixing_plot(edges, labels, traits.bipartite)
+        pictures["mixing"] = plots.mixing_plot(edges, labels, words)
     if traits.weighted:
-        pictures["weights"] = plots.weight_plot(network.weights)
+        pictures["weights"] = plots.weight_plot(network.weights, words)
     return pictures
