@@ -145,3 +145,13 @@ def test_a_release_loads_over_no_other_files_table_and_no_edited_one(cli):
     cli("release graph jan/calls.txt --epsilon 1")
     assert cli("sql 'SHOW TABLES'").out.split()[1:] == ["calls", "calls_2", "calls_3"]
     assert cli("sql 'FROM calls'").out.split()[2:] == ["2", "3"]
+
+
+def test_help_puts_each_option_under_the_question_that_it_answers(cli):
+    sections = (text.partition("\n") for text in cli("release counts --help").out.split("\n\n"))
+    groups = {heading: options for heading, _, options in sections}
+    assert "--epsilon E" in groups["What is hidden, and at what cost?"]
+    assert "--max-points K" in groups["What is hidden, and at what cost?"]
+    assert "--region-column COL" in groups["Where is each row?"]
+    assert "--every UNIT" in groups["When is each row?"]
+    assert "--within PROPERTY" in groups["What is published?"]

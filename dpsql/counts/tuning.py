@@ -63,7 +63,10 @@ LEAST_GIVE = 0.1
 REACH = 0.7
 # A larger zone's estimate stays within this many deviations of its unbiased reading. More removes
 # more noise from quiet zones, and less shows a rise that is spread thinly over many cells.
-ZONE_REACH = 1.0
+ZONE_REACH = 1.5
+# The cells of a larger zone have this part of their errors in common, since one model shrank them
+# all. More suits zones of many cells, and less removes more noise from small ones.
+SHARED_ERROR = 0.2
 
 # --- Margins
 # A figure is reliable if its margin, and the people who could go unseen, are at most this share of

@@ -15,7 +15,13 @@ from dpsql.runtime.arguments import check_text
 from dpsql.sources.times import NAMED_FORMATS, Clock
 
 # A unit of --every needs the parts of a time from the year down to this one.
-_FINEST_PART = {"quarter": "month", "week": "day", "weekday": "day"}
+_FINEST_PART = {
+    "quarter": "month",
+    "week": "day",
+    "weekday": "day",
+    "30min": "hour",
+    "15min": "hour",
+}
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -53,6 +59,8 @@ class TimeOptions(Options):
             whole = (part for part in PARTS if period_start(part, period_number(part, end)) == end)
             finest.append(next(whole, "hour"))
         parts = {part for last in finest for part in PARTS[: PARTS.index(last) + 1]}
+        if {"30min", "15min"} & set(self.units):
+            parts.add("minute")
         return parts | {"hour"} if "hour-of-day" in self.units else parts
 
     @property

@@ -89,3 +89,15 @@ def test_a_report_can_span_the_whole_calendar(db, tmp_path):
     store(db, seen=["2020-03-04"])
     made = release(db, time="seen", every="year", period="0001-01-01,9999-12-31")
     db.report(made.name, tmp_path / "report.html")
+
+
+@pytest.mark.parametrize(
+    ("unit", "expected"), [("15min", {0: 1, 15: 2, 45: 1}), ("30min", {0: 3, 30: 1})]
+)
+def test_parts_of_an_hour_start_on_the_clock(db, unit, expected):
+    seen = ["08:04:59", "08:14:59.9", "08:15:00", "08:29:59", "08:59:59", "09:00:00"]
+    store(db, seen=[f"1969-03-04 {time}" for time in seen])
+    made = release(db, time="seen", every=unit, period="1969-03-04 08:05,1969-03-04 09:00")
+    assert occupied(made) == {datetime(1969, 3, 4, 8, start): n for start, n in expected.items()}
+    assert made.table("counts").filter("part_period").count("*").fetchall() == [(1,)]
+    assert " hour, whose counts cover only that part" in str(made)

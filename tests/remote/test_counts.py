@@ -3,9 +3,10 @@
 from datetime import datetime
 
 import pytest
+import shapely
 
 from dpsql.errors import FileError
-from tests.counts.support import occupied, refused, release
+from tests.counts.support import occupied, refused, release, write_zones
 
 DAY = {"every": "hour", "period": "2020-03-04,2020-03-05"}
 FIVE = datetime(2020, 3, 4, 5)
@@ -55,6 +56,17 @@ def check_people(db, engine, people):
     run = release(db, source="stops", from_url=engine, by=by, dry_run=True)
     assert run.checks["rows counted"] >= 3
     assert db.evaluate(made.name, from_url=engine)["metrics"][0]["error"] < 0.01
+
+
+def check_named_regions(db, engine, folder):
+    shapes = [("01", shapely.box(0, 0, 1, 1)), ("7", shapely.box(1, 0, 2, 1))]
+    given = write_zones(folder / "zones.geojson", shapes) | {"source": "stops", "from_url": engine}
+    with pytest.raises(FileError, match="is the key of a polygon"):
+        release(db, region_column="kind", **given)
+    made = release(db, region_column="size", within="name", **given)
+    assert list(occupied(made)) == ["01"]
+    ((larger,),) = made.table("totals").filter("name = '01'").select("round(count)").fetchall()
+    assert larger == occupied(made)["01"] >= 3
 
 
 def check_values(db, engine):
@@ -114,7 +126,7 @@ def test_values_in_spark(db, spark):
     check_values(db, spark)
 
 
-def test_postgres(db, owner, reader):
+def test_postgres(db, owner, reader, tmp_path):
     owner.execute("""
         CREATE EXTENSION IF NOT EXISTS citext;
         CREATE TABLE stops AS
@@ -130,9 +142,10 @@ def test_postgres(db, owner, reader):
     check_unreadable_numbers(db, engine)
     check_times(db, engine)
     check_people(db, engine, {"name": 3, "folded": 2, "number": 2})
+    check_named_regions(db, engine, tmp_path)
 
 
-def test_spark(db, spark):
+def test_spark(db, spark, tmp_path):
     spark.sql("""
         CREATE TEMPORARY VIEW stops AS
         SELECT name, number, 'a, b' AS kind, 1 AS size, true AS open,
@@ -146,5 +159,6 @@ def test_spark(db, spark):
         check_unreadable_numbers(db, spark)
         check_times(db, spark)
         check_people(db, spark, {"name": 3, "number": 2})
+        check_named_regions(db, spark, tmp_path)
     finally:
         spark.conf.unset("spark.sql.session.timeZone")

@@ -8,8 +8,8 @@ import numpy as np
 
 from dpsql.arrays import Columns, Floats
 from dpsql.counts import tuning
-from dpsql.counts.estimate.larger_zones import ZoneReadings, over_all_zones, pooled
-from dpsql.counts.estimate.least_squares import TINY, Reading, least_squares
+from dpsql.counts.estimate.larger_zones import ZoneReadings, unbiased
+from dpsql.counts.estimate.least_squares import TINY, Reading
 from dpsql.counts.roll_ups import RollUp
 
 
@@ -27,19 +27,14 @@ class Estimate:
 
         An interval lies around the unbiased reading, and is then widened to hold the estimate.
         """
-        centre, variance = self._unbiased(roll_up)
+        is_cells = roll_up == RollUp(self.counts.shape)
+        centre, variance = (
+            self.readings[0] if is_cells else unbiased(roll_up, self.readings, self.zones)
+        )
         counts = roll_up.sum(np.rint(self.counts / TINY) * TINY)
         reach = margin(variance, confidence)
         high = centre + reach + roll_up.sum(self.allowance)
         return count_columns(counts, centre - reach, high)
-
-    def _unbiased(self, roll_up: RollUp) -> tuple[Floats, Floats | float]:
-        if roll_up.level:
-            return pooled(roll_up, self.readings, self.zones)
-        if roll_up.shape == self.counts.shape:
-            return self.readings[0]
-        readings = [*self.readings, *map(over_all_zones, self.zones.values())]
-        return least_squares(readings, roll_up.shape)
 
 
 def count_columns(counts: Floats, low: Floats, high: Floats) -> Columns:

@@ -7,7 +7,7 @@ import numpy as np
 
 from dpsql.arrays import Floats
 from dpsql.counts import tuning
-from dpsql.counts.estimate.least_squares import TINY, Reading
+from dpsql.counts.estimate.least_squares import TINY, Reading, least_squares
 from dpsql.counts.estimate.posterior import Posterior
 from dpsql.counts.estimate.reconcile import fit_to_totals
 from dpsql.counts.roll_ups import RollUp
@@ -20,7 +20,16 @@ def over_all_zones(reading: Reading) -> Reading:
     return Reading(reading.values.sum(0, keepdims=True), reading.variance * len(reading.values))
 
 
-def pooled(
+def unbiased(
+    wanted: RollUp, readings: Sequence[Reading], zones: ZoneReadings
+) -> tuple[Floats, Floats | float]:
+    """Estimate any totals from all readings, without a model. Return them and their variances."""
+    if wanted.level:
+        return _pooled(wanted, readings, zones)
+    return least_squares([*readings, *map(over_all_zones, zones.values())], wanted.shape)
+
+
+def _pooled(
     wanted: RollUp, readings: Sequence[Reading], zones: ZoneReadings
 ) -> tuple[Floats, Floats]:
     """Return unbiased totals of larger zones, and the variance of each.
@@ -62,27 +71,39 @@ def fit_larger_zones(
         return counts
     prior = counts * max(bound / 2, 1) + tuning.DISPERSION * counts**2 + TINY
     cells = Posterior(counts, 1 / (1 / prior + 1 / readings[0].variance), np.zeros(1))
+
+    def near_readings(roll_up: RollUp, totals: Floats) -> Floats:
+        """Undo shrinkage where many cells each hold too little to stand out, but their sum does."""
+        centre, variance = unbiased(roll_up, readings, zones)
+        reach = tuning.ZONE_REACH * np.sqrt(variance)
+        return np.maximum(np.clip(totals, centre - reach, centre + reach), 0)
+
     targets: dict[RollUp, Floats] = {}
     for roll_up in sorted(zones, key=lambda each: np.prod(each.shape)):
-        # The sums over all zones are known better than any one zone, so they stay as they are.
-        totals = [roll_up.sum(counts).sum(0, keepdims=True)]
+        found = _updated(roll_up, cells, readings, zones)
+        found = found._replace(mean=near_readings(roll_up, found.mean))
+        # The sums over all zones were estimated with the keys' totals, and are kept.
+        overall = RollUp((1, *roll_up.shape[1:]))
+        totals = [near_readings(overall, overall.sum(counts))]
         totals += [target for each, target in targets.items() if each.level is roll_up.level]
-        targets[roll_up] = fit_to_totals(_updated(roll_up, cells, readings, zones), totals)
+        targets[roll_up] = fit_to_totals(found, totals)
+    # A cell moves by its covariance with its finest total, so a spike is spared the others' errors.
+    moving = cells._replace(variance=_covariances(list(targets)[-1], cells))
     # Where levels disagree, the coarsest is met, since it comes last.
-    return fit_to_totals(cells, [], larger_zones=dict(reversed(targets.items())))
+    return fit_to_totals(moving, [], larger_zones=dict(reversed(targets.items())))
+
+
+def _covariances(roll_up: RollUp, cells: Posterior) -> Floats:
+    """Give the covariance of each cell's error with its total's. They sum to its variance."""
+    shared = tuning.SHARED_ERROR * np.sqrt(cells.variance)
+    return cells.variance + shared * roll_up.spread(roll_up.sum(shared))
 
 
 def _updated(
     roll_up: RollUp, cells: Posterior, readings: Sequence[Reading], zones: ZoneReadings
 ) -> Posterior:
-    """Update the cells' sums by the other readings, and keep them near the unbiased totals.
-
-    The limit matters where many cells each hold too little to stand out, and all were shrunk.
-    """
-    sums, variance = roll_up.sum(cells.mean), roll_up.sum(cells.variance)
-    direct, direct_variance = pooled(roll_up, readings[1:], zones)
+    """Update the cells' sums by all readings but the cells' own, as if errors were normal."""
+    sums, variance = roll_up.sum(cells.mean), roll_up.sum(_covariances(roll_up, cells))
+    direct, direct_variance = _pooled(roll_up, readings[1:], zones)
     gain = variance / (variance + direct_variance)
-    unbiased, unbiased_variance = pooled(roll_up, readings, zones)
-    reach = tuning.ZONE_REACH * np.sqrt(unbiased_variance)
-    mean = np.clip(sums + gain * (direct - sums), unbiased - reach, unbiased + reach)
-    return Posterior(np.maximum(mean, 0), variance * (1 - gain), 1 - gain)
+    return Posterior(sums + gain * (direct - sums), variance * (1 - gain), 1 - gain)
