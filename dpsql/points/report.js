@@ -113,7 +113,7 @@ function boxContents({ boxes, map }, chosen, choose) {
 
 function start() {
   const { labels } = drawn.figures.density, parts = partsOf("density"), picture = new DensityMap(parts);
-  const controls = document.getElementById("controls"), answer = document.getElementById("answer");
+  const controls = document.getElementById("controls");
   const listing = new Listing(parts.listing), layers = [];
   const layerAt = (index) => layers[index] ??= layerOf(index);
   const goTo = (layer, box) => {
@@ -135,8 +135,7 @@ function start() {
     if (select) select.value = layer.index;
     parts.scope.textContent = select ? labels[layer.index] : "";
     search.show(chosen?.label ?? "");
-    answer.replaceChildren();
-    if (chosen) describeBox(chosen).forEach((textContent, i) => element(answer, i === 1 ? "b" : "span", { textContent }));
+    showAnswer(chosen ? describeBox(chosen) : []);
     picture.draw(layer, chosen);
     listing.show(boxContents(layer, chosen, (box) => goTo(layer, box)));
   });

@@ -1,4 +1,5 @@
 // The page of a released query: its answer as a table that can be searched.
+const ROWS_ON_SCREEN = 25, ROWS_ON_PAPER = 500;
 
 // Each row holds the result's columns in order. A figure's margin is in two columns of its own.
 function answerColumns() {
@@ -15,7 +16,7 @@ function answerColumns() {
 }
 
 function start() {
-  const columns = answerColumns(), listing = new Listing(document.querySelector("#result .listing"), 25);
+  const columns = answerColumns(), listing = new Listing(document.querySelector("#result .listing"), ROWS_ON_SCREEN, ROWS_ON_PAPER);
   const keys = columns.filter((column) => !column.isFigure);
   const texts = drawn.rows.map((row) => folded(keys.map(({ text }) => text(row)).join(" ")));
   const field = element(document.getElementById("controls"), "div", { className: "field search", hidden: !keys.length || drawn.rows.length < 2 });

@@ -111,7 +111,7 @@ class Browser:
             connect(address, max_size=None, proxy=None, ping_interval=None, close_timeout=0)
         )
         self.downloads = folder / "downloads"
-        self.numbers, self.problems, self.context = count(), [], None
+        self.numbers, self.problems, self.context, self.viewport = count(), [], None, None
 
     def send(self, method, **params):
         number = next(self.numbers)
@@ -144,9 +144,12 @@ class Browser:
         return json.loads(done["result"]["value"])
 
     def open(self, path, width=1200, height=900, fragment=""):
-        self.in_tab("browsingContext.navigate", url="about:blank", wait="complete")
-        self.in_tab("browsingContext.setViewport", viewport={"width": width, "height": height})
-        self.in_tab("browsingContext.navigate", url=path.as_uri() + fragment, wait="complete")
+        """Load a file afresh. Without a query of its own, only the fragment might change."""
+        if (viewport := {"width": width, "height": height}) != self.viewport:
+            self.in_tab("browsingContext.setViewport", viewport=viewport)
+            self.viewport = viewport
+        url = f"{path.as_uri()}?{next(self.numbers)}{fragment}"
+        self.in_tab("browsingContext.navigate", url=url, wait="complete")
 
     def back(self, selector):
         """Go back, and wait until this element is there."""
@@ -184,7 +187,8 @@ class Browser:
         self.in_tab("input.performActions", actions=list(sources))
 
     def hover(self, selector, across=0.5, down=0.5):
-        self._act(_pointer("mouse", "mouse", [_move(self.point_in(selector, across, down))]))
+        x, y = self.point_in(selector, across, down)
+        self._act(_pointer("mouse", "mouse", [_move((x + 1, y)), _move((x, y))]))
 
     def click(self, selector, across=0.5, down=0.5):
         self.drag([self.point_in(selector, across, down)])

@@ -54,7 +54,7 @@ class Pages(AbstractContextManager):
         return found
 
     def _trips(self):
-        """Store trips whose numbers differ by zone, and return the options that find their zones."""
+        """Store trips that differ by zone, and return the options that find their zones."""
         features = [
             {
                 "type": "Feature",
@@ -72,7 +72,7 @@ class Pages(AbstractContextManager):
         regions = self.folder / "zones.geojson"
         regions.write_text(json.dumps({"type": "FeatureCollection", "features": features}))
         draw, size = np.random.default_rng(0), 30_000
-        weights = np.array([4, 5, 6, 7, 3, 20, 9, 2, 1, 8, 12, 0.01])
+        weights = np.array([4, 5, 6, 7, 3, 20, 9, 2, 1, 8, 12, 0.03])
         start, end = draw.choice(12, (2, size), p=weights / weights.sum())
         rows = {
             "lon": 0.01 * (start % 4 + 0.5),
@@ -102,6 +102,8 @@ class Pages(AbstractContextManager):
         zones = self._trips() | {"to_x": "lon2", "to_y": "lat2"}
         quarters = {"time": "later", "every": "quarter", "period": "2024-01-01,2024-07-01"}
         self.db.release_counts("trips", 4, name=name, **zones, **quarters)
+        # The darkest zone is to be hatched too.
+        self.db.sql("UPDATE flows.totals SET reliable = false WHERE region = 'Ward 6'")
 
     def _cities(self):
         lon, lat = np.random.default_rng(0).normal(CITIES.repeat([5000, 2000, 900], 0), 0.01).T

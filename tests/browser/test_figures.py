@@ -40,7 +40,7 @@ def test_a_place_is_found_by_name_with_its_own_trend(browser, pages):
     browser.press("cafe")
     assert browser.all("[role=option]") == ["Café Nord East"]
     browser.click("[role=option]")
-    assert browser.text("#chart2 .scope") == f"Records · Café Nord · {LONG[1]}"
+    assert browser.text("#chart2 .scope") == f"Records · Café Nord, East · {LONG[1]}"
     cell = {"region": "Café Nord", "kind": LONG[1]}
     assert plain(table_of(browser, "chart2")) == [
         [label, *written(pages.row("portal", "counts", period=week, **cell))]
@@ -174,7 +174,7 @@ def test_a_query_can_be_searched_and_downloaded(browser, pages):
 
 def test_a_graphs_pictures_count_its_edges(browser, pages):
     browser.open(pages["graph"])
-    query = "SELECT count(*), count(DISTINCT src), count(DISTINCT [least(src, dst), greatest(src, dst)])"
+    query = "SELECT count(*), count(DISTINCT src), count(DISTINCT list_sort([src, dst]))"
     ((arcs, senders, pairs),) = pages.db.sql(f"{query} FROM graph.edges").fetchall()
     assert f"{arcs} arcs, which point one way, in {pairs} linked pairs" in browser.text(".tiles")
     name, _, nodes = table_of(browser, "ends")[0]

@@ -2,6 +2,7 @@
 
 import io
 import sys
+import unicodedata
 from pathlib import Path
 
 import pytest
@@ -20,6 +21,11 @@ def view_of(browser, figure):
     (box,) = browser.all(f"{figure} svg", "each.getAttribute('viewBox')")
     left, top, width, height = map(float, box.split())
     return left + width / 2, top + height / 2, width
+
+
+def packed(text):
+    """Without the spaces and ligatures in which a PDF file differs from its page."""
+    return "".join(unicodedata.normalize("NFKC", text).split())
 
 
 def leave_and_return(browser, pages):
@@ -177,16 +183,12 @@ def test_cities_are_dots_until_they_can_be_seen(browser, pages):
 
 
 def test_hatching_is_light_on_dark_zones_and_dark_on_light_ones(browser, pages):
-    browser.open(pages["portal"], fragment="#figure=count")
-    hatched = browser.all(
-        "#zones .fills [fill^=url]", "each.getAttribute('d').split('M').length - 1"
+    browser.open(pages["flows"])
+    paths = browser.all(
+        "#zones .fills path", "['fill', 'd'].map((name) => each.getAttribute(name))"
     )
-    assert hatched == [1, 0]  # Only the nearly empty ward is unreliable.
-    browser.open(
-        pages["portal"],
-        fragment="#figure=fare_p50&by.period=2024-01-01+00:00:00&by.kind=" + LONG[0],
-    )
-    assert all(browser.all("#zones .fills [fill^=url]", "each.getAttribute('d')"))
+    fills = dict(paths)
+    assert fills["url(#hatch0)"] == fills["#f6fbc4"] and fills["url(#hatch1)"] == fills["#15266b"]
     assert browser.all("#zones pattern rect", "each.getAttribute('fill')") == ["#17212f", "#fff"]
 
 
@@ -196,12 +198,12 @@ def test_the_first_printed_page_holds_the_main_picture(browser, pages, kind):
     heading, *_ = browser.all("figure h2")
     last_line = browser.all("figure .legend, figure tr:nth-child(9)")[0].split()[0]
     views = browser.all("svg", "each.getAttribute('viewBox')")
-    first, *others = (page.extract_text() for page in PdfReader(io.BytesIO(browser.pdf())).pages)
-    first, whole = ("".join("".join(each).split()) for each in ([first], [first, *others]))
-    assert "".join(last_line.split()) in first.partition("".join(heading.split()))[2]
+    sheets = [packed(page.extract_text()) for page in PdfReader(io.BytesIO(browser.pdf())).pages]
+    first, whole = sheets[0], "".join(sheets)
+    assert packed(last_line) in first.partition(packed(heading))[2]
     assert "Howprivacyisprotected" in whole and "Download" not in whole and "Reset" not in whole
     if kind in ("portal", "flows"):
-        assert sentence(pages.row(kind, "totals", region="Ward 6")).replace(" ", "") in first
+        assert packed(sentence(pages.row(kind, "totals", region="Ward 6"))) in first
     eventually(lambda: browser.all("svg", "each.getAttribute('viewBox')") == views)
 
 

@@ -31,10 +31,6 @@ function choose(...pairs) {
   address.choose(changes);
 }
 
-function largerZonesOf(zone) {
-  return LARGER_ZONES.filter((key) => key.ofZones[zone] !== null).map((key) => labelOf(key, key.ofZones[zone]));
-}
-
 // `reveal(key, code)` brings a place that was found into view.
 function searchFor(box, keys, label, reveal) {
   const entry = (key, code) => {

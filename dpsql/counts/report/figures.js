@@ -53,11 +53,17 @@ function labelOf(key, code) {
   return isBare ? `${key.name} ${label}` : label;
 }
 
+function largerZonesOf(zone) {
+  return LARGER_ZONES.filter((key) => key.ofZones[zone] !== null).map((key) => labelOf(key, key.ofZones[zone]));
+}
+
+const fullNameOf = (zone) => [labelOf(ZONE, zone), ...largerZonesOf(zone)].join(", ");
+
 // Say which rows a picture's figures cover, naming every key that it does not run along.
 function scopeOf({ along, fixed, choice }) {
   const hasPlace = [...along, ...fixed].some((key) => PLACES.includes(key));
-  return KEYS.filter((key) => !along.includes(key)).flatMap((key) => {
-    if (fixed.includes(key)) return [labelOf(key, choice[key.index])];
+  return [...new Set([...PLACES, ...KEYS])].filter((key) => !along.includes(key)).flatMap((key) => {
+    if (fixed.includes(key)) return [key === ZONE ? fullNameOf(choice[key.index]) : labelOf(key, choice[key.index])];
     return key.role === "larger zone" || (key === ZONE && hasPlace) ? [] : [key.all];
   }).join(" · ");
 }

@@ -58,15 +58,10 @@ function addFigure({ id, type, key: index }) {
   return { picture, draw };
 }
 
-function showAnswer(box, state) {
-  const found = lookUp(state, []), zone = ZONE ? state.choice[ZONE.index] : null;
-  const [figure, ...margin] = describe(found.rows[0], state.measure);
-  const within = zone === null ? [] : largerZonesOf(zone);
-  box.replaceChildren();
-  element(box, "span", { textContent: capital(scopeOf(found)) + (within.length ? ` (in ${within.join(", ")})` : "") });
-  element(box, "b", { textContent: figure });
-  element(box, "span", { textContent: margin.map((line) => `${line}.`).join(" ") });
-  if (found.ignored.length) element(box, "span", { textContent: noticeOf(found), className: "notice" });
+function answerTo(state) {
+  const found = lookUp(state, []), [figure, ...remarks] = describe(found.rows[0], state.measure);
+  const notice = found.ignored.length ? [noticeOf(found)] : [];
+  return [capital(scopeOf(found)), figure, ...remarks.map((line) => `${line}.`), ...notice];
 }
 
 // The release's two tables are kept apart, so that nobody adds totals to the counts.
@@ -90,7 +85,7 @@ function start() {
   address.follow(() => {
     const state = currentState();
     showControls(state);
-    showAnswer(document.getElementById("answer"), state);
+    showAnswer(answerTo(state));
     for (const { draw } of figures) draw(state);
   });
 }

@@ -1,6 +1,6 @@
 // The map of zones, coloured by the chosen figure.
 const NO_FIGURE = "#e4e7ec";
-const SPECK = 7;  // A zone under this many pixels across is hard to see.
+const SPECK = 10;  // A zone under this many pixels across is hard to see.
 
 const ZONES = (drawn.map?.zones ?? []).map((steps, code) => {
   const rings = steps.map(decoded), [x, y] = drawn.map.centres[code];
@@ -110,8 +110,7 @@ class ZoneMap {
     const isNear = (code) => Math.hypot(ZONES[code].centre[0] - x, ZONES[code].centre[1] - y) < SPECK * this.viewport.perPixel;
     const code = this.dotted?.find(isNear) ?? zoneAt(x, y);
     if (code < 0) return null;
-    const name = capital([labelOf(ZONE, code), ...largerZonesOf(code)].join(", "));
-    const lines = [name, capital(scopeOf(this.found)), ...describe(this.rows.get(code), this.found.measure)];
+    const lines = [capital(fullNameOf(code)), capital(scopeOf(this.found)), ...describe(this.rows.get(code), this.found.measure)];
     return { path: ZONES[code].path, lines: lines.filter(Boolean), choose: () => choose([ZONE, code]) };
   }
 

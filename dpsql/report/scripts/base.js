@@ -66,6 +66,13 @@ function legendKey(legend, text, className = "") {
   return swatch;
 }
 
+// The box above the pictures gives the chosen figure: what it is of, the figure, and remarks on it.
+function showAnswer(lines) {
+  const box = document.getElementById("answer");
+  box.replaceChildren();
+  lines.forEach((textContent, i) => element(box, i === 1 ? "b" : "span", { textContent }).after(" "));
+}
+
 // Show these lines beside a point of the plot, or hide the tip if there are none.
 function showTip({ tip, stage }, lines, x, y) {
   const text = lines?.join("\n") ?? "";

@@ -3,8 +3,8 @@
 // A column has a `name` and a `text(row)`. It may have `order(row)` to sort by, `isFigure`,
 // `choose(row)` to make its cells buttons, and `draw(cell, row)` in place of `text`.
 class Listing {
-  constructor(box, pageSize = 15) {
-    Object.assign(this, { box, pageSize, page: 0, sort: null });
+  constructor(box, pageSize = 15, paperSize = pageSize) {
+    Object.assign(this, { pageSize, paperSize, page: 0, sort: null });
     this.scroller = element(box, "div", { className: "wide", tabIndex: 0, role: "group" });
     this.table = element(this.scroller, "table");
     const bar = element(box, "div", { className: "pager" });
@@ -16,6 +16,7 @@ class Listing {
     button(bar, "Download CSV", () => downloadCsv(this.contents.name, this.contents.csv()));
     this.folder = box.closest("details");
     this.folder?.addEventListener("toggle", () => this.draw());
+    for (const event of ["beforeprint", "afterprint"]) addEventListener(event, () => this.draw());
   }
 
   // The contents are a `name`, `columns`, `rows` and `csv()`, and may have `classOf(row)`.
@@ -41,7 +42,8 @@ class Listing {
     const focused = buttons().indexOf(document.activeElement);
     const { name, rows } = this.contents, lastPage = Math.max(Math.ceil(rows.length / this.pageSize) - 1, 0);
     this.page = clamp(this.page, 0, lastPage);
-    const start = this.page * this.pageSize, shown = this.sorted().slice(start, start + this.pageSize);
+    const length = document.documentElement.classList.contains("paper") ? this.paperSize : this.pageSize;
+    const start = this.page * this.pageSize, shown = this.sorted().slice(start, start + length);
     this.scroller.ariaLabel = name;
     this.table.replaceChildren();
     this.drawHead(this.table.createTHead().insertRow());

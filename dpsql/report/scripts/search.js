@@ -33,6 +33,13 @@ class SearchBox {
     this.popup.onmousedown = (event) => event.preventDefault();  // The box keeps the focus.
     this.input.onfocus = () => this.input.select();
     this.input.onclick = () => this.open();
+    // Typing replaces the last choice. The browser would put a caret inside it.
+    this.input.onmousedown = (event) => {
+      if (!this.chosen || this.input.value !== this.chosen) return;
+      event.preventDefault();
+      this.input.focus();
+      this.input.select();
+    };
     this.input.onblur = () => this.close();
     this.input.onkeydown = (event) => this.onKey(event);
     this.input.oninput = () => {
