@@ -10,6 +10,7 @@ import builtins
 import inspect
 import os
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import ExitStack
 from dataclasses import asdict, fields
 from functools import partial
 from pathlib import Path
@@ -34,7 +35,7 @@ from dpsql.runtime.arguments import Location, check_location, check_text, checke
 from dpsql.runtime.forks import INHERITED
 from dpsql.runtime.progress import step
 from dpsql.sources.columns import columns_read
-from dpsql.sources.finding import kept_files, reopen_source
+from dpsql.sources.finding import charged_source, kept_files
 
 if TYPE_CHECKING:
     from pyspark.sql import SparkSession
@@ -373,7 +374,8 @@ class Database:
 
             model = self.show(options["like"])
             inherited = options_like(self.connection, model, kind, source, options)
-        chosen = part_of(kind, "Options")(**inherited, **options)
+        record = part_of(kind, "Options")
+        chosen = record(**record.completed(self.connection, inherited | options))
         chosen.check_epsilon(exact)
         from dpsql.publish.run import run
 
@@ -564,17 +566,13 @@ class Database:
         """
         release = self.show(name)
         with catalog.own_cursor(self.connection) as cursor:
-            charge = ledger.read(cursor).charge_for(release.about["release_id"])
-        with reopen_source(self.connection, charge.source, from_url) as source:
-            gone = [column for column in charge.columns.values() if column not in source.types]
-            if gone or source.file != charge.files.get("rows"):
-                lost = f"the column {gone[0]!r}" if gone else "the data"
-                raise DpsqlError(
-                    f"The table {charge.source} no longer has {lost} that {name} was made from. "
-                    f"Load {charge.files.get('rows', 'that data')} into it again, as with "
-                    "`dpsql load`, --table and --replace."
-                )
-            metrics = part_of(release.kind, "evaluate")(release, source, charge.columns)
+            charges = map(ledger.read(cursor).charge_for, release.release_ids)
+        with ExitStack() as opened:
+            first, *appended = (
+                (opened.enter_context(charged_source(self.connection, c, from_url)), c.columns)
+                for c in charges
+            )
+            metrics = part_of(release.kind, "evaluate")(release, *first, *appended)
         rows = [asdict(metric) for metric in metrics]
         return {"release": release.name, "private": False, "note": _EXACT, "metrics": rows}
 

@@ -8,6 +8,7 @@ from dpsql.cli.output import print_json, print_records, print_table
 from dpsql.database import DEFAULT_PATH, connect
 from dpsql.db.catalog import Connection
 from dpsql.privacy.periods import CALENDAR_UNITS
+from dpsql.privacy.units import Person
 from dpsql.releases.records import Budget
 from dpsql.runtime.interrupts import stoppable
 from dpsql.sql_functions import offering_functions
@@ -91,7 +92,10 @@ def budget(
         print("Epsilon spent: {spent:g}. No limit is set.".format_map(totals))
     elif totals["per"]:
         print("The limit is {limit:g} per {per} of the column {time!r}.".format_map(totals))
-        print("A person with rows in every {per} has paid {spent:g} in total.".format_map(totals))
+        total = "A person with rows in every {per} has paid {spent:g} in total."
+        if any(each["protected_unit"] != Person.description for each in totals["sources"]):
+            total = "Over all {per}s, {spent:g} has been spent on the units below."
+        print(total.format_map(totals))
     else:
         print("Epsilon spent: {spent:g} of {limit:g}. {remaining:g} remains.".format_map(totals))
     if deltas:

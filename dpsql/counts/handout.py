@@ -10,6 +10,7 @@ import pyarrow.compute as pc
 from dpsql.arrays import Floats, Ints
 from dpsql.counts.rates import with_rates
 from dpsql.counts.roll_ups import Level, RollUp
+from dpsql.counts.series.history import later_starts
 from dpsql.counts.stored_keys import key_names, keyed
 from dpsql.db.arrow import numpy_array
 from dpsql.db.catalog import Connection
@@ -57,9 +58,10 @@ def round_counts(cursor: Connection, handout: Handout) -> str:
     parameters = release.about["parameters"]
     if parameters.get("keys_found") == 0:
         return "The table is empty, so there was nothing to round."
-    counts, totals = (counts_of(cursor, tables[name]) for name in ("counts", "totals"))
     # Only with --person is there a contribution bound, and can one person be in several cells.
-    is_distinct = release.about["count_unit"] == "people" and parameters["max_points"]
+    is_distinct = release.about["count_unit"] not in ("rows", "events") and parameters["max_points"]
+    counts = counts_of(cursor, tables["counts"])
+    totals = counts_of(cursor, tables["totals"], may_be_null=is_distinct and "series" in parameters)
     if is_distinct or not parameters["keys"]:
         whole, whole_totals = (np.floor(each + 0.5).astype(np.int64) for each in (counts, totals))
         note = "Each count and total was rounded to the nearest whole number"
@@ -93,10 +95,11 @@ def _keeping_totals(
     dense[cells] = counts
     levels = _levels(cursor, handout)
     period = names.index("period") if "period" in names else None
-    if levels:
-        table = round_in_zones(dense.reshape(shape), [each.parts for each in levels], period)
-    else:
-        table = round_table(dense.reshape(shape))
+    # Each append is rounded alone, so that a series' earlier whole numbers never change either.
+    slabs = np.split(dense.reshape(shape), later_starts(handout.release), period or 0)
+    parts = [each.parts for each in levels]
+    rounded = [round_in_zones(s, parts, period) if levels else round_table(s) for s in slabs]
+    table = np.concatenate(rounded, period or 0)
     whole = table.ravel()[cells]
     whole_totals = np.full(len(totals), whole.sum())
     for rows, places in keys:

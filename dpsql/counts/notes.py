@@ -66,13 +66,15 @@ def key_notes(
         )
     if people.unseen_people:
         rows = "cells" if options.distinct else things
-        margins += f" {busier_people(people.bounds[-1], people.unseen_people, rows)}"
+        margins += (
+            f" {busier_people(people.bounds[-1], people.unseen_people, rows, options.people)}"
+        )
     yield OnOwnTables(margins)
     if not has_keys:
         return
     outside = (
         f"{'About' if options.person is None else 'At least'} {max(left_out.values[0], 0):,.0f} "
-        f"{'people' if options.distinct else things} (a noisy count, give or take "
+        f"{options.people if options.distinct else things} (a noisy count, give or take "
         f"{3 * left_out.scales[0]:,.0f}) fell outside the keys."
     )
     if found:
@@ -80,10 +82,11 @@ def key_notes(
     yield OnOwnTables(outside)
 
 
-def busier_people(bound: int, unseen: int, rows: str) -> str:
+def busier_people(bound: int, unseen: int, rows: str, people: str = "people") -> str:
+    everyone = "everyone" if people == "people" else f"all {people}"
     return (
-        f"Margins cover everyone with up to {bound:,} {rows if bound > 1 else rows[:-1]}. Up to "
-        f"{unseen:,} busier people could go unseen, and a figure that they dominate can be far "
+        f"Margins cover {everyone} with up to {bound:,} {rows if bound > 1 else rows[:-1]}. Up to "
+        f"{unseen:,} busier {people} could go unseen, and a figure that they dominate can be far "
         "above its margin."
     )
 
@@ -96,10 +99,7 @@ def explanations(options: Options, has_keys: bool) -> Iterator[str]:
     if has_keys:
         yield OnOwnTables("Margins do not add up: take roll-ups from totals.")
     if options.within:
-        yield (
-            f"totals also has rows for each {' and each '.join(options.within)}, alone and with "
-            "any period. To sum over periods, leave those rows out."
-        )
+        yield f"In totals, a row with a value for {' or '.join(options.within)} is a larger zone's."
     if options.population is not None:
         yield "Rates are per 1,000 of the population, which is public and taken to be exact."
     if options.has_flows and (options.within or options.population is not None):
@@ -108,12 +108,13 @@ def explanations(options: Options, has_keys: bool) -> Iterator[str]:
         yield "Each of the events that a row counts has that row's keys and values."
     if options.distinct and has_keys:
         yield OnOwnTables(
-            "A person counts once in each cell and once in each total, so counts do not add up."
+            f"A {options.one_person} counts once in each cell and once in each total, so counts do "
+            "not add up."
         )
     if options.person is not None:
         if has_keys:
             yield OnOwnTables(
-                "The count outside the keys leaves out people who have many rows inside them."
+                f"The count outside the keys leaves out {options.people} with many rows in them."
             )
         yield NO_PERSON
 

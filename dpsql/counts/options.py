@@ -7,7 +7,10 @@ from numbers import Integral, Real
 from typing import Any, ClassVar
 
 from dpsql.counts.by_option import needs_values, parse_by
+from dpsql.counts.series.history import calendar_unit
+from dpsql.counts.series.inherited import with_series_options
 from dpsql.counts.value_options import Asked, asked_of, parse_columns, parse_quantiles
+from dpsql.db.catalog import Connection
 from dpsql.errors import UsageError
 from dpsql.places.bounds import check_bounds, parse_bounds
 from dpsql.places.crs_checks import parse_crs
@@ -15,8 +18,7 @@ from dpsql.privacy.periods import CALENDAR_UNITS
 from dpsql.privacy.units import CountedEvent, Person, Row
 from dpsql.publish.epsilon import parse_delta
 from dpsql.publish.options import Question, option
-from dpsql.publish.people import PeopleOptions
-from dpsql.publish.times import TimeOptions
+from dpsql.publish.person_periods import EventOptions
 from dpsql.runtime.arguments import items
 
 MOST_COMBINATIONS = 5_000_000  # More would allow larger tables, and need more memory.
@@ -32,7 +34,7 @@ def _place_option(help: str, metavar: str | None = None, **more: Any) -> Any:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Options(TimeOptions, PeopleOptions):
+class Options(EventOptions):
     """Release counts, sums, means and quantiles by zone, time, category and flow, with margins."""
 
     methods: ClassVar = {"pooled": (Row, Person)}
@@ -83,6 +85,12 @@ class Options(TimeOptions, PeopleOptions):
     mean: Any = option("Add its mean, or a boolean's share. May be repeated.", "COL", multiple=True)
     quantiles: Any = option("Add its quantiles. May be repeated.", "COL=0.5,0.9", multiple=True)
     confidence: float = option("How often a margin holds. Default: 0.9.", default=0.9, type=float)
+    append: bool = option(
+        "Add --period to the series --name, or start it. Earlier figures never change.",
+        default=False,
+        stored=False,
+        question=Question.RELEASE,
+    )
     method: str = option("pooled, the only one.", default="pooled")
 
     def __post_init__(self) -> None:
@@ -93,6 +101,7 @@ class Options(TimeOptions, PeopleOptions):
         self._check_polygon_options()
         self._check_places()
         self._check_times()
+        self._check_append()
         if self.unlisted and not self.delta:
             raise needs_values(self.unlisted[0])
         if self.count not in ("rows", "people"):
@@ -107,6 +116,14 @@ class Options(TimeOptions, PeopleOptions):
             )
         if not isinstance(self.confidence, Real) or not 0.5 <= self.confidence <= 0.999:
             raise UsageError("--confidence must be from 0.5 to 0.999, such as 0.9.")
+
+    @classmethod
+    def completed(cls, connection: Connection, typed: dict[str, Any]) -> dict[str, Any]:
+        return with_series_options(connection, cls, typed) if typed.get("append") else typed
+
+    @property
+    def extends_release(self) -> bool:
+        return self.append
 
     @property
     def unit(self) -> Person | Row:
@@ -145,7 +162,7 @@ class Options(TimeOptions, PeopleOptions):
 
     @property
     def count_unit(self) -> str:
-        return "events" if self.count == "rows" and self.count_column else self.count
+        return self.people if self.count == "people" else "events" if self.count_column else "rows"
 
     @property
     def has_places(self) -> bool:
@@ -194,8 +211,20 @@ class Options(TimeOptions, PeopleOptions):
         if (self.x or self.y or self.to_x or self.key or self.crs) and not self.has_places:
             raise UsageError("Coordinates need zones to count in: --regions FILE, or --h3 RES.")
 
+    def _check_append(self) -> None:
+        if self.append and calendar_unit(self.every) is None:
+            raise UsageError(
+                "--append adds periods to a series, so it needs --time COL and a calendar unit, "
+                "such as --every month. If you meant a series that exists, check --name."
+            )
+        if self.append and self.unlisted:
+            raise UsageError(
+                f"A series keeps its keys for good, so they must be public. List the values of "
+                f"{self.unlisted[0]!r}, as with --by COL=A,B or --by COL=@FILE."
+            )
+
     def _check_times(self) -> None:
-        if (self.time is None) == bool(self.every or self.period):
+        if self.per is None and (self.time is None) == bool(self.every or self.period):
             raise UsageError("--time COL goes with --every UNIT or --period FROM,TO.")
         units = [unit for unit in self.every or () if unit in CALENDAR_UNITS]
         if len(units) > 1:

@@ -11,7 +11,7 @@ from dpsql.releases import release
 
 class Release(release.Release):
     needed = ("counts", "totals")
-    objects = ("about", "spending", *needed, "regions", "measurements")
+    objects = ("about", "spending", *needed, "regions", "measurements", "unbiased_totals")
     drawn = (*needed, "regions")
     example = "SELECT * FROM {}.counts ORDER BY count DESC LIMIT 10"
 
@@ -26,12 +26,18 @@ class Release(release.Release):
         return round_counts(cursor, handout)
 
     @property
+    def release_ids(self) -> list[str]:
+        return [each["release_id"] for each in self.about["parameters"].get("series", [self.about])]
+
+    @property
     def options(self) -> dict[str, Any]:
         """Add the listed values and polygons to the stored options, from the release's tables.
 
         Unlisted columns stay unlisted, since new rows may have values that these lacked.
         """
         options = super().options
+        if len(self.release_ids) > 1:  # No one source has the rows of all a series' periods.
+            del options["period"]
         with catalog.own_cursor(self.connection) as cursor:
             for name in self.about["parameters"]["listed"]:
                 column = identifier(name)

@@ -14,9 +14,14 @@ from dpsql.counts.methods import make_counts
 from dpsql.counts.options import Options
 from dpsql.counts.rates import RATES
 from dpsql.counts.row_checks import check_rows
+from dpsql.counts.series.checks import check_keys, check_some_row_is_in_period
+from dpsql.counts.series.history import stored_series
+from dpsql.counts.series.inherited import with_series_options
+from dpsql.counts.series.storing import store_append
 from dpsql.counts.value_inputs import value_inputs
 from dpsql.db.catalog import Connection
 from dpsql.errors import UsageError
+from dpsql.privacy.noisy import Spending
 from dpsql.privacy.sealed import Raw, Sealed
 from dpsql.privacy.snapshot import Snapshot
 from dpsql.publish import request
@@ -75,6 +80,10 @@ class Request(request.Request):
         self.inputs |= request.time_input(source, self._columns, options)
         self.inputs |= value_inputs(source, options, self.inputs)
         self.period, self.delta = options.period, options.charged_delta
+        self._series = stored_series(connection, str(options.name)) if options.append else None
+        if self._series is not None:  # Only now is the writer's lock held, so all is checked again.
+            with_series_options(connection, Options, vars(options))
+            check_keys(self._series, self.layout, not isinstance(options.regions, pa.Table))
 
     def _zones(self) -> Zones:
         options, columns = self._options, self._columns
@@ -167,13 +176,29 @@ class Request(request.Request):
             keys = [*(name for name in keys if name != joint_name(unlisted)), *unlisted]
         statistics = [name for each in self._options.asked for name in each.statistics]
         columns = {"keys": keys, "within": self._options.within or [], "statistics": statistics}
-        return {"coordinates": coordinates} | columns, texts
+        earlier = (
+            [{"release_id": each} for each in self._series.release_ids] if self._series else []
+        )
+        return {"coordinates": coordinates, "series": earlier} | columns, texts
 
     def make(self, rows: Sealed[Raw], generator: Generator) -> Contents:
         return make_counts(rows, self.layout, self._options)
 
+    def check_values(self, rows: Source) -> None:
+        if self._options.append:
+            check_some_row_is_in_period(rows)
+
+    def store(
+        self, cursor: Connection, plan: Any, spending: list[Spending], contents: Contents
+    ) -> None:
+        if self._options.append:
+            store_append(cursor, plan, self._options, spending, contents)
+        else:
+            super().store(cursor, plan, spending, contents)
+
     def check_rows(self, snapshot: Snapshot, parameters: dict[str, Any]) -> request.Findings:
-        return check_rows(snapshot, self.layout, self._options, parameters)
+        checks, warnings = check_rows(snapshot, self.layout, self._options, parameters)
+        return self._options.relabelled(checks), warnings
 
 
 def _check_size(sizes: list[int], options: Options) -> None:

@@ -43,14 +43,17 @@ def write_counts(
     counts: Columns,
     totals: list[Columns],
     readings: list[NoisyCounts],
-    distinct: bool,
+    counted_once: str | None,
     asked: list[Asked],
     cursor: Connection,
     name: str,
 ) -> None:
-    """Write the release's tables. `totals` has the figures of each of the layout's totals."""
+    """Write the release's tables. `totals` has the figures of each of the layout's totals.
+
+    If distinct units are counted, `counted_once` names one of them, as in "person".
+    """
     schema = catalog.qualified(cursor, name)
-    _create(cursor, schema, layout, distinct, asked)
+    _create(cursor, schema, layout, counted_once, asked)
     _insert(cursor, f"{schema}.counts", layout, layout.cells, counts)
     for roll_up, figures in zip(layout.totals, totals, strict=True):
         _insert(cursor, f"{schema}.totals", layout, roll_up, figures)
@@ -94,15 +97,15 @@ def _with_key(rows: pa.Table, key: Key, places: Ints) -> pa.Table:
 
 
 def _create(
-    cursor: Connection, schema: str, layout: Domain, distinct: bool, asked: list[Asked]
+    cursor: Connection, schema: str, layout: Domain, counted_once: str | None, asked: list[Asked]
 ) -> None:
     keys = {name: values for key in layout.named_keys for name, values in key.columns.items()}
     by = dict.fromkeys(layout.by, "A listed value.")
     by |= dict.fromkeys(layout.unlisted, "A value that was found in enough of the data.")
     meanings = {name: text for name, text in _MEANINGS.items() if name in keys.keys() - by} | by
     adding = "Counts sum to totals."
-    if distinct:
-        adding = "A person counts once in each, so counts do not sum to totals."
+    if counted_once:
+        adding = f"A {counted_once} counts once in each, so counts do not sum to totals."
     comments = {
         "counts": f"One row for every combination of the keys. {adding}",
         "totals": f"Roll-ups by each key, where the others are NULL, and the grand total. {adding}",
@@ -136,19 +139,29 @@ def _type(values: pa.Array | pa.ChunkedArray) -> str:
 
 
 def _write_regions(cursor: Connection, schema: str, zones: Zones) -> None:
-    properties = dict(zones.within)
-    meanings = dict.fromkeys(properties, "The larger zone that holds it, if any.")
+    properties = _properties(zones)
+    meanings = dict.fromkeys(zones.within, "The larger zone that holds it, if any.")
     if zones.population is not None:
-        properties["population"] = zones.population
         meanings["population"] = "The public population, which rates are per 1,000 of."
     added = "".join(f"{identifier(name)} {_type(values)}, " for name, values in properties.items())
     key_type = _type(zones.names)
     cursor.execute(statement("counts/regions", schema=schema, key_type=key_type, properties=added))
     _comment(cursor, f"{schema}.regions", meanings)
+    store.insert(cursor, f"{schema}.regions", region_rows(zones))
+
+
+def region_rows(zones: Zones) -> pa.Table:
     flat = shapely.transform(zones.shapes, _equal_area) if zones.lonlat else zones.shapes
     outlines = shapely.to_wkt(zones.shapes, rounding_precision=-1, output_dimension=2).tolist()
     rows = {"region": zones.names, "area": arrow_array(shapely.area(flat)), "geometry": outlines}
-    store.insert(cursor, f"{schema}.regions", pa.table(rows | properties))
+    return pa.table(rows | _properties(zones))
+
+
+def _properties(zones: Zones) -> dict[str, pa.Array]:
+    return {
+        **zones.within,
+        **({} if zones.population is None else {"population": zones.population}),
+    }
 
 
 def _equal_area(degrees: Floats) -> Floats:

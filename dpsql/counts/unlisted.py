@@ -104,7 +104,7 @@ def key_note(found: Found, options: Options) -> str:
 def _needs(found: Found, options: Options) -> str:
     units = "events" if options.count_column else "rows"
     if options.person is not None:
-        units = "people, or far more if they have other values too"
+        units = f"{options.people}, or far more if they have other values too"
     return f"For an even chance, a value needs {found.even_chance:,} {units}."
 
 

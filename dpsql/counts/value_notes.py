@@ -43,11 +43,11 @@ def warnings(asked: list[Asked], cells: Columns) -> Iterator[ReleaseWarning]:
         )
 
 
-def key_notes(coverage: list[Coverage]) -> Iterator[str]:
+def key_notes(coverage: list[Coverage], one_person: str) -> Iterator[str]:
     if not coverage:
         return
     ranges = (
-        f"{'a person’s total ' if each.of_totals else ''}{each.asked.column} from "
+        f"{f'a {one_person}’s total ' if each.of_totals else ''}{each.asked.column} from "
         f"{_rounded(each.low)} to {_rounded(each.high)}"
         for each in _one_a_column(coverage)
     )

@@ -24,6 +24,9 @@ class Destination(Protocol):
 
     def check(self, outlines: list[Outline], replace: bool, kept: list[Path]) -> None: ...
 
+    def holds(self, name: str, release_ids: list[str]) -> bool:
+        """Tell whether it is an export of this release, as it was under one of these ids."""
+
     def write(self, cursor: Connection, handouts: list[Handout]) -> None: ...
 
 
@@ -42,11 +45,21 @@ _FORMATS: dict[str, Callable[[Path], Destination]] = {
 
 
 def check_target(outlines: list[Outline], to: Location, replace: bool, kept: list[Path]) -> None:
-    """Refuse an export that could not succeed, or would overwrite one of the `kept` files."""
+    """Refuse an export that could not succeed, or would overwrite one of the `kept` files.
+
+    A series replaces its own earlier export unasked, since it has all of that export's figures.
+    """
     try:
-        _destination(os.fspath(to), outlines[0]).check(outlines, replace, kept)
+        target = _destination(os.fspath(to), outlines[0])
+        replace = replace or all(_holds_series(target, outline) for outline in outlines)
+        target.check(outlines, replace, kept)
     except OSError as error:
         raise DpsqlError(f"Cannot write {shown(to)}: {error.strerror or error}.") from None
+
+
+def _holds_series(target: Destination, outline: Outline) -> bool:
+    ids = [each["release_id"] for each in outline.parameters.get("series", ())]
+    return bool(ids) and target.holds(outline.name, ids)
 
 
 def export(

@@ -2,7 +2,7 @@
 
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -39,6 +39,11 @@ class DuckdbFile:
             )
         if self.path.exists() and self.path.stat().st_size:
             self._check_nothing_is_lost(names)
+
+    def holds(self, name: str, release_ids: list[str]) -> bool:
+        with suppress(duckdb.Error), _attached(self.path, "READ_ONLY") as old:
+            return store.release_ids(old).get(name) in release_ids
+        return False
 
     def _check_nothing_is_lost(self, names: set[str]) -> None:
         try:

@@ -5,9 +5,11 @@ Rows are written a batch at a time. This module is slow to import, so it loads o
 
 import json
 import shutil
+import sqlite3
 import threading
 import warnings
 from collections.abc import Callable, Iterator
+from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any
 
@@ -59,6 +61,16 @@ class MapFile(SingleFile):
                 "GeoJSON holds only longitudes and latitudes, and this release is planar. Export "
                 f"it to a .gpkg, .parquet or .csv file.{hint if first.kind == 'points' else ''}"
             )
+
+    def holds(self, name: str, release_ids: list[str]) -> bool:
+        """A GIS can add layers and styles to a GeoPackage, which replacing it would lose."""
+        is_ours = super().holds(name, release_ids)
+        if not is_ours or self.path.suffix.lower() != ".gpkg":
+            return is_ours
+        address = f"{self.path.resolve().as_uri()}?immutable=1"
+        with suppress(sqlite3.Error), closing(sqlite3.connect(address, uri=True)) as package:
+            return len(package.execute("SELECT 1 FROM gpkg_contents").fetchall()) == 1
+        return False
 
     def fill(self, cursor: Connection, handout: Handout, draft: Path) -> None:
         drawing = handout.release.drawing(cursor, handout)

@@ -49,6 +49,10 @@ class ServerTable:
         if self._exists and not replace:
             raise DpsqlError(f"{self._table.fullname} is already on the server. Pass --replace.")
 
+    def first_value(self, column: str) -> Any:
+        query: sa.Select[Any] = sa.select(sa.column(column)).select_from(self._table)
+        return self._server.scalar(query) if self.is_ours else None
+
     def try_writing(self) -> None:
         """Use the rights that `write` needs, and block no reader. The caller rolls back."""
         self._table.append_column(sa.Column("trial", sa.Integer))

@@ -4,6 +4,7 @@ import re
 import shutil
 from abc import ABC, abstractmethod
 from contextlib import ExitStack
+from mmap import ACCESS_READ, mmap
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import BinaryIO
@@ -39,6 +40,9 @@ class SingleFile(ABC):
         if self.about_beside:
             check_file(self._sidecar, replace, kept)
 
+    def holds(self, name: str, release_ids: list[str]) -> bool:
+        return mentions(self._sidecar if self.about_beside else self.path, release_ids)
+
     def check_ids(self, ids: list[str]) -> None:
         for text in filter(self.bad_id.search, ids) if self.bad_id else ():
             raise UsageError(
@@ -53,6 +57,14 @@ class SingleFile(ABC):
                 about = drafts.enter_context(atomically(self._sidecar))
                 about.write_text(handout.about_json(indent=2) + "\n", "utf-8")
             self.fill(cursor, handout, drafts.enter_context(atomically(self.path)))
+
+
+def mentions(path: Path, release_ids: list[str]) -> bool:
+    """Tell whether a file has one of these random ids. Each format has `about` as plain text."""
+    if not (path.is_file() and path.stat().st_size):
+        return False
+    with path.open("rb") as file, mmap(file.fileno(), 0, access=ACCESS_READ) as content:
+        return any(content.find(each.encode()) >= 0 for each in release_ids)
 
 
 def copy_to(cursor: Connection, query: str, path: Path, options: str) -> None:

@@ -9,7 +9,7 @@ from dpsql.db.names import plain_name
 from dpsql.db.statements import identifier, literal, statement
 from dpsql.errors import DpsqlError, UsageError
 from dpsql.export.contents import NO_SHAPES, Handout, Outline, Table, check_whole, object_names
-from dpsql.export.single_file import SingleFile, copy_to
+from dpsql.export.single_file import SingleFile, copy_to, mentions
 from dpsql.runtime.writing import atomically, check_file
 
 # Text that has apostrophes before a formula gains one more, so that the change can be undone.
@@ -55,6 +55,9 @@ class Folder:
             raise DpsqlError(f"{self.path} is a file, not a folder. Choose another path.")
         else:
             check_file(self.path, replace, kept)
+
+    def holds(self, name: str, release_ids: list[str]) -> bool:
+        return mentions(self._file(name, "about"), release_ids)
 
     def write(self, cursor: Connection, handouts: list[Handout]) -> None:
         self.path.mkdir(exist_ok=True)

@@ -15,8 +15,9 @@ _MARGINS = {
 }
 
 
-def counts_of(cursor: Connection, table: Table) -> Floats:
-    rows = cursor.sql(f"SELECT count FROM ({table.query})").to_arrow_table()
+def counts_of(cursor: Connection, table: Table, may_be_null: bool = False) -> Floats:
+    count = "coalesce(count, 0) AS count" if may_be_null else "count"
+    rows = cursor.sql(f"SELECT {count} FROM ({table.query})").to_arrow_table()
     check_unchanged(len(rows) > 0 and not rows["count"].null_count, table)
     return numpy_array(rows["count"])
 
@@ -37,6 +38,9 @@ def with_counts(
     cursor.register(name, arrow_table({"count": counts}))
     whole = {"count": "whole.count"} | (_MARGINS if margins else {})
     columns = [replace(c, type="BIGINT") if c.name in whole else c for c in table.columns]
-    values = ", ".join(f"{value} AS {column}" for column, value in whole.items())
+    values = ", ".join(
+        f"CASE WHEN stored.count IS NOT NULL THEN {value} END AS {column}"
+        for column, value in whole.items()
+    )
     rows = f"({table.query}) AS stored POSITIONAL JOIN {identifier(name)} AS whole"
     return replace(table, columns=columns, query=f"SELECT stored.* REPLACE ({values}) FROM {rows}")

@@ -6,6 +6,7 @@ from dpsql.arrays import Floats
 from dpsql.inference.activity import NO_PERSON, Scaling
 from dpsql.places.box import Box
 from dpsql.points import tuning
+from dpsql.points.options import Options
 from dpsql.releases.notes import ReleaseWarning, WarningKind
 
 NO_BOUNDS = ReleaseWarning(
@@ -13,8 +14,8 @@ NO_BOUNDS = ReleaseWarning(
     "there were too few points to find bounds privately, so this covers the whole globe or plane, "
     "in little detail. Next time, give --bounds from public knowledge.",
 )
-_BY_REGION = "Rows over the cap went to the regions where people over the cap were measured to be."
-_ONE_SCALE = "Too few people are over the cap to tell where they are, so all cells grew alike."
+_BY_REGION = "Rows over the cap went to the regions where {} over the cap were measured to be."
+_ONE_SCALE = "Too few {} are over the cap to tell where they are, so all cells grew alike."
 # These are 95% confidence half-widths, in noise scales, for the sum of one or two Laplace draws.
 _MARGINS = {1: 3.0, 2: 4.12}
 
@@ -45,19 +46,19 @@ def left_out_warnings(
     yield ReleaseWarning(WarningKind.ROWS_LEFT_OUT, text)
 
 
-def scaling_note(scaling: Scaling, cap: int) -> str:
+def scaling_note(scaling: Scaling, cap: int, options: Options) -> str:
     return (
-        f"Counts estimate all rows. Each person counted for {cap:,} at most, and the rows over "
-        f"that were added back: {scaling.scale - 1:.0%} more (probably {scaling.scale_low - 1:.0%} "
-        f"to {scaling.scale_high - 1:.0%}). Up to {scaling.unseen_people:,} people with "
-        f"{scaling.unseen_rows:,} rows or more could go unseen, and places that they dominate "
-        "read far too low."
+        f"Counts estimate all rows. Each {options.one_person} counted for {cap:,} at most, and the "
+        f"rows over that were added back: {scaling.scale - 1:.0%} more (probably "
+        f"{scaling.scale_low - 1:.0%} to {scaling.scale_high - 1:.0%}). Up to "
+        f"{scaling.unseen_people:,} {options.people} with {scaling.unseen_rows:,} rows or more "
+        "could go unseen, and places that they dominate read far too low."
     )
 
 
-def explanations(box: Box, cap: int | None, by_region: bool) -> Iterator[str]:
+def explanations(box: Box, cap: int | None, by_region: bool, people: str) -> Iterator[str]:
     flags = box.flag()
     if cap:
-        yield from (NO_PERSON, _BY_REGION if by_region else _ONE_SCALE)
+        yield from (NO_PERSON, (_BY_REGION if by_region else _ONE_SCALE).format(people))
         flags = f"--max-points {cap} {flags}"
     yield f"To compare a later release with this one, pass: {flags}"

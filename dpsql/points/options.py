@@ -14,8 +14,7 @@ from dpsql.places.crs_checks import parse_crs
 from dpsql.points.cell_size import parse_size
 from dpsql.privacy.units import Person, Row
 from dpsql.publish.options import Question, option
-from dpsql.publish.people import PeopleOptions
-from dpsql.publish.times import TimeOptions
+from dpsql.publish.person_periods import EventOptions
 
 
 def _cell_option(help: str, metavar: str | None = None, **more: Any) -> Any:
@@ -23,7 +22,7 @@ def _cell_option(help: str, metavar: str | None = None, **more: Any) -> Any:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Options(TimeOptions, PeopleOptions):
+class Options(EventOptions):
     """Release counts over a map that hide each person."""
 
     methods: ClassVar = dict.fromkeys(("refine", "logical-grid", "adaptive-grid"), (Row, Person))
@@ -64,7 +63,7 @@ class Options(TimeOptions, PeopleOptions):
             object.__setattr__(self, "bounds", box)
             # This checks what it can before the columns say whether they are in degrees.
             check_bounds(box, self.lonlat or box.xmin > box.xmax)
-        if self.time is not None and self.period is None:
+        if self.time is not None and self.period is None and self.per is None:
             raise UsageError("--time goes with --period FROM,TO. A map has no time of its own.")
         if self.min_cell is not None:
             parse_size(self.min_cell, self.lonlat if self.coordinates or self.crs else None)

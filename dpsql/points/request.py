@@ -45,7 +45,7 @@ class Request(request.Request):
         x, y, named = choose_place(source, columns, options.x, options.y, ("--x", "--y"), planar)
         self.inputs = {"x": x, "y": y, **person}
         self.inputs |= request.time_input(source, columns, options)
-        self.period, self.needs_rows = options.period, bool(options.period or options.crs)
+        self.period, self.needs_rows = options.period, bool(options.time or options.crs)
         coordinates = options.coordinates or ("lonlat" if named or options.crs else "planar")
         bounds = options.bounds and check_bounds(options.bounds, coordinates == "lonlat")
         self._options = replace(options, coordinates=coordinates, bounds=bounds)
@@ -87,4 +87,4 @@ class Request(request.Request):
         warnings += request.about_people(checks, used)
         if checks.pop("bound_on_a_row"):
             warnings.append(_COPIED)
-        return checks, warnings
+        return options.relabelled(checks), warnings

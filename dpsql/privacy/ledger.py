@@ -16,6 +16,7 @@ from dpsql.db.catalog import LEDGER_SCHEMA, Connection
 from dpsql.db.statements import statement
 from dpsql.errors import BudgetError, DpsqlError
 from dpsql.privacy.periods import Calendar, Span
+from dpsql.privacy.units import Person
 from dpsql.version import check_format
 
 
@@ -148,7 +149,9 @@ class Ledger:
         limit = "no limit is set" if self.limit is None else f"the limit is {self.limit_in_words}"
         now, total = "now", "in total in this database"
         if calendar:
-            total = f"in total for a person with rows in every {calendar.unit}"
+            total = f"in total over all {calendar.unit}s"
+            if all(charge.protected_unit == Person.description for charge in self.charges):
+                total = f"in total for a person with rows in every {calendar.unit}"
             now += f", in every {calendar.unit}"
             if last.span and calendar.divides(last.span):
                 now = f"now, in {calendar.name(calendar.touched(last.span))}"

@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from dpsql.arrays import Columns, Floats, Ints
 
-SIZES_STEP = "people by number of rows"
+SIZES_STEP = "{} by number of rows"  # The blank is for the units' name, such as people.
 
 
 @dataclass(frozen=True)

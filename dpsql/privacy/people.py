@@ -6,13 +6,13 @@ import numpy as np
 
 from dpsql.arrays import Columns, Ints
 from dpsql.privacy.accountant import Accountant
-from dpsql.privacy.noisy import SIZES_STEP, NoisyCounts
+from dpsql.privacy.noisy import NoisyCounts
 
 UNIT = 2**16  # Weights are integer multiples of 1/UNIT.
 
 
 def size_histogram(
-    accountant: Accountant, found: Columns, sizes: Ints, epsilon: Fraction, step: str = SIZES_STEP
+    accountant: Accountant, found: Columns, sizes: Ints, epsilon: Fraction, step: str
 ) -> NoisyCounts:
     """Count people by their number of rows, so that Σ size · people estimates all rows.
 

@@ -44,3 +44,9 @@ class Person(Unit):
     description = "one person, with all their rows"
     not_protected = "Someone with several ids is hidden less."
     max_points: int | None = None  # This is the contribution bound. None chooses it privately.
+
+
+@dataclass(frozen=True)
+class PersonPeriod(Person):
+    per: str = "day"  # The input stage gives each person a new id in each such period.
+    description = property(lambda self: f"one person's rows in one {self.per}")

@@ -72,7 +72,7 @@ def _reading(clock: Clock, sql_type: str) -> str:
 
 def pay_and_store(connection: Connection, plan: Plan) -> ledger.Ledger:
     """Commit the charge, make the release and store it. Return the ledger with that charge."""
-    charge, replace = plan.charge, plan.options.replace
+    charge = plan.charge
     try:
         with interruptible():
             accountant, paid = pay(connection, charge)
@@ -80,9 +80,8 @@ def pay_and_store(connection: Connection, plan: Plan) -> ledger.Ledger:
             with step("Measuring and building"), interruptible():
                 contents = plan.measure(accountant)
             assert accountant.remaining == 0, "`spending` must sum to epsilon"
-            about = plan.about(contents)
             with step("Writing the release"), catalog.own_cursor(connection) as cursor:
-                store.write(cursor, charge.release, about, accountant.spending, contents, replace)
+                plan.request.store(cursor, plan, accountant.spending, contents)
     except BudgetError:
         raise
     except KeyboardInterrupt:

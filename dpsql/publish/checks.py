@@ -37,7 +37,8 @@ def admit(
     """Check the name and the budget, so that no file is loaded in vain."""
     stem = stem_and_suffix(found)[0] if isinstance(found, Path) else found.name
     name = f"{plain_name(stem)}_dp" if options.name is None else options.name
-    store.check_name(cursor, name, options.replace)
+    if not (options.extends_release and store.stored_name(cursor, name)):
+        store.check_name(cursor, name, options.replace)
     spent = ledger.read_whole(cursor, store.release_ids(cursor))
     if getattr(options, "period", None) is None:  # A period's budget depends on the time column.
         spent.check(epsilon, delta=options.charged_delta)
@@ -68,4 +69,5 @@ def checked_plan(
             in_utc = replace(options, time_zone="UTC")
             return checked_plan(connection, kind, admitted, in_utc, source)
     check_numbers(rows)
+    request.check_values(rows)
     return plan

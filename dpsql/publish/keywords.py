@@ -45,6 +45,7 @@ class _Rows(_Common, total=False):
 
 
 class _Events(_Rows, total=False):
+    per: str | None
     x: str | None
     y: str | None
     crs: str | int | None
@@ -78,6 +79,7 @@ class CountsOptions(_Events, total=False):
     mean: str | Iterable[str] | None
     quantiles: str | Iterable[str] | Mapping[str, float | Iterable[float]] | None
     confidence: float
+    append: bool
 
 
 class GraphOptions(_Common, total=False):

@@ -46,6 +46,7 @@ _OVERRULING = (
 # An inherited option on the left is dropped with any on the right, which gave it its meaning.
 _DEPENDS_ON = {
     "max_points": {"person"},
+    "per": {"person"},
     "bounds": {"h3", "crs", "coordinates"},
     "min_cell": {"crs", "coordinates"},
     "group": {"public_nodes"},

@@ -11,6 +11,7 @@ from inspect import get_annotations
 from os import PathLike
 from typing import Any, ClassVar
 
+from dpsql.db.catalog import Connection
 from dpsql.errors import UsageError
 from dpsql.privacy.units import Unit
 from dpsql.runtime.arguments import Location, check_argument, check_location
@@ -95,6 +96,16 @@ class Options(ABC):
         return Question(
             option.metadata.get("question", vars(home).get("question", Question.FIGURES))
         )
+
+    @classmethod
+    def completed(cls, connection: Connection, typed: dict[str, Any]) -> dict[str, Any]:
+        """Add any options that follow from a stored release which these would extend."""
+        return typed
+
+    @property
+    def extends_release(self) -> bool:
+        """This is true if a stored release of the same name is added to, and not replaced."""
+        return False
 
     @property
     @abstractmethod

@@ -1,7 +1,7 @@
 """A release that has passed its checks. The paid release and the dry run both carry it out."""
 
 import json
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from dpsql.privacy import ledger, randomness
 from dpsql.privacy.accountant import Accountant
@@ -31,13 +31,7 @@ class Plan:
         """Run the kind's method on one snapshot of the rows, with the accountant's budget."""
         with self.source.snapshot() as snapshot:
             rows = Sealed(Raw(snapshot, accountant))
-            contents = self.request.make(rows, randomness.public_generator())
-        notes, key_notes = list(contents.notes), list(contents.key_notes)
-        if period := self.source.period:
-            notes.append(_PERIOD.format(*(end.removesuffix(" 00:00:00") for end in period)))
-        if (time := self.source.inputs.get("time")) and time.clock.zone:
-            key_notes.append(f"Times are on the clock of {time.clock.zone}.")
-        return replace(contents, notes=tuple(notes), key_notes=tuple(key_notes))
+            return self.request.make(rows, randomness.public_generator())
 
     def about(self, contents: Contents) -> dict[str, object]:
         """Return the row of the release's `about` table.
@@ -47,7 +41,11 @@ class Plan:
         charge = self.charge
         parameters = contents.parameters | {"options": self.options.stored()}
         warnings = list(contents.all_warnings(charge.epsilon))
-        key_notes = [contents.not_protected, *contents.key_notes]
+        key_notes, notes = [contents.not_protected, *contents.key_notes], list(contents.notes)
+        if period := self.source.period:
+            notes.append(_PERIOD.format(*(end.removesuffix(" 00:00:00") for end in period)))
+        if (time := self.source.inputs.get("time")) and time.clock.zone:
+            key_notes.append(f"Times are on the clock of {time.clock.zone}.")
         if self.options.trust_view:
             parameters["trust_view"] = True
             key_notes.append(_TRUSTED)
@@ -62,7 +60,7 @@ class Plan:
             "parameters": json.dumps(parameters, default=lambda number: number.item()),
             "area_unit": contents.area_unit,
             "count_unit": contents.count_unit,
-            "notes": "\n".join([*warnings, *key_notes, *contents.notes]),
+            "notes": "\n".join([*warnings, *key_notes, *notes]),
             "format_version": FORMAT_VERSION,
             "dpsql_version": __version__,
             "created_at": charge.charged_at,

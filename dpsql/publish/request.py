@@ -10,10 +10,12 @@ from typing import Any
 from numpy.random import Generator
 
 from dpsql.db.catalog import Connection
+from dpsql.privacy.noisy import Spending
 from dpsql.privacy.sealed import Raw, Sealed
 from dpsql.privacy.snapshot import Snapshot
 from dpsql.public.keys import Keys
 from dpsql.publish.times import TimeOptions
+from dpsql.releases import store
 from dpsql.releases.notes import ReleaseWarning, WarningKind
 from dpsql.releases.store import Contents
 from dpsql.runtime.arguments import Location
@@ -92,6 +94,16 @@ class Request(ABC):
     @abstractmethod
     def make(self, rows: Sealed[Raw], generator: Generator) -> Contents:
         """Measure the rows with all of their budget, and build the release from the results."""
+
+    def check_values(self, rows: Source) -> None:  # noqa: B027 - the shared checks suit most
+        """Refuse rows that are evidently the wrong ones, once their columns have been checked."""
+
+    def store(
+        self, cursor: Connection, plan: Any, spending: list[Spending], contents: Contents
+    ) -> None:
+        """Store what `make` gave, as the `plan` describes it, whole or not at all."""
+        name, about = plan.charge.release, plan.about(contents)
+        store.write(cursor, name, about, spending, contents, plan.options.replace)
 
     def check_rows(self, snapshot: Snapshot, parameters: dict[str, Any]) -> Findings:
         """Return a dry run's exact checks, given the `parameters` of its trial release."""

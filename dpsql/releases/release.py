@@ -92,6 +92,11 @@ class Release:
         raise UsageError(f"to_networkx needs a graph release; {self.name!r} holds {self.kind}.")
 
     @property
+    def release_ids(self) -> list[str]:
+        """The ids of its charges in the ledger. A series has one for each append."""
+        return [self.about["release_id"]]
+
+    @property
     def lonlat(self) -> bool:
         """This is true if its coordinates are longitude and latitude, and not on a plane."""
         return self.about["area_unit"] == area_unit(lonlat=True)

@@ -99,14 +99,14 @@ def release_ids(cursor: Connection) -> dict[str, str]:
 
 def find(cursor: Connection, name: str) -> str:
     """Return a release's name in the letter case that it is stored in."""
-    stored = _stored_name(cursor, name)
+    stored = stored_name(cursor, name)
     if stored is None:
         known = ", ".join(names(cursor)) or "none"
         raise DpsqlError(f"There is no release named {name!r}. This database has: {known}.")
     return stored
 
 
-def _stored_name(cursor: Connection, name: str) -> str | None:
+def stored_name(cursor: Connection, name: str) -> str | None:
     spellings = sorted(names(cursor), key=lambda stored: stored != name)
     return next((stored for stored in spellings if stored.lower() == name.lower()), None)
 
@@ -123,7 +123,7 @@ def check_name(cursor: Connection, name: str, replace: bool) -> None:
         )
     if not catalog.has_schema(cursor, name):
         return
-    if _stored_name(cursor, name) is None:
+    if stored_name(cursor, name) is None:
         raise DpsqlError(f"The schema {name!r} was not made by dpsql. Choose another --name.")
     if not replace:
         raise DpsqlError(
@@ -169,20 +169,34 @@ def write(
     replace: bool,
 ) -> None:
     """Store a release whole or not at all. One that it replaces goes in the same transaction."""
-    schema = catalog.qualified(cursor, name)
     with catalog.transaction(cursor):
         check_name(cursor, name, replace)
-        cursor.execute(f"DROP SCHEMA IF EXISTS {schema} CASCADE")
-        cursor.execute(
-            statement("releases/common_tables", schema=schema, about_comment=literal(_MARK))
-        )
-        columns = ", ".join(f"${column} AS {column}" for column in about)
-        cursor.execute(f"INSERT INTO {schema}.about BY NAME SELECT {columns}", about)
-        cursor.executemany(
-            f"INSERT INTO {schema}.spending VALUES (?, ?, ?)",
-            [(step.step, float(step.epsilon), step.sensitivity) for step in spending],
-        )
-        contents.write_tables(cursor, name)
+        cursor.execute(f"DROP SCHEMA IF EXISTS {catalog.qualified(cursor, name)} CASCADE")
+        create(cursor, name, about, spending, contents)
+
+
+def create(
+    cursor: Connection,
+    name: str,
+    about: dict[str, Any],
+    spending: "list[Spending]",
+    contents: Contents,
+) -> None:
+    """Write a release as a new schema, within the caller's transaction."""
+    schema = catalog.qualified(cursor, name)
+    cursor.execute(statement("releases/common_tables", schema=schema, about_comment=literal(_MARK)))
+    write_about(cursor, name, about)
+    cursor.executemany(
+        f"INSERT INTO {schema}.spending VALUES (?, ?, ?)",
+        [(step.step, float(step.epsilon), step.sensitivity) for step in spending],
+    )
+    contents.write_tables(cursor, name)
+
+
+def write_about(cursor: Connection, name: str, about: dict[str, Any]) -> None:
+    table = f"{catalog.qualified(cursor, name)}.about"
+    columns = ", ".join(f"${column} AS {column}" for column in about)
+    cursor.execute(f"INSERT INTO {table} BY NAME SELECT {columns}", about)
 
 
 def insert(cursor: Connection, table: str, rows: "pa.Table", select: str = "*") -> None:

@@ -12,7 +12,7 @@ from dpsql.db import catalog
 from dpsql.db.catalog import Connection
 from dpsql.db.names import readable
 from dpsql.db.opening import database_files
-from dpsql.errors import UsageError
+from dpsql.errors import DpsqlError, UsageError
 from dpsql.privacy import ledger
 from dpsql.runtime.arguments import Location, check_text
 from dpsql.sources.load.files import files_in, is_pattern
@@ -34,6 +34,23 @@ def open_source(connection: Connection, source: Location, from_url: Any) -> Iter
     else:
         with connect_to(target) as engine:
             yield engine.find(os.fspath(source))
+
+
+@contextmanager
+def charged_source(
+    connection: Connection, charge: ledger.Charge, from_url: Any
+) -> Iterator[Source]:
+    """Open what a charge was for, and refuse it if it is evidently other data now."""
+    with reopen_source(connection, charge.source, from_url) as source:
+        gone = [column for column in charge.columns.values() if column not in source.types]
+        if gone or source.file != charge.files.get("rows"):
+            lost = f"the column {gone[0]!r}" if gone else "the data"
+            raise DpsqlError(
+                f"The table {charge.source} no longer has {lost} that {charge.release} was made "
+                f"from. Load {charge.files.get('rows', 'that data')} into it again, as with "
+                "`dpsql load`, --table and --replace."
+            )
+        yield source
 
 
 @contextmanager

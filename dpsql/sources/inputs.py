@@ -10,7 +10,7 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 from dpsql.db.sql_types import is_fractional, is_integer, is_numeric
-from dpsql.db.statements import identifier, literal
+from dpsql.db.statements import identifier, literal, statement
 from dpsql.sources.times import Clock, is_temporal, parsed_time, typed_time
 
 LARGEST_COUNT = 2**36  # A larger count, in fixed point, would not fit in 64 bits.
@@ -34,7 +34,8 @@ class Role(Enum):
 class Input(NamedTuple):
     column: str
     role: Role
-    format: Clock | str | None = None  # This is a time's clock, or a point's axis: x or y.
+    # This is a time's clock, a point's axis (x or y), or the period that a person's id lasts for.
+    format: Clock | str | None = None
 
     @property
     def clock(self) -> Clock:
@@ -74,7 +75,15 @@ def typed_rows(
     if period:
         start, stop = (f"TIMESTAMP {literal(end)}" for end in period)
         rows = f"FROM ({rows}) WHERE time >= {start} AND time < {stop}"
+    if per := person_period(inputs):
+        rows = statement("sources/person_periods", rows=rows, per=literal(per))
     return f"({rows}) AS source_rows"
+
+
+def person_period(inputs: Inputs) -> str | None:
+    """Return the calendar unit by which each person's rows are divided, if there is one."""
+    per = inputs["person"].format if "person" in inputs and "time" in inputs else None
+    return per if isinstance(per, str) else None
 
 
 def _value(given: Input, own_type: str, node_types: set[str]) -> str:

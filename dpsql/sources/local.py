@@ -18,7 +18,7 @@ from dpsql.db.sql_types import is_numeric
 from dpsql.db.statements import identifier, statement
 from dpsql.errors import DpsqlError, FileError, UsageError
 from dpsql.sources.columns import coordinate_columns
-from dpsql.sources.inputs import Inputs, Role, typed_rows
+from dpsql.sources.inputs import Inputs, Role, person_period, typed_rows
 from dpsql.sources.load.column_types import unsettled_marker
 from dpsql.sources.load.origins import Origin, is_view, origin_of
 from dpsql.sources.source import Lineage, Source, dotted_parts
@@ -155,7 +155,8 @@ class LocalSource(Source):
         if not (self.in_file or self.computed or self.unshared):
             return
         checks = "max(hash(COLUMNS(*)))"
-        if (person := self.inputs.get("person")) and self.types[person.column] == "VARCHAR":
+        person = None if person_period(self.inputs) else self.inputs.get("person")
+        if person and self.types[person.column] == "VARCHAR":
             # Arrow data may hold text that is not UTF-8, and storing such an id would fail.
             checks += ", max(strlen(decode(encode(person))))"
         try:
@@ -236,6 +237,7 @@ class LocalSource(Source):
                 for column, role, _ in self.inputs.values()
             )
             in_place = relation in starmap(identifier, stored) and not parsed
+            in_place &= person_period(self.inputs) is None  # Numbering those takes a sort.
             rows = typed_rows(relation, self.inputs, self.types, self.period)
             yield LocalSnapshot(cursor, rows, in_place, self.in_file)
 

@@ -19,12 +19,18 @@ KINDS = ["bus", "tram", "ferry"]  # the crowd takes no ferry
 # The first two overlap, and both border the third.
 ZONES = [shapely.box(0, 0, 0.6, 0.5), shapely.box(0.4, 0, 1, 0.5), shapely.box(0, 0.5, 1, 1)]
 OVERLAP = (0.5, 0.25)
+# The halves and the sides cross, and the last zone is on no side.
+PROPERTIES = [
+    {"zone": "a", "half": "south", "side": "west", "residents": 700, "stop": "ferry"},
+    {"zone": "b", "half": "south", "side": "east", "residents": 0, "stop": "bus"},
+    {"zone": "c", "half": "north", "side": None, "residents": 90, "stop": "tram"},
+]
 
 
 def _zones_file(folder: Path) -> Path:
     features = [
-        {"type": "Feature", "properties": {"zone": name}, "geometry": shape.__geo_interface__}
-        for name, shape in zip("abc", ZONES, strict=True)
+        {"type": "Feature", "properties": properties, "geometry": shape.__geo_interface__}
+        for properties, shape in zip(PROPERTIES, ZONES, strict=True)
     ]
     path = folder / "zones.geojson"
     path.write_text(json.dumps({"type": "FeatureCollection", "features": features}))
@@ -44,6 +50,8 @@ KEYS = {
     "month": {"time": "seen", "every": "month", "period": ("2024-01-01", "2024-05-01")},
     "weekday": {"time": "seen", "every": "weekday"},
     "polygon": _PLACE | {"regions": _zones_file, "key": "zone"},
+    "named polygon": {"regions": _zones_file, "key": "stop", "region_column": "kind"},
+    "larger zones": {"within": ["half", "side"], "population": "residents"},
     "hexagon": _PLACE | UNIT_SQUARE | {"h3": 3},
     "destination": {"to_x": "to_x", "to_y": "to_y"},
 }
@@ -84,7 +92,28 @@ def mostly_outside() -> Case:
     return case.using(max_points=128, by={"kind": [*KINDS, *map(str, range(200))]})
 
 
+def in_larger_zones() -> Case:
+    return counts("overlap", ["polygon", "larger zones", "month"])
+
+
+def one_day(case: Case) -> Case:
+    """The unit is the rows of one day, of someone who stays in the data on other days."""
+    unit = case.unit.set_column(4, "who", pa.array([2] * len(case.unit)))
+    return replace(case, name=f"{case.name}, one day", unit=unit).using(per="day", time="seen")
+
+
+def person_days() -> Iterator[Case]:
+    walker = {"unit": town(12, 1), "kinds": [*KINDS, "sledge"]}
+    yield one_day(regular(13))
+    yield one_day(regular(500, ["kind"], "private cap"))
+    yield one_day(distinct(counts("walker", ["polygon", "kind"], "given cap", **walker)))
+    mapped = regular(13, ["kind"])
+    options = EPSILON | UNITS["given cap"] | _PLACE | UNIT_SQUARE | {"method": "refine"}
+    yield one_day(replace(mapped, name="a map", kind="points", options=options))
+
+
 def all_tables() -> Iterator[Case]:
+    yield from person_days()
     yield counts("overlap", ["polygon"])
     yield counts("border", ["polygon", "kind", "month"], unit=[(0.6, 0.5)])
     yield counts("flow", ["polygon", "destination"])
@@ -101,6 +130,8 @@ def all_tables() -> Iterator[Case]:
     yield counts("walker", ["hexagon", "destination"], "private cap", **walker)
     yield distinct(counts("walker", ["polygon", "kind"], "given cap", **walker))
     yield distinct(counts("walker", ["kind"], "private cap", **walker))
+    yield counts("walker", ["named polygon", "larger zones", "month"], "private cap", **walker)
+    yield distinct(counts("walker", ["polygon", "larger zones", "month"], "given cap", **walker))
     yield mostly_outside()
     yield distinct(mostly_outside())
     listed = counts("walker", ["kind from a file", "month"], "given cap", **walker)

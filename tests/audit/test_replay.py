@@ -18,6 +18,7 @@ TRAVELLER = cases.points("traveller", cases.town(), cases.town(200, seed=1), "gi
 FERRY = tables.counts("a lone ferry", ["kind", "month"])
 OVERLAP = tables.counts("overlap", ["polygon"])
 FLOW = tables.counts("flow", ["hexagon", "destination"])
+ONE_DAY = tables.one_day(tables.regular(13))
 MUTUAL = networks.network("mutual pair", ["directed"])
 HEAVY = networks.network("heavy pair", ["weight"], amounts=[1e6])
 LONER = networks.network("a group's only edge", ["group"], (0, networks.LONER))
@@ -83,7 +84,9 @@ def test_the_audit_accounts_for_all_that_a_row_costs(method):
 
 
 @pytest.mark.parametrize(
-    "case", [FERRY, FLOW, tables.regular(13), tables.mostly_outside()], ids=str
+    "case",
+    [FERRY, FLOW, tables.regular(13), tables.mostly_outside(), tables.in_larger_zones(), ONE_DAY],
+    ids=str,
 )
 def test_the_audit_accounts_for_all_that_a_table_costs(case):
     assert Fraction(99, 100) < replay(case, from_larger=True) <= 1

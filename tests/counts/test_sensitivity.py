@@ -93,7 +93,7 @@ def test_no_reading_loses_more_than_its_epsilon(connection, usable):
         tapes.append(Tape(0, *tapes))
         with tapes[-1].running(), placed(connection, rows) as found:
             chosen = raw.group_by_person(found, range(2), False)
-            raw.people_by_rows(chosen, np.array([1, 2, 4, 8, 16]), share)
+            raw.people_by_rows(chosen, np.array([1, 2, 4, 8, 16]), share, "people")
             counted = table.count_in_tiers(chosen, np.array([3, 17]))
             table.left_out(counted)
             for axes in ((), (0,), (1,), (0, 1)):
@@ -101,6 +101,28 @@ def test_no_reading_loses_more_than_its_epsilon(connection, usable):
     histogram, outside, *marginals = map(Draw.loss, *(tape.draws for tape in tapes))
     assert max(histogram, *marginals) <= share
     assert 0 < histogram + outside + sum(marginals) <= EPSILON
+
+
+@pytest.mark.parametrize("parts", [(0, 0, 0), (1, 0, 1), (2, 0, 1)], ids=str)
+def test_no_person_moves_the_larger_zones_by_more_than_their_epsilon(connection, parts):
+    random, share, parts, losses = np.random.default_rng(parts), EPSILON / 4, np.array(parts), []
+    rest = random.integers([1, -1, -1], [12, *LAYOUT.shape], (80, 3))
+    for usable in (1, 3, 9, 18, 500):
+        tapes = []
+        for rows in (rest, np.vstack([rest, person(random, usable, 4)])):
+            tapes.append(Tape(0, *tapes))
+            with tapes[-1].running(), placed(connection, rows) as found:
+                bounds = np.array([3, 17])
+                counted = table.count_in_tiers(raw.group_by_person(found, (0, 1), False), bounds)
+                for axes in ((0,), (0, 1)):
+                    table.noisy_marginal(counted, "rows", axes, share, parts)
+                    once = table.count_in_tiers(
+                        raw.group_by_person(found, axes, True, parts), bounds
+                    )
+                    table.noisy_marginal(once, "people", (0, 1), share)
+                    assert once.exact.sum(axis=0).max() <= len(set(rows[:, 0])) * UNIT
+        losses += map(Draw.loss, *(tape.draws for tape in tapes))
+    assert share * Fraction(99, 100) < max(losses) <= share
 
 
 @pytest.mark.parametrize("hexagons", [False, True])

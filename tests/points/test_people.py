@@ -21,9 +21,12 @@ rows = st.lists(st.tuples(st.integers(0, 5), st.sampled_from([INSIDE, OUTSIDE]))
 
 def exact_readings(table, cap):
     with raw_points([point for _, point in table], 1e12, people=[who for who, _ in table]) as raw:
-        histogram = people.people_by_rows(raw, sizes_around(cap), Fraction(10**10)).values
+        histogram = people.people_by_rows(raw, sizes_around(cap), Fraction(10**10), "people").values
         raw = people.capped(raw, cap)
-        counts = [counted.total(raw, Fraction(10**10)).values, counted.left_out(raw).values]
+        counts = [
+            counted.total(raw, Fraction(10**10)).values,
+            counted.left_out(raw).values,
+        ]
         return histogram, np.concatenate(counts)
 
 
@@ -66,7 +69,7 @@ def test_usable_rows_are_kept_first():
 def test_the_chosen_cap_follows_the_crowd(sizes, least, most):
     who = np.repeat(np.arange(len(sizes)), np.array(sizes, int))
     with raw_points(np.full((len(who), 2), 0.5), people=who) as raw:
-        histogram = people.people_by_rows(raw, sizes_around(1), Fraction(1, 5))
+        histogram = people.people_by_rows(raw, sizes_around(1), Fraction(1, 5), "people")
     assert least <= best_cap(Activity.of(histogram), 0.8) <= most
 
 

@@ -3,6 +3,7 @@
 import math
 from dataclasses import dataclass, field
 from statistics import NormalDist
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,6 +12,18 @@ from dpsql.counts import tuning
 from dpsql.counts.estimate.larger_zones import ZoneReadings, unbiased
 from dpsql.counts.estimate.least_squares import TINY, Reading
 from dpsql.counts.roll_ups import RollUp
+
+
+class Unbiased(NamedTuple):
+    """All that some figures' confidence intervals follow from. Independent ones add up by field."""
+
+    centre: Floats
+    variance: Floats
+    allowance: Floats  # The truth may be this far above the centre, apart from the noise.
+
+    def interval(self, confidence: float) -> tuple[Floats, Floats]:
+        reach = margin(self.variance, confidence)
+        return self.centre - reach, self.centre + reach + self.allowance
 
 
 @dataclass(frozen=True)
@@ -27,14 +40,15 @@ class Estimate:
 
         An interval lies around the unbiased reading, and is then widened to hold the estimate.
         """
+        counts = roll_up.sum(np.rint(self.counts / TINY) * TINY)
+        return count_columns(counts, *self.unbiased(roll_up).interval(confidence))
+
+    def unbiased(self, roll_up: RollUp) -> Unbiased:
         is_cells = roll_up == RollUp(self.counts.shape)
         centre, variance = (
             self.readings[0] if is_cells else unbiased(roll_up, self.readings, self.zones)
         )
-        counts = roll_up.sum(np.rint(self.counts / TINY) * TINY)
-        reach = margin(variance, confidence)
-        high = centre + reach + roll_up.sum(self.allowance)
-        return count_columns(counts, centre - reach, high)
+        return Unbiased(centre, np.asarray(variance), roll_up.sum(self.allowance))
 
 
 def count_columns(counts: Floats, low: Floats, high: Floats) -> Columns:

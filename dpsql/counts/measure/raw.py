@@ -136,7 +136,7 @@ def group_by_person(
     return replace(raw, shape=shape, visits=visits, copies=copies)
 
 
-def people_by_rows(raw: RawPlaced, sizes: Ints, epsilon: Fraction) -> NoisyCounts:
+def people_by_rows(raw: RawPlaced, sizes: Ints, epsilon: Fraction, units: str) -> NoisyCounts:
     """Release a histogram of people by their number of rows, for choosing contribution bounds.
 
     Neighbours: All rows of one person, added or removed.
@@ -149,4 +149,4 @@ def people_by_rows(raw: RawPlaced, sizes: Ints, epsilon: Fraction) -> NoisyCount
     found = raw.snapshot.fetch(statement("counts/people_by_rows", visits=raw.visits))
     exact = np.zeros(len(sizes), np.int64)
     np.add.at(exact, np.searchsorted(sizes[:-1], found["usable_rows"]), found["people"])
-    return raw.accountant.laplace(SIZES_STEP, exact, epsilon, 1, keys=(sizes,))
+    return raw.accountant.laplace(SIZES_STEP.format(units), exact, epsilon, 1, keys=(sizes,))

@@ -4,6 +4,7 @@
 """
 
 import math
+from collections.abc import Callable
 from functools import partial
 
 import numpy as np
@@ -11,12 +12,13 @@ import numpy as np
 from dpsql.arrays import Columns
 from dpsql.counts import measure, notes, unlisted, value_notes
 from dpsql.counts.domain import Domain
-from dpsql.counts.estimate.intervals import count_columns
+from dpsql.counts.estimate.intervals import Estimate, Unbiased, count_columns
 from dpsql.counts.methods.counting import Counted, count_people, count_rows
 from dpsql.counts.methods.keys import count_found, find_keys, selection_gives_counts
 from dpsql.counts.methods.values import Measured, values_of_people, values_of_rows
 from dpsql.counts.options import Options
 from dpsql.counts.roll_ups import RollUp
+from dpsql.counts.series.totals import spanning_readings, write_with_readings
 from dpsql.counts.tables import write_counts
 from dpsql.releases.release import area_unit
 from dpsql.releases.store import Contents
@@ -50,18 +52,24 @@ def _empty_contents(rows: measure.Rows, layout: Domain, options: Options) -> Con
         return count_columns(*np.zeros((3, size)))
 
     totals = [zeros(math.prod(roll_up.shape)) for roll_up in layout.totals]
-    readings = rows.accountant.readings
     parameters = _parameters(layout, options)
     if options.asked:
         parameters["statistics"] = value_notes.parameters(options.asked, [])
     return Contents(
-        partial(write_counts, layout, zeros(0), totals, readings, options.distinct, options.asked),
+        _writer(layout, zeros(0), totals, rows, options),
         parameters,
-        options.unit.not_protected,
+        options.not_protected(float(rows.accountant.epsilon)),
         options.count_unit,
         mostly_noise=False,
         area_unit=area_unit(layout.zones.lonlat) if layout.zones else None,
     )
+
+
+def _writer(
+    layout: Domain, counts: Columns, totals: list[Columns], rows: measure.Rows, options: Options
+) -> Callable[..., None]:
+    readings, once = rows.accountant.readings, options.one_person if options.distinct else None
+    return partial(write_counts, layout, counts, totals, readings, once, options.asked)
 
 
 def _parameters(layout: Domain, options: Options) -> dict[str, object]:
@@ -100,21 +108,23 @@ def _contents(
         parameters["statistics"] = value_notes.parameters(options.asked, coverage)
     if options.person is not None:
         parameters |= people.parameters(options.max_points, float(counts["count"].sum()))
-    one_row_each = people.one_row_each and not options.distinct
+    one_row_each = people.one_row_each and not options.distinct and options.per is None
     key_notes = notes.key_notes(counts, left_out, people, options, bool(layout.named_keys), found)
-    readings = rows.accountant.readings
-    write = partial(write_counts, layout, counts, totals, readings, options.distinct, options.asked)
+    write = _writer(layout, counts, totals, rows, options)
+    if options.append:
+        spanning = spanning_readings(layout, lambda roll_up: _unbiased(counted, roll_up))
+        write = partial(write_with_readings, write, spanning)
     return Contents(
         write_tables=write,
         parameters=parameters,
-        not_protected=options.unit.not_protected,
+        not_protected=options.not_protected(float(rows.accountant.epsilon)),
         warnings=(
             *notes.warnings(counts, left_out, mostly_noise, one_row_each, options),
             *value_notes.warnings(options.asked, counts),
         ),
         key_notes=(
             *key_notes,
-            *value_notes.key_notes(coverage),
+            *value_notes.key_notes(coverage, options.one_person),
             *notes.part_periods(keys, options),
             *notes.zone_notes(layout.zones),
         ),
@@ -143,6 +153,13 @@ def _measure(
         return values_of_people(measure.group_by_person(placed, all_keys, False), layout, options)
     placed = measure.group_by_person(placed, all_keys, options.distinct)
     return count_people(placed, layout, options), []
+
+
+def _unbiased(counted: Counted, roll_up: RollUp) -> Unbiased:
+    if own_table := (counted.totals or {}).get(roll_up):
+        return own_table.unbiased(RollUp(roll_up.shape))
+    assert isinstance(counted.table, Estimate), "a series has no unlisted keys"
+    return counted.table.unbiased(roll_up)
 
 
 def _figures(

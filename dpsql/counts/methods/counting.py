@@ -43,11 +43,13 @@ def count_people(placed: measure.Placed, layout: Domain, options: Options) -> Co
     epsilon = budget.remaining
     for_cells = epsilon * tuning.CELLS_SHARE
     first, most = epsilon * tuning.HISTOGRAM_SHARE, (epsilon - for_cells) * 3 / 4
-    activity = measure_activity(placed, options.max_points, first, most)
+    activity = measure_activity(placed, options, first, most)
     people = Contributions.of(activity, options.max_points, float(epsilon))
     if options.distinct:
         people = people.within(layout.size)
-        totals = distinct_totals(placed, layout, people, budget.remaining - for_cells)
+        totals = distinct_totals(
+            placed, layout, people, budget.remaining - for_cells, options.people
+        )
         zone_totals = []  # They are among those totals.
     table = measure.count_in_tiers(placed, np.array(people.bounds))
     left_out = measure.left_out(table)  # From here on, only this table may be read.

@@ -88,7 +88,7 @@ def values_of_people(
     bounds, people = _ONE_TIER, Contributions()
     if weighs_rows := any(each.mean or each.quantiles for each in options.asked):
         first = epsilon * tuning.VALUES_HISTOGRAM_SHARE
-        activity = measure_activity(placed, options.max_points, first, 4 * first)
+        activity = measure_activity(placed, options, first, 4 * first)
         people = Contributions.of(activity, options.max_points, float(epsilon))._replace(excess=0.0)
         light = light_bound(activity, people.bounds[-1], layout.size / float(epsilon))
         bounds = np.unique([light, people.bounds[-1]])
@@ -161,7 +161,7 @@ def _plan(
         if asked.statistics:
             surveys.append((asked, measure.weigh_rows(columns, index, bounds), False))
     for asked, values, of_totals in surveys:
-        name = f"{asked.column}, each person's total" if of_totals else asked.column
+        name = f"{asked.column}, each {options.one_person}'s total" if of_totals else asked.column
         if not (found := survey(values, name, epsilon / len(surveys), layout.size)):
             continue
         if asked.sum or asked.mean:

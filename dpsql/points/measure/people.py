@@ -12,11 +12,11 @@ from dpsql.points.measure.counts import GRID_LEVELS, exact_grid_counts
 from dpsql.points.measure.raw import RawPoints
 from dpsql.points.measure.squares import SquareCounter
 from dpsql.points.partitions import EXCESS_STEP, TwoLevelGrid
-from dpsql.privacy.noisy import NoisyCounts
+from dpsql.privacy.noisy import SIZES_STEP, NoisyCounts
 from dpsql.privacy.people import UNIT, size_histogram
 
 
-def people_by_rows(raw: RawPoints, sizes: Ints, epsilon: Fraction) -> NoisyCounts:
+def people_by_rows(raw: RawPoints, sizes: Ints, epsilon: Fraction, units: str) -> NoisyCounts:
     """Count people by their number of usable rows.
 
     Neighbours: all rows of one person are added or removed.
@@ -25,7 +25,8 @@ def people_by_rows(raw: RawPoints, sizes: Ints, epsilon: Fraction) -> NoisyCount
     Proof: that number depends on the person's own rows, so `size_histogram`'s proof applies.
     Source: this project.
     """
-    return size_histogram(raw.accountant, raw.fetch("people_by_rows"), sizes, epsilon)
+    found = raw.fetch("people_by_rows")
+    return size_histogram(raw.accountant, found, sizes, epsilon, SIZES_STEP.format(units))
 
 
 def reserving(raw: RawPoints, epsilon: Fraction) -> RawPoints:

@@ -26,7 +26,7 @@ def make_map(rows: measure.Rows, options: Options) -> Contents:
     points = measure.read_points(rows, box, lonlat, isinstance(unit, Person), only_cuts=only_cuts)
     people = dense = None
     if isinstance(unit, Person):
-        people, points = bound_contributions(points, unit.max_points)
+        people, points = bound_contributions(points, unit.max_points, options.people)
     cap = people.cap if people else None
 
     share = tuning.SMALLEST_SHARE if only_cuts else tuning.TOTAL_SHARE
@@ -56,20 +56,20 @@ def make_map(rows: measure.Rows, options: Options) -> Contents:
     if options.bounds is None and dense is None:
         warnings.append(notes.NO_BOUNDS)
     if people:
-        if people.activity.one_row_each:
+        if people.activity.one_row_each and options.per is None:
             warnings.append(ONE_ROW_EACH)
         scaling = people.activity.scaling(people.cap, kept + outside)
-        key_notes.insert(0, notes.scaling_note(scaling, people.cap))
+        key_notes.insert(0, notes.scaling_note(scaling, people.cap, options))
         scales = people.scales(box, hierarchy, outside, scaling.scale)
         hierarchy = replace(hierarchy, counts=hierarchy.counts * scales)
         parameters |= scaling._asdict()
     return Contents(
         write_tables=partial(write_points, hierarchy, box, lonlat),
         parameters=parameters | hierarchy.parameters,
-        not_protected=unit.not_protected,
+        not_protected=options.not_protected(float(points.accountant.epsilon)),
         warnings=tuple(warnings),
         key_notes=tuple(key_notes),
-        notes=tuple(notes.explanations(box, cap, by_region=bool(people and people.plan))),
+        notes=tuple(notes.explanations(box, cap, bool(people and people.plan), options.people)),
         count_unit="rows",
         mostly_noise=kept * points.accountant.epsilon < tuning.MOSTLY_NOISE,
         area_unit=area_unit(lonlat),

@@ -40,11 +40,15 @@ class People(NamedTuple):
         return np.asarray(1 + (scale - 1) * rates[labels] / np.average(rates, weights=counts))
 
 
-def bound_contributions(rows: measure.Points, given: int | None) -> tuple[People, measure.Points]:
+def bound_contributions(
+    rows: measure.Points, given: int | None, units: str
+) -> tuple[People, measure.Points]:
     """Choose a cap unless one is given. The capped rows are the only ones that the map counts."""
     budget = rows.accountant
     sizes, reserve = sizes_around(given or 1), budget.epsilon * tuning.EXCESS_SHARE
-    activity = Activity.of(measure.people_by_rows(rows, sizes, budget.epsilon * tuning.SIZES_SHARE))
+    activity = Activity.of(
+        measure.people_by_rows(rows, sizes, budget.epsilon * tuning.SIZES_SHARE, units)
+    )
     cap = int(given or best_cap(activity, float(budget.remaining)))
     plan = plan_excess(activity, cap, float(reserve))
     capped = measure.capped(measure.reserving(rows, reserve) if plan else rows, cap)
