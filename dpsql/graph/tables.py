@@ -12,7 +12,7 @@ from dpsql.db.arrow import arrow_array, arrow_table
 from dpsql.db.catalog import Connection
 from dpsql.db.statements import identifier, statement
 from dpsql.graph.estimate.losses import Loss
-from dpsql.graph.estimate.tables import cross_counts
+from dpsql.graph.group_mixing import group_mixing
 from dpsql.graph.primitives.pairs import in_order, packed, unordered, unpacked
 from dpsql.graph.traits import Traits
 from dpsql.privacy.noisy import NoisyCounts
@@ -72,7 +72,7 @@ def write_graph(
     if weights is not None:
         edges = edges.append_column("weight", arrow_array(weights))
     if traits.group:
-        store.insert(cursor, f"{schema}.group_mixing", _group_mixing(ends, traits))
+        store.insert(cursor, f"{schema}.group_mixing", group_mixing(ends, traits))
     store.insert(cursor, f"{schema}.edges", edges)
     del edges, ends  # Memory peaks here on a large graph.
     store.insert(cursor, f"{schema}.nodes", nodes)
@@ -137,13 +137,3 @@ def _on_listed_ids(
         is_community = traits.group.lower() == "community"
         named["community" if is_community else traits.group] = traits.groups[1].take(numbers)
     return edges, pa.table({name: arrow_array(values) for name, values in columns.items()} | named)
-
-
-def _group_mixing(ends: Ints, traits: Traits) -> pa.Table:
-    labels = traits.groups[1]
-    first, second = traits.node_groups[ends.T]
-    if not (traits.directed or traits.bipartite):
-        first, second = np.minimum(first, second), np.maximum(first, second)
-    edges = cross_counts(first, second, len(labels))
-    pairs = (labels.take(arrow_array(each)) for each in np.nonzero(edges))
-    return pa.table([*pairs, arrow_array(edges[edges > 0])], ["group_a", "group_b", "edges"])
