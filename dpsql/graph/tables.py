@@ -11,8 +11,9 @@ from dpsql.db import catalog
 from dpsql.db.arrow import arrow_array, arrow_table
 from dpsql.db.catalog import Connection
 from dpsql.db.statements import identifier, statement
+from dpsql.graph.catalogue import Catalogue
 from dpsql.graph.estimate.losses import Loss
-from dpsql.graph.group_mixing import group_mixing
+from dpsql.graph.group_mixing import MixingLimits, NodeGroups, group_mixing
 from dpsql.graph.primitives.pairs import in_order, packed, unordered, unpacked
 from dpsql.graph.traits import Traits
 from dpsql.privacy.noisy import NoisyCounts
@@ -34,6 +35,9 @@ class SyntheticGraph:
     communities: Ints | None = None  # Any that were found are by place in the public node list.
     ties: Ints | None = None  # These are the released rows, if the order of their ends matters.
     weights: Floats | None = None  # If they were measured, each tie has one.
+    groups: NodeGroups | None = None  # Nodes with fresh ids may have synthetic groups.
+    mixing: MixingLimits | None = None
+    catalogue: Catalogue | None = None  # Rows of `edges` are then (src, dst), in that order.
 
     @classmethod
     def empty(cls, why: str = "no edges stood out from the noise.") -> "SyntheticGraph":
@@ -53,31 +57,33 @@ def write_graph(
     name: str,
 ) -> None:
     schema = catalog.qualified(cursor, name)
-    listed = traits.nodes
-    _create_tables(cursor, schema, traits)
-    size = 0 if listed is None else len(listed) * traits.sides
-    degrees = np.bincount(graph.edges.ravel("K"), minlength=size)
+    _create_tables(cursor, schema, graph, traits)
+    degrees = np.bincount(graph.edges.ravel("K"), minlength=_listed_nodes(graph, traits))
     ends, weights = _sorted_ties(graph, traits)
-    columns = {"degree": degrees}
-    if traits.directed:
-        columns["out_degree"] = np.bincount(ends[:, 0], minlength=len(degrees))
-        columns["in_degree"] = np.bincount(ends[:, 1], minlength=len(degrees))
-    if traits.bipartite:
-        first_side = ends[:, 0].max(initial=0) + 1 if listed is None else len(listed)
-        columns["side"] = (np.arange(len(degrees)) >= first_side).astype(np.int64)
-    if listed is None:
-        edges, nodes = _on_fresh_ids(ends, columns)
-    else:
-        edges, nodes = _on_listed_ids(ends, columns, graph.communities, traits, listed)
+    if groups := _node_groups(graph, traits):
+        is_ordered = traits.directed or traits.bipartite
+        mixing = group_mixing(ends, weights, groups, graph.mixing, is_ordered)
+        store.insert(cursor, f"{schema}.group_mixing", mixing)
+    edges, nodes = _with_ids(ends, degrees, graph, traits)
     if weights is not None:
         edges = edges.append_column("weight", arrow_array(weights))
-    if traits.group:
-        store.insert(cursor, f"{schema}.group_mixing", group_mixing(ends, traits))
     store.insert(cursor, f"{schema}.edges", edges)
     del edges, ends  # Memory peaks here on a large graph.
     store.insert(cursor, f"{schema}.nodes", nodes)
     _count_by_degree(cursor, schema, degrees.astype(np.int32)[graph.edges.T])
     write_measurements(cursor, schema, readings)
+
+
+def _listed_nodes(graph: SyntheticGraph, traits: Traits) -> int:
+    if graph.catalogue:
+        return len(graph.catalogue.ids)
+    return 0 if traits.nodes is None else len(traits.nodes) * traits.sides
+
+
+def _node_groups(graph: SyntheticGraph, traits: Traits) -> NodeGroups | None:
+    if graph.groups or not traits.group or traits.labels is None:
+        return graph.groups
+    return NodeGroups(traits.group, traits.groups[1], traits.node_groups)
 
 
 def _count_by_degree(cursor: Connection, schema: str, end_degrees: NDArray[np.int32]) -> None:
@@ -89,17 +95,25 @@ def _count_by_degree(cursor: Connection, schema: str, end_degrees: NDArray[np.in
     cursor.unregister("new arcs")
 
 
-def _create_tables(cursor: Connection, schema: str, traits: Traits) -> None:
-    id_type = "BIGINT" if traits.nodes is None else _sql_type(traits.nodes)
-    cursor.execute(statement("graph/tables", schema=schema, id_type=id_type))
-    if traits.nodes is not None:
-        cursor.execute(statement("graph/public_nodes", schema=schema))
-    for name in ("directed", "bipartite", "weighted"):
-        if getattr(traits, name):
-            cursor.execute(statement(f"graph/{name}", schema=schema))
-    if traits.group:
-        column, kind = identifier(traits.group), _sql_type(traits.groups[1])
-        cursor.execute(statement("graph/groups", schema=schema, column=column, group_type=kind))
+def _create_tables(cursor: Connection, schema: str, graph: SyntheticGraph, traits: Traits) -> None:
+    listed = graph.catalogue.ids if graph.catalogue else traits.nodes
+    groups = _node_groups(graph, traits)
+    names = {"schema": schema, "id_type": "BIGINT" if listed is None else _sql_type(listed)}
+    if groups:
+        names |= {"column": identifier(groups.column), "group_type": _sql_type(groups.labels)}
+    applies = {
+        "tables": True,
+        "public_nodes": listed is not None and not graph.catalogue,
+        "directed": traits.directed,
+        "bipartite": traits.bipartite,
+        "catalogue": graph.catalogue,
+        "weighted": traits.weighted,
+        "groups": groups,
+        "public_groups": groups and not graph.groups,
+        "group_weights": groups and traits.weighted,
+    }
+    for name in filter(applies.get, applies):
+        cursor.execute(statement(f"graph/{name}", **names))
 
 
 def _sql_type(values: pa.Array | pa.ChunkedArray) -> str:
@@ -107,22 +121,56 @@ def _sql_type(values: pa.Array | pa.ChunkedArray) -> str:
 
 
 def _sorted_ties(graph: SyntheticGraph, traits: Traits) -> tuple[Ints, Floats | None]:
-    keys = (packed if traits.directed else unordered)(*graph.all_ties.T)
+    keys = (packed if traits.directed or graph.catalogue else unordered)(*graph.all_ties.T)
     if graph.weights is None:
         return in_order(keys), None
     order = np.argsort(keys)
     return unpacked(keys[order]), graph.weights[order]
 
 
-def _on_fresh_ids(ends: Ints, columns: Columns) -> tuple[pa.Table, pa.Table]:
+def _with_ids(
+    ends: Ints, degrees: Ints, graph: SyntheticGraph, traits: Traits
+) -> tuple[pa.Table, pa.Table]:
+    """Return the tables `edges` and `nodes`."""
+    columns, listed = {"degree": degrees}, traits.nodes
+    if graph.catalogue:
+        return _on_a_catalogue(ends, degrees, graph.catalogue)
+    if traits.directed:
+        columns["out_degree"] = np.bincount(ends[:, 0], minlength=len(degrees))
+        columns["in_degree"] = np.bincount(ends[:, 1], minlength=len(degrees))
+    if traits.bipartite:
+        first_side = ends[:, 0].max(initial=0) + 1 if listed is None else len(listed)
+        columns["side"] = (np.arange(len(degrees)) >= first_side).astype(np.int64)
+    if listed is None:
+        return _on_fresh_ids(ends, columns, graph.groups)
+    return _on_listed_ids(ends, columns, graph.communities, traits, listed)
+
+
+def _on_fresh_ids(
+    ends: Ints, columns: Columns, groups: NodeGroups | None
+) -> tuple[pa.Table, pa.Table]:
     """Return edges and nodes on the ids 0..n-1. The `ends` are renumbered in place."""
     used = columns["degree"] > 0
     ids = np.cumsum(used) - 1
-    nodes = {name: values[used] for name, values in ({"id": ids} | columns).items()}
+    nodes = arrow_table({name: values[used] for name, values in ({"id": ids} | columns).items()})
+    if groups:
+        labels = groups.labels.take(arrow_array(groups.of_nodes[np.flatnonzero(used)]))
+        nodes = nodes.append_column(groups.column, labels)
     src, dst = ends.T
     for end in (src, dst):
         end[:] = ids[end]
-    return arrow_table({"src": src, "dst": dst}), arrow_table(nodes)
+    return arrow_table({"src": src, "dst": dst}), nodes
+
+
+def _on_a_catalogue(ends: Ints, degrees: Ints, catalogue: Catalogue) -> tuple[pa.Table, pa.Table]:
+    is_listed = np.arange(len(degrees)) < len(catalogue.ids)
+    used = is_listed | (degrees > 0)
+    places = np.cumsum(used) - 1
+    ids = catalogue.with_fresh_ids(int(used.sum()) - len(catalogue.ids))
+    edges = pa.table([ids.take(arrow_array(places[end])) for end in ends.T], ["src", "dst"])
+    sides = (is_listed == (catalogue.end == "dst")).astype(np.int64)
+    nodes = arrow_table({"degree": degrees[used], "side": sides[used]})
+    return edges, nodes.append_column("id", ids)
 
 
 def _on_listed_ids(

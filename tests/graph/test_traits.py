@@ -55,7 +55,7 @@ def test_groups_direction_and_weights_are_kept_together(db, mail):
     assert edges.weight[~within(edges)].mean() == pytest.approx(1.5, abs=0.3)
     assert dict(zip(nodes.id, nodes.team, strict=True)) == STAFF
     counted = edges.groupby([edges.src.map(STAFF), edges.dst.map(STAFF)]).size().to_dict()
-    assert {(a, b): n for a, b, n in made.table("group_mixing").fetchall()} == counted
+    assert {(a, b): n for a, b, n, *_ in made.table("group_mixing").fetchall()} == counted
 
 
 def test_pure_senders_stay_so(db):
