@@ -23,11 +23,10 @@ from dpsql.db.catalog import Connection
 from dpsql.db.opening import open_database
 from dpsql.errors import DpsqlError, UsageError
 from dpsql.privacy import ledger
-from dpsql.privacy.periods import Calendar
 from dpsql.publish.epsilon import Epsilon, parse_delta, parse_epsilon
 from dpsql.publish.keywords import CountsOptions, GraphOptions, PointsOptions, QueryOptions
 from dpsql.releases import store
-from dpsql.releases.budget import budget_of
+from dpsql.releases.budget import budget_of, parse_calendar
 from dpsql.releases.kinds import part_of
 from dpsql.releases.records import Budget, Evaluation, NamedAbout
 from dpsql.releases.release import Release, open_release, parsed_about
@@ -446,7 +445,7 @@ class Database:
             2.0
         """
         lifted = isinstance(limit, str) and limit.lower() == "none"
-        calendar = None if per is None and time is None else Calendar.of(per, time)
+        calendar = None if per is None and time is None else parse_calendar(per, time)
         if calendar and (limit is None or lifted):
             raise UsageError("--per and --time go with --limit E.")
         if delta is not None and (limit is None or lifted):

@@ -16,9 +16,11 @@ from dpsql.counts.layout import Key
 from dpsql.counts.options import Options
 from dpsql.errors import FileError, UsageError
 from dpsql.places.areas import fit_the_globe, from_lonlat, in_lonlat, valid_area
+from dpsql.places.bounds import is_near_box
 from dpsql.places.box import Box
-from dpsql.places.crs import LONLAT, planar_name, rows_to_lonlat
+from dpsql.places.crs import LONLAT, rows_to_lonlat
 from dpsql.places.crs_checks import rows_near
+from dpsql.places.crs_names import planar_name
 from dpsql.places.hexagons import Hexagons, expected_cells
 from dpsql.places.locate import PolygonIndex
 from dpsql.public.polygons import Polygons, read_polygons
@@ -124,7 +126,7 @@ def near_zones(zones: Zones, crs: str | None) -> Callable[[Floats, Floats], Bool
     """Return a test of which points are near the zones, in any system that they may be in."""
     extent = Box(*shapely.total_bounds(zones.shapes))
     if not zones.lonlat:
-        return lambda x, y: extent.is_near(x, y, lonlat=False)
+        return lambda x, y: is_near_box(extent, x, y, lonlat=False)
     in_degrees = rows_near(extent, crs or LONLAT)
     if crs or zones.projected_from is None:
         return in_degrees

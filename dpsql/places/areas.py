@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 
 from dpsql.arrays import Bools, Floats
 from dpsql.errors import FileError
-from dpsql.places.crs import LONLAT, Transform, planar_name, to_lonlat
+from dpsql.places.crs import LONLAT, Transform, to_lonlat
+from dpsql.places.crs_names import planar_name
 
 Shapes = NDArray[np.object_]
 

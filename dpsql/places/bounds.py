@@ -2,13 +2,16 @@
 
 import math
 from collections.abc import Sequence
+from typing import Any
 
 from dpsql.errors import UsageError
-from dpsql.places.box import LARGEST_COORDINATE, Box, smallest_side
+from dpsql.places.box import LARGEST_COORDINATE, Box
 
 # Gazetteers give up to this many decimals, which in degrees is a centimetre. A lower limit would
 # refuse public bounds, and a higher one would let through bounds that were copied from the data.
 _PUBLIC_DECIMALS = 7
+# In a box that is this wide beside its coordinates, the finest cells still have distinct edges.
+SMALLEST_RELATIVE_SIDE = 2.0**-28
 
 
 def parse_bounds(bounds: str | Sequence[float]) -> Box:
@@ -64,3 +67,17 @@ def rounded_out(interval: tuple[float, float], digits: int) -> tuple[float, floa
     step = 10.0**-decimals
     low, high = math.floor(interval[0] / step), math.ceil(interval[1] / step)
     return round(low * step, decimals), round(high * step, decimals)
+
+
+def smallest_side(low: float, high: float) -> float:
+    return max(1 / LARGEST_COORDINATE, SMALLEST_RELATIVE_SIDE * max(abs(low), abs(high)))
+
+
+def is_near_box(box: Box, x: Any, y: Any, lonlat: bool) -> Any:
+    """Tell which of these finite points are no further from the box than its longer side."""
+    width, height = box.xmax - box.xmin, box.ymax - box.ymin
+    across, up = x - (box.xmin + width / 2), y - (box.ymin + height / 2)
+    if lonlat:
+        across = (across + 180) % 360 - 180
+    reach = max(width, height)
+    return (abs(across) <= width / 2 + reach) & (abs(up) <= height / 2 + reach)

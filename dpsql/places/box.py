@@ -1,14 +1,12 @@
 """Rectangles in the user's coordinates."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from dpsql.db.statements import double
 
 EARTH_RADIUS_KM = 6371.0072  # This sphere has the same area as the WGS 84 ellipsoid.
 # Between this length and its reciprocal, areas and densities are finite.
 LARGEST_COORDINATE = 1e100
-# In a box that is this wide beside its coordinates, the finest cells still have distinct edges.
-SMALLEST_RELATIVE_SIDE = 2.0**-28
 
 
 class Box(NamedTuple):
@@ -25,15 +23,6 @@ class Box(NamedTuple):
     def axes(self) -> tuple[tuple[float, float], tuple[float, float]]:
         return (self.xmin, self.xmax), (self.ymin, self.ymax)
 
-    def is_near(self, x: Any, y: Any, lonlat: bool) -> Any:
-        """Tell which of these finite points are no further from the box than its longer side."""
-        width, height = self.xmax - self.xmin, self.ymax - self.ymin
-        across, up = x - (self.xmin + width / 2), y - (self.ymin + height / 2)
-        if lonlat:
-            across = (across + 180) % 360 - 180
-        reach = max(width, height)
-        return (abs(across) <= width / 2 + reach) & (abs(up) <= height / 2 + reach)
-
     def as_sql(self) -> dict[str, str]:
         return {side: double(edge) for side, edge in self._asdict().items()}
 
@@ -43,7 +32,3 @@ class Box(NamedTuple):
 
 LONGITUDES = Box(-360.0, -90.0, 360.0, 90.0)  # Some data sets count from 0 to 360.
 PLANE = Box(-LARGEST_COORDINATE, -LARGEST_COORDINATE, LARGEST_COORDINATE, LARGEST_COORDINATE)
-
-
-def smallest_side(low: float, high: float) -> float:
-    return max(1 / LARGEST_COORDINATE, SMALLEST_RELATIVE_SIDE * max(abs(low), abs(high)))

@@ -30,7 +30,7 @@ def to_lonlat(crs: Any) -> Transform | None:
     """Return the transform, or None if the system is undeclared, unknown or not on the Earth."""
     if crs in WGS84:
         return lambda x, y: (x, y)
-    if (known := _known(crs)) is None:
+    if (known := known_system(crs)) is None:
         return None
     import pyproj
 
@@ -40,21 +40,7 @@ def to_lonlat(crs: Any) -> Transform | None:
         return None
 
 
-def planar_name(crs: Any) -> str | None:
-    """Return the name of a declared system, unless it has longitude and latitude."""
-    if crs is None or crs in WGS84:
-        return None
-    if (known := _known(crs)) is None:
-        return str(crs)[:60]
-    return None if known.is_geographic else known.name
-
-
-def spelled(crs: Any) -> str:
-    """Spell a known system as text, which is its code if it has one."""
-    return _known(crs).to_string()
-
-
-def _known(crs: Any) -> Any:
+def known_system(crs: Any) -> Any:
     if crs is None:
         return None
     import pyproj

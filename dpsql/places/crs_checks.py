@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 from dpsql.errors import UsageError
+from dpsql.places.bounds import is_near_box
 from dpsql.places.box import Box
 from dpsql.places.crs import rows_to_lonlat, to_lonlat
 
@@ -29,6 +30,6 @@ def rows_near(box: Box, crs: str) -> Callable[[Any, Any], Any]:
 
     def is_near(x: Any, y: Any) -> Any:
         lon, lat = transform(x, y)
-        return box.is_near(np.nan_to_num(lon), lat, lonlat=True)
+        return is_near_box(box, np.nan_to_num(lon), lat, lonlat=True)
 
     return is_near

@@ -1,7 +1,6 @@
 """The persistent record of every epsilon and delta spent in a database."""
 
 import json
-import shlex
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -16,7 +15,6 @@ from dpsql.db.catalog import LEDGER_SCHEMA, Connection
 from dpsql.db.statements import statement
 from dpsql.errors import BudgetError, DpsqlError
 from dpsql.privacy.periods import Calendar, Span
-from dpsql.privacy.units import Person
 from dpsql.version import check_format
 
 
@@ -89,79 +87,14 @@ class Ledger:
             runs = [run for run in runs if run[0].start < asked.stop and asked.start < run[0].stop]
         return max(self.limit - spent - max((more for _, more in runs), default=0), Fraction(0))
 
-    def check(
-        self, epsilon: Fraction, span: Span | None = None, delta: Fraction = Fraction(0)
-    ) -> None:
-        where = ""
-        if self.calendar and span and self.calendar.divides(span):
-            where = f" for {self.calendar.name(self.calendar.touched(span))}"
-        elif self.calendar:
-            where = f" in the fullest {self.calendar.unit}"
-        for name, needed, book in (("epsilon", epsilon, self), ("delta", delta, self.deltas)):
-            if (left := book.remaining(span)) is not None and needed > left:
-                raise BudgetError(
-                    f"This release needs {name} {float(needed):g}, but only {float(left):g} of the "
-                    f"database's budget limit of {book.limit_in_words} remains{where}. Nothing was "
-                    f"spent. {' '.join(self._advice(name, left, span))}"
-                )
-
-    def _advice(self, name: str, left: Fraction, span: Span | None) -> Iterator[str]:
-        calendar, command = self.calendar, "dpsql budget --limit E"
-        if name == "delta":
-            command = f"dpsql budget --limit {self.limit} --delta D"
-        elif self.delta_limit:  # Without this flag, the new limit would allow no delta.
-            command += f" --delta {float(self.delta_limit)}"
-        if calendar:  # Without these flags, the new limit would be on the total.
-            command += f" --per {calendar.unit} --time {shlex.quote(calendar.time_column)}"
-        if left:
-            yield f"Ask for less with --{name}, or raise the limit with `{command}`."
-        else:
-            yield f"Raise the limit with `{command}`."
-        if calendar and not calendar.divides(span):
-            yield (
-                f"This release counts against every {calendar.unit}, as every graph does. Only "
-                f"counts and points for a --period of {calendar.time_column!r} spare the others."
-            )
-        elif calendar and span:
-            if any(charge.span and charge.span.clock != span.clock for charge in self.charges):
-                yield "Releases that read the times in another way count against every period."
-        elif span:
-            yield (
-                f"Add --per month --time {shlex.quote(span.time_column)} to that command for a "
-                "limit on each month's rows."
-            )
-
-    @property
-    def limit_in_words(self) -> str:
-        return f"{float(self.limit or 0):g}" + (
-            f" per {self.calendar.unit}" if self.calendar else ""
-        )
+    def affords(self, epsilon: Fraction, span: Span | None) -> bool:
+        return (left := self.remaining(span)) is None or epsilon <= left
 
     def charge_for(self, release_id: str) -> Charge:
         for charge in self.charges:
             if charge.release_id == release_id:
                 return charge
         raise DpsqlError("This release was made in another database. Give that one as --db.")
-
-    def receipt(self) -> str:
-        """Describe the latest charge and the total in sentences."""
-        last, calendar = self.charges[-1], self.calendar
-        limit = "no limit is set" if self.limit is None else f"the limit is {self.limit_in_words}"
-        now, total = "now", "in total in this database"
-        if calendar:
-            total = f"in total over all {calendar.unit}s"
-            if all(charge.protected_unit == Person.description for charge in self.charges):
-                total = f"in total for a person with rows in every {calendar.unit}"
-            now += f", in every {calendar.unit}"
-            if last.span and calendar.divides(last.span):
-                now = f"now, in {calendar.name(calendar.touched(last.span))}"
-        spent = (
-            f"Epsilon spent: {float(last.epsilon):g} {now}, {float(self.spent):g} {total}; {limit}."
-        )
-        if last.delta:
-            spent += f" Delta: {float(last.delta):g} now, {float(self.deltas.spent):g} in total."
-        started = "A new ledger was started: it knows nothing of releases from other databases."
-        return f"{spent} {started}" if len(self.charges) == 1 else spent
 
 
 def read(cursor: Connection) -> Ledger:
@@ -202,7 +135,10 @@ def read_whole(cursor: Connection, stored: dict[str, str]) -> Ledger:
 def pay(connection: Connection, charge: Charge) -> Ledger:
     """Check the limit and commit the charge. Return the ledger with that charge in it."""
     with _editing(connection) as (cursor, ledger):
-        read(cursor).check(charge.epsilon, charge.span, charge.delta)
+        books = {"epsilon": (epsilons := read(cursor)), "delta": epsilons.deltas}
+        for name, book in books.items():
+            if not book.affords(getattr(charge, name), charge.span):
+                raise BudgetError(f"This release needs {name} past the limit. Nothing was spent.")
         cursor.execute(
             f"INSERT INTO {ledger}.charges "
             f"SELECT coalesce(max(id), 0) + 1, ?, ?, ?, ?, ?, ?, ?, ?, ?, ? FROM {ledger}.charges",

@@ -6,8 +6,6 @@ from datetime import datetime, timedelta
 from fractions import Fraction
 from itertools import pairwise
 
-from dpsql.errors import UsageError
-
 # Each unit is a whole number of months, days, hours or minutes.
 CALENDAR = {
     "year": (12, "month"),
@@ -59,14 +57,6 @@ class Calendar:
     unit: str
     time_column: str
 
-    @classmethod
-    def of(cls, unit: str | None, time_column: str | None) -> "Calendar":
-        if not (unit and time_column):
-            raise UsageError("--per UNIT and --time COL go together.")
-        if unit.lower() not in CALENDAR_UNITS:
-            raise UsageError(f"--per takes {', '.join(CALENDAR_UNITS)}; not {unit!r}.")
-        return cls(unit.lower(), time_column)
-
     def divides(self, span: Span | None) -> bool:
         return span is not None and span.time_column.lower() == self.time_column.lower()
 
@@ -82,17 +72,3 @@ class Calendar:
             for first, stop in pairwise(rims)
         ]
         return [(periods, spent) for periods, spent in sums if spent]
-
-    def name(self, periods: range) -> str:
-        first, last = self._label(periods[0]), self._label(periods[-1])
-        return first if len(periods) == 1 else f"{first} to {last}"
-
-    def _label(self, number: int) -> str:
-        start = period_start(self.unit, number)
-        return {
-            "year": f"{start.year}",
-            "quarter": f"{start.year}-Q{number % 4 + 1}",
-            "month": f"{start.year}-{start.month:02}",
-            "week": f"the week of {start.date()}",
-            "day": f"{start.date()}",
-        }.get(self.unit, start.isoformat(" ", "minutes"))

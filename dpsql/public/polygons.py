@@ -12,7 +12,8 @@ import shapely
 from dpsql.errors import FileError
 from dpsql.places import gdal
 from dpsql.places.areas import Shapes, in_lonlat, valid_area
-from dpsql.places.crs import planar_name, spelled, to_lonlat
+from dpsql.places.crs import to_lonlat
+from dpsql.places.crs_names import planar_name, spelled
 from dpsql.public.keys import Keys
 from dpsql.public.properties import Properties
 from dpsql.sources.load.files import stem_and_suffix, table_parts

@@ -15,6 +15,7 @@ from dpsql.publish.time_checks import NoZoneError, check_times, zone_matters
 from dpsql.publish.times import TimeOptions
 from dpsql.publish.unreadable import check_numbers
 from dpsql.releases import store
+from dpsql.releases.budget_texts import check_budget
 from dpsql.releases.kinds import part_of
 from dpsql.sources.load.files import stem_and_suffix
 from dpsql.sources.load.formats import check_options
@@ -41,7 +42,7 @@ def admit(
         store.check_name(cursor, name, options.replace)
     spent = ledger.read_whole(cursor, store.release_ids(cursor))
     if getattr(options, "period", None) is None:  # A period's budget depends on the time column.
-        spent.check(epsilon, delta=options.charged_delta)
+        check_budget(spent, epsilon, delta=options.charged_delta)
     return Admitted(name, epsilon, found, spent)
 
 
@@ -54,7 +55,7 @@ def checked_plan(
     check_options(admitted.found, *request.key_files, **options.file_options)
     rows = source.reading(request.inputs, copied=request.needs_rows).during(request.period)
     charge = new_charge(admitted.name, admitted.epsilon, options, request, rows)
-    admitted.spent.check(charge.epsilon, charge.span, charge.delta)
+    check_budget(admitted.spent, charge.epsilon, charge.span, charge.delta)
     plan = Plan(kind, options, request, rows, charge)
     if options.out is not None:
         check_out(connection, plan, options.out)

@@ -10,7 +10,7 @@ from dpsql.arrays import Bools, Floats
 from dpsql.db.sql_types import is_numeric
 from dpsql.db.statements import statement
 from dpsql.errors import FileError
-from dpsql.places.crs import planar_name
+from dpsql.places.crs_names import planar_name
 from dpsql.publish.request import FEW_ROWS
 from dpsql.sources.inputs import Inputs
 from dpsql.sources.local import LocalSource

@@ -16,6 +16,7 @@ from dpsql.publish.dry_run import DryRun, dry_run
 from dpsql.publish.options import Options
 from dpsql.publish.out import write_out
 from dpsql.publish.request import Opened
+from dpsql.releases.budget_texts import receipt
 from dpsql.releases.kinds import part_of
 from dpsql.releases.release import Release, open_release
 from dpsql.runtime.arguments import Location
@@ -46,7 +47,7 @@ def run(
 
         release = open_release(connection, admitted.name)
         how_read = " ".join([columns_read(plan.charge.columns), *caveats(notes)])
-        release.receipt = (paid.receipt(), how_read, *plan.source.receipt)
+        release.receipt = (receipt(paid), how_read, *plan.source.receipt)
         if options.out is not None:
             if memory.holds_much(cursor):
                 memory.return_freed()

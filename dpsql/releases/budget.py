@@ -1,12 +1,23 @@
-"""The ledger as `Database.budget` gives it."""
+"""The ledger as `Database.budget` takes and gives it."""
 
 from collections import defaultdict
 from dataclasses import asdict
 from fractions import Fraction
 from typing import Any
 
+from dpsql.errors import UsageError
 from dpsql.privacy.ledger import Charge, Ledger
+from dpsql.privacy.periods import CALENDAR_UNITS, Calendar
+from dpsql.releases.budget_texts import periods_name
 from dpsql.releases.records import Budget
+
+
+def parse_calendar(unit: str | None, time_column: str | None) -> Calendar:
+    if not (unit and time_column):
+        raise UsageError("--per UNIT and --time COL go together.")
+    if unit.lower() not in CALENDAR_UNITS:
+        raise UsageError(f"--per takes {', '.join(CALENDAR_UNITS)}; not {unit!r}.")
+    return Calendar(unit.lower(), time_column)
 
 
 def budget_of(ledger: Ledger) -> Budget:
@@ -66,5 +77,5 @@ def _periods(ledger: Ledger) -> list[dict[str, Any]]:
     rows = []
     for periods, more in runs:  # Every charge has an epsilon, so delta is even within each run.
         more_delta = sum(each for others, each in delta_runs if periods.start in others)
-        rows.append(row(calendar.name(periods), epsilon + more, delta + more_delta))
+        rows.append(row(periods_name(calendar, periods), epsilon + more, delta + more_delta))
     return [*rows, row(f"{'any other' if runs else 'each'} {calendar.unit}", epsilon, delta)]

@@ -2,7 +2,7 @@
 
 import re
 
-from dpsql.places.crs import planar_name
+from dpsql.places.crs_names import planar_name
 from dpsql.sources.columns import Pair, choose_axes, find_column, point_pairs, words
 from dpsql.sources.inputs import Input, Role, is_location
 from dpsql.sources.source import Source

@@ -31,7 +31,7 @@ CASES = [
     Case(
         GRAPH,
         "Raise the limit with `dpsql budget --limit E --per month --time started`. This release "
-        "counts against every month, as every graph does.",
+        "counts against every month.",
         (RAISED, "..."),
         given=[MONTHLY, JANUARY, FEBRUARY],
     ),

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from dpsql.places.box import smallest_side
+from dpsql.places.bounds import smallest_side
 from dpsql.points import tuning
 from dpsql.points.partitions import BINS, SMALLEST_MAGNITUDE, Interval
 from dpsql.privacy.noisy import NoisyCounts

@@ -3,7 +3,8 @@
 from typing import Any
 
 from dpsql.errors import FileError
-from dpsql.places.crs import planar_name, to_lonlat
+from dpsql.places.crs import to_lonlat
+from dpsql.places.crs_names import planar_name
 from dpsql.sources.load.files import as_file_error
 from dpsql.sources.load.reading import Reading, Rows, counted
 
