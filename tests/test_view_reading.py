@@ -600,6 +600,54 @@ def test_a_features_property_takes_no_name_from_a_function(db, con):
         assert sum(accepted) == 1, name
 
 
+@pytest.mark.parametrize(
+    ("query", "added"),
+    [
+        ("SELECT kind FROM (SELECT *, upper(kind) AS kind FROM t) WHERE kind_1 = 'BUS'", "kind_1"),
+        ("SELECT *, upper(kind) AS kind FROM t", "kind_1"),
+        ("SELECT *, upper(kind) FROM t", "upper(kind)"),
+        ("SELECT z FROM (SELECT *, list_transform(['a'], lambda z: z)[1] z FROM t)", "z"),
+        ("SELECT x.z FROM (SELECT *, {'z': 1} x FROM t) x", "z"),
+    ],
+)
+def test_a_features_property_takes_no_name_that_duckdb_made(db, query, added):
+    accepted = 0
+    for extra in ([], [{added: "x"}]):
+        db.load(write_features("a.geojson", {"kind": "bus"}, *extra), "t", replace=True)
+        vet(db, "SELECT *, upper(kind) AS big, nullif(kind, '') AS known FROM t WHERE big > 'A'")
+        with suppress(DpsqlError):
+            vet(db, query)
+            accepted += 1
+    assert accepted < 2
+
+
+def test_a_column_with_no_heading_takes_no_alias(db):
+    Path("t.csv").write_text("kind,n,\nbus,1,\ntram,1,x\n")
+    db.load("t.csv", "t")
+    with pytest.raises(DpsqlError, match="the alias column3"):
+        vet(db, "SELECT kind, 'c' AS column3 FROM t WHERE column3 = 'c'")
+
+
+def test_a_default_collation_does_not_hide_the_ordering_of_text(db, con):
+    Path("t.csv").write_text("kind,m\nbus,10\ntram,unrated\n")
+    db.load("t.csv", "t")
+    con.execute("SET default_collation = 'nocase'; CREATE TEMP VIEW v AS FROM t WHERE m >= '6'")
+    refused(db, "a default collation", source="v", **KINDS)
+
+
+def test_a_typed_parameter_brings_in_no_labels_that_rows_gave(db, con):
+    con.execute("CREATE TYPE seen AS ENUM (SELECT DISTINCT kind FROM trips)")
+    con.execute("CREATE MACRO same(x seen) AS x")
+    with pytest.raises(DpsqlError, match="labels may come from the rows"):
+        vet(db, "FROM trips WHERE cast_to_type('bus', same(NULL)) IS NULL")
+
+
+def test_a_missing_value_does_not_respell_loaded_booleans(db, con):
+    for values in ([True], [True, None]):
+        db.load(pd.DataFrame({"b": values}), "t", replace=True)
+        assert con.sql("SELECT b::VARCHAR FROM t LIMIT 1").fetchall() == [("true",)]
+
+
 def hours(*more):
     return pd.DataFrame({"hour": pd.Categorical([1, 3, *more], range(24)), "kind": "bus"})
 

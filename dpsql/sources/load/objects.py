@@ -3,6 +3,8 @@
 import sys
 from typing import Any
 
+import numpy as np
+
 from dpsql.errors import UsageError
 from dpsql.sources.load import edges, geometry
 from dpsql.sources.load.reading import Reading, Rows
@@ -73,10 +75,12 @@ def _objects_as_text(frame: Any) -> Any:
         return frame
     frame = frame.copy(deep=False)
     for name in odd:  # `Series.map` would infer a type from the rows.
-        frame[name] = Series(map(_bytes_as_text, frame[name]), frame.index, object)
+        frame[name] = Series(map(_as_duckdb_spells, frame[name]), frame.index, object)
     return frame.astype(dict.fromkeys(odd, "string"))
 
 
-def _bytes_as_text(value: object) -> object:
-    """Spell bytes as DuckDB casts a BLOB, so their text is the same among any other objects."""
-    return value.decode("latin-1").translate(_BLOB_ESCAPES) if isinstance(value, bytes) else value
+def _as_duckdb_spells(value: object) -> object:
+    """Spell bytes and booleans as their columns would be, so other objects do not respell them."""
+    if isinstance(value, bytes):
+        return value.decode("latin-1").translate(_BLOB_ESCAPES)
+    return str(value).lower() if isinstance(value, bool | np.bool_) else value

@@ -8,7 +8,6 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from dpsql.db.catalog import scalar
 from dpsql.db.names import readable
 from dpsql.db.statements import identifier, statement
 from dpsql.sources.views.guarded_columns import (
@@ -50,15 +49,13 @@ def _misused_enums(walk: Walk) -> Iterator[str]:
     for table in sorted(walk.tables) if walk.definitions else ():
         rows = walk.connection.sql(f"FROM {identifier(*table)}")
         for name, kind in zip(rows.columns, rows.types, strict=True):
-            if "ENUM(" in str(kind) and has_unlisted_use(walk, name, _guard(walk, kind.id)):
+            guard = (
+                Guard(_TEXT, _reads_as_text, may_be_joined=True)
+                if kind.id == "enum"
+                else Guard(_TEXT)
+            )
+            if "ENUM(" in str(kind) and has_unlisted_use(walk, name, guard):
                 yield name
-
-
-def _guard(walk: Walk, type_id: str) -> Guard:
-    """Two ENUMs with the same labels are compared by code, and so ignore a default collation."""
-    if type_id != "enum" or scalar(walk.connection, "SELECT current_setting('default_collation')"):
-        return Guard(_TEXT)
-    return Guard(_TEXT, _reads_as_text, may_be_joined=True)
 
 
 def _reads_as_text(node: Node, constants: list[Any]) -> bool:
@@ -88,6 +85,8 @@ def _named_enums(walk: Walk) -> Iterator[str]:
 
 def _types_given_as_text(walk: Walk) -> Iterator[str | None]:
     """Give the arguments that spell types, and None for a computed one, which may spell any."""
+    if walk.type_uses:  # A macro's typed parameter, for one, can name any type.
+        yield None
     for reading in walk.readings:
         for types in map(reading.options.get, _TYPING_OPTIONS & reading.options.keys()):
             yield from map(str, types.values()) if isinstance(types, dict) else [None]

@@ -9,23 +9,22 @@ from collections.abc import Iterator
 from contextlib import suppress
 from functools import cache, partial
 
-from dpsql.db.catalog import Connection
+from dpsql.db.catalog import Connection, scalar
 from dpsql.db.statements import identifier, statement
 from dpsql.errors import DpsqlError
 from dpsql.sources.columns import coordinate_columns
 from dpsql.sources.views import type_rules
+from dpsql.sources.views.added_columns import shifting_names
 from dpsql.sources.views.frames import frame_doubts
 from dpsql.sources.views.hidden_columns import hiding_calls
 from dpsql.sources.views.labels import label_doubts
 from dpsql.sources.views.readers import files_doubt
-from dpsql.sources.views.trees import Node, children, plan_of, referenced_names
+from dpsql.sources.views.trees import Node, children, plan_of
 from dpsql.sources.views.type_rules import Loaded, Operand
 from dpsql.sources.views.walk import Key, Walk
 
 Columns = list[Loaded | None]  # by position; None where the type does not depend on the rows
 
-# DuckDB reads these names as functions until a row adds a column of that name to the table.
-_OF_THE_SESSION = re.compile("(current_|session_)?user|current_(role|catalog|schema)")
 _TRY = re.compile(r"\btry\(", re.IGNORECASE)
 # These fail for every row of a batch if one list has a NULL, so TRY() would make them all NULL.
 _FAILS_TOGETHER = re.compile(
@@ -39,6 +38,9 @@ def doubts_from_the_data(connection: Connection, walk: Walk, view: str) -> Itera
     sql = "\n".join(walk.definitions)
     if _TRY.search(sql) and (found := _FAILS_TOGETHER.search(sql)):
         uses.append(f"TRY() and {found[0]}, which fails for all rows if one list has a NULL")
+    # A collation adds steps to the plan, and applies to text but not to an ENUM or a number.
+    if walk.definitions and scalar(connection, "SELECT current_setting('default_collation')"):
+        uses.append("a default collation (run RESET default_collation, and write COLLATE)")
     uses += frame_doubts(connection, walk)
     uses += label_doubts(walk)
     for table, origin in walk.origins.items():
@@ -47,18 +49,10 @@ def doubts_from_the_data(connection: Connection, walk: Walk, view: str) -> Itera
         uses += [f"{use} in a way that tells a loaded column's type" for use in walk.type_uses]
         if not (uses or walk.doubts):
             uses += hiding_calls(walk)
-        names = {name.lower() for name in connection.sql(f"FROM {identifier(*table)}").columns}
-        # A column with no heading is loaded only if some row has a value in it.
-        if origin.names_vary or any(re.fullmatch(r"column\d+", name) for name in names):
-            shifting = [f"all of {name}" for name in walk.row_names & walk.references - names]
-            shifting += walk.renamings
-            if walk.has_star_over_join:
-                shifting.append("* over a join")
-            if origin.names_vary:
-                shifting += [f"the alias {name}" for name in sorted(walk.new_names & names)]
-                used = set().union(*map(referenced_names, walk.expressions))
-                shifting += filter(_OF_THE_SESSION.fullmatch, sorted(used - names))
-            uses += [f"{use}, though a row can add a column to {table[2]}" for use in shifting]
+        uses += [
+            f"{use}, though a row can add a column to {table[2]}"
+            for use in shifting_names(walk, table)
+        ]
     return (f"the view {view} uses {use}" for use in uses)
 
 

@@ -24,7 +24,6 @@ from dpsql.sources.views.trees import (
     evaluate,
     names_in,
     parse,
-    referenced_names,
     texts,
 )
 
@@ -50,8 +49,6 @@ _IN_MEMORY = re.compile(r"(python_)?(arrow|pandas|numpy|polars)_scan\w*")
 _BARE_SCAN = re.compile(rf"CREATE .* AS SELECT \* FROM {_IN_MEMORY.pattern}\(\)( AS \w+)?;")
 # DuckDB 1.5 lets these carry a value or a time zone over from one row to the next.
 _SPILLS_IN_1_5 = re.compile(r"(?i:\btry\(|timestamptz|timestamp with time zone|parse_filename)|%Z")
-# These are called without brackets, so they look like columns.
-_CLOCKS = {"current_date", "current_time", "current_timestamp", "localtime", "localtimestamp"}
 # The first two multiply rows even if a macro has the name. The third binds any query.
 _NEVER_SCALAR = ("unnest", "unlist", "json_serialize_plan")
 _GENERATORS = ("range", "generate_series")
@@ -84,7 +81,12 @@ class Walk:
         self, connection: Connection, start: str | None = None, public: frozenset[Key] | None = None
     ) -> None:
         """`public` tables are passed over. If they are given, the caller judges the joins."""
-        self._public, self.has_joins = public, False
+        self.public, self._may_join, self.has_joins = (
+            public or frozenset(),
+            public is not None,
+            False,
+        )
+        self.start: Key | None = None
         self.connection = connection
         self._seen: set[Relation] = set()
         self.tables: set[Key] = set()
@@ -96,9 +98,9 @@ class Walk:
         self.type_uses: list[str] = []
         self.renamings: list[str] = []  # These reach a column by something other than its name.
         self.has_star_over_join = False
-        self.new_names = set(_CLOCKS)  # A stored column of such a name would win.
+        self.parameters: set[str] = set()  # These are those of table macros.
         self.row_names: set[str] = set()  # Each stands for a whole row, unless it is a column.
-        self.references: set[str] = set()
+        self.references: set[str] = set()  # These leave out the parameters of scalar macros.
         self.joined_on: set[str] = set()  # These names are in a join's USING.
         self.expressions: list[Node] = []
         self.doubts: list[str] = []
@@ -109,12 +111,13 @@ class Walk:
         self.relations = [Relation(*row) for row in self._ask(statement("views/relations"))]
         for relation in self.relations:
             if identifier(*relation[:3]) == start:
+                self.start = relation[:3]
                 self.read(relation)
         if start and not self._seen:
             self.doubts.append(f"{start} is not in this connection's catalog")
 
     def read(self, relation: Relation) -> None:
-        if relation in self._seen or relation[:3] in (self._public or ()):
+        if relation in self._seen or relation[:3] in self.public:
             return
         self._seen.add(relation)
         on_own_path = relation.on_path and relation.schema != "main"
@@ -156,7 +159,7 @@ class Walk:
             scope = replace(scope, ctes={**scope.ctes, folded(cte["key"]): (cte["value"], scope)})
             self._note_names(cte["value"])
         for construct in _constructs(node):
-            if construct == _WORDS["JOIN"] and self._public is not None:
+            if construct == _WORDS["JOIN"] and self._may_join:
                 self.has_joins = True
             else:
                 self._doubt(scope, construct)
@@ -164,6 +167,8 @@ class Walk:
         self._note_names(node)
         if "class" in node:
             self.expressions.append(node)
+        if kind == "COLUMN_REF" and all(gives_rows for _, gives_rows in scope.macros):
+            self.references.add(node["column_names"][-1].lower())
         if kind == "BASE_TABLE":
             parts = (node[part] for part in ("catalog_name", "schema_name", "table_name"))
             self._name([part for part in parts if part], scope)
@@ -200,8 +205,6 @@ class Walk:
         for each in node.get("select_list", ()):
             if is_join and any(part.get("class") == "STAR" for part in descendants(each)):
                 self.has_star_over_join = True
-            self.new_names |= {each["alias"].lower()} - referenced_names(each)
-            self.references |= referenced_names({**node, "from_table": None})
         if "sample" in node and "alias" in node:
             self.row_names.add((node["alias"] or node.get("table_name", "")).lower())
 
@@ -270,6 +273,7 @@ class Walk:
             inner = replace(scope, macros=(*scope.macros, (name, gives_rows)))
             for macro in macros:
                 self._sql(macro["body"], inner)
+                self.parameters.update(map(str.lower, macro["parameters"]) if gives_rows else ())
         return set(kinds)
 
     def _without_sql(self, scope: Scope) -> None:
