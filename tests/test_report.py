@@ -188,7 +188,8 @@ def test_the_forecast_leaves_out_no_option_that_shapes_its_map(db, town):
     release = db.release_points(town, 1, protect="row", bounds=UNIT)
     without_forecast = {"sse_threshold", "density_threshold"}  # logical-grid's
     of_the_source = {"x", "y", "crs"}  # the release is in longitude and latitude already
-    own = PointOptions.__annotations__.keys() - {"methods"} - of_the_source - without_forecast
+    not_options = {"methods", "question"}
+    own = PointOptions.__annotations__.keys() - not_options - of_the_source - without_forecast
     assert point_report._rerun_options(release).keys() == own
 
 

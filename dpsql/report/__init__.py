@@ -73,6 +73,7 @@ def _template(kind: str) -> Template:
     environment = Environment(loader=loader, autoescape=True, undefined=StrictUndefined)
     environment.filters |= {
         "number": _number,
+        "roughly": lambda value: _number(float(f"{value:.2g}"), 2),
         "percent": _percent,
         "day": _day,
         "clipped": clipped,

@@ -62,7 +62,7 @@ def test_a_larger_zone_has_its_own_margins(browser, pages):
 
 def test_the_map_opens_on_the_rate(browser, pages):
     browser.open(pages["portal"])
-    assert browser.text("#zones .legend .title") == "Records per 1,000 of the population"
+    assert browser.text("#zones .legend .title") == "Records per 1,000 population"
     rows = {name: figures for name, *figures in table_of(browser, "zones")}
     assert rows.pop("Ward 4") == ["no population", "no margin"] and len(rows) == len(ZONES) - 1
     for name, figures in rows.items():
@@ -92,6 +92,7 @@ def test_a_category_has_a_trend_but_no_margin_is_added_up(browser, pages):
 def test_a_picture_says_when_a_choice_does_not_apply(browser, pages):
     browser.open(pages["portal"], fragment=choice("fare_mean", kind=TEXT))
     assert "Your choice of kind does not apply" in browser.text("#chart2 .notice")
+    assert "Choose the zone too" in browser.text("#chart2 .notice")
     assert browser.text("#chart2 .scope") == "Mean of fare · all zones · any kind"
     for week, (_, *figures) in zip(WEEKS, table_of(browser, "chart2"), strict=True):
         assert_rounds(*figures, pages.row("portal", "totals", period=week), "fare_mean")

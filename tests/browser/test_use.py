@@ -147,11 +147,21 @@ def test_on_a_phone_a_pinch_zooms_and_a_swipe_is_left_to_the_page(browser, pages
     browser.run(
         "addEventListener('touchmove', (event) => window.trapped ||= event.defaultPrevented)"
     )
+    top = browser.run("scrollY")
     browser.touch([(x, y - 30 * step) for step in range(4)])
     assert eventually(lambda: browser.run("'trapped' in window")) and not browser.run("trapped")
     assert view_of(browser, MAPS[kind]) == zoomed
     (allowed,) = browser.all(f"{MAPS[kind]} .plot", "getComputedStyle(each).touchAction")
     assert "pan-y" in allowed
+    if browser.name == "chromium":  # Firefox's simulated fingers never scroll.
+        eventually(lambda: browser.run("scrollY") > top)
+
+
+def test_a_tap_chooses_a_zone(browser, pages):
+    browser.open(pages["portal"], fragment="#figure=count", **PHONE)
+    browser.touch([browser.point_in("#zones .plot", 0.4)])
+    ward = sentence(pages.row("portal", "totals", region="Ward 6"))
+    eventually(lambda: ward in browser.text("#answer") and ward in browser.text("#zones .tip"))
 
 
 @pytest.mark.parametrize("kind", KINDS)

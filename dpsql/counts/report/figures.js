@@ -69,13 +69,16 @@ function scopeOf({ along, fixed, choice }) {
 }
 
 // Say what a reader would otherwise take amiss: a choice that does not apply, or rows left off.
-function noticeOf({ measure, marginal, ignored, choice }) {
+function noticeOf({ along, marginal, ignored, choice }) {
   const names = (keys) => keys.map((key) => key.name).join(" and ");
-  const hasPlace = PLACES.some((key) => choice[key.index] !== null);
-  const open = KEYS.filter((key) => choice[key.index] === null && !(key.role === "larger zone" || (key === ZONE && hasPlace)));
+  // A choice of each of the table's own keys always has figures.
+  const open = KEYS.filter((key) => key.role !== "larger zone" && choice[key.index] === null && !along.includes(key));
   const notes = [];
-  if (!marginal) notes.push(`This page has no such figures. Choose a ${names(open.filter((key) => ![ZONE, DESTINATION].includes(key)))} to see them.`);
-  else if (ignored.length) notes.push(`Your choice of ${names(ignored)} does not apply here, as this page has no such figures.`);
+  if (!marginal) notes.push(`This page has no such figures. Choose the ${names(open)} to see them.`);
+  else if (ignored.length) {
+    notes.push(`Your choice of ${names(ignored)} does not apply here, as this page has no such figures.`);
+    if (open.length && along[0]?.role !== "larger zone") notes.push(`Choose the ${names(open)} too.`);
+  }
   if (marginal?.isSummed) notes.push("These figures are added up from smaller ones, so they have no margins.");
   if (marginal?.cutoff != null) notes.push(`Some figures are left off this page, where the count is about ${number(marginal.cutoff)} or less.`);
   return notes.join(" ");

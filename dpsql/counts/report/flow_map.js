@@ -2,8 +2,8 @@
 const FLOW_WIDTHS = [0.9, 1.5, 2.4, 3.8, 5.5];
 
 // An arc bends to its left, so that the two directions lie apart. A flow within a zone is a ring.
-function arcOf(from, to) {
-  const [ax, ay] = from.centre, [bx, by] = to.centre, radius = from.rings.length ? longerSide(from.box) / 6 : 0;
+function arcOf(from, to, leastRadius) {
+  const [ax, ay] = from.centre, [bx, by] = to.centre, radius = Math.max(longerSide(from.box) / 6, leastRadius);
   return indices(25).map((i) => {
     const t = i / 24, bend = 0.5 * t * (1 - t), turn = 2 * Math.PI * t;
     return from === to ? [ax + radius * Math.cos(turn), ay + radius * Math.sin(turn)]
@@ -37,7 +37,8 @@ class FlowMap {
       .filter((row) => !row.isUnreliable || ++doubtful <= drawn.mostUnreliableFlows).slice(0, drawn.mostFlows);
     const breaks = [-Infinity, ...breaksFor(marginal, measure).slice(1).slice(1 - FLOW_WIDTHS.length)];
     this.found = found;
-    this.flows = rows.map((row) => ({ row, arc: arcOf(ZONES[row.codes[ZONE.index]], ZONES[row.codes[DESTINATION.index]]) }));
+    const endsOf = (row) => [ZONE, DESTINATION].map((key) => ZONES[row.codes[key.index]]);
+    this.flows = rows.map((row) => ({ row, arc: arcOf(...endsOf(row), longerSide(this.home) / 150) }));
     this.lines.replaceChildren();
     element(legend, "span", { textContent: capital(measure.label), className: "title" });
     breaks.forEach((start, i) => {

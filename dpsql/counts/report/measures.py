@@ -33,7 +33,7 @@ def count_measures(release: Release) -> list[Measure]:
     count = Measure("count", unit, adds, is_count=True)
     if release.about["parameters"].get("options", {}).get("population") is None:
         return [count]
-    return [Measure("rate", f"{unit} per 1,000 of the population", adds, is_count=True), count]
+    return [Measure("rate", f"{unit} per 1,000 population", adds, is_count=True), count]
 
 
 def statistics(release: Release) -> list[Measure]:
