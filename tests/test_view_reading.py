@@ -610,7 +610,7 @@ def test_a_features_property_takes_no_name_from_a_function(db, con):
         ("SELECT x.z FROM (SELECT *, {'z': 1} x FROM t) x", "z"),
     ],
 )
-def test_a_features_property_takes_no_name_that_duckdb_made(db, query, added):
+def test_a_features_property_takes_no_name_that_duckdb_made(db, con, query, added):
     accepted = 0
     for extra in ([], [{added: "x"}]):
         db.load(write_features("a.geojson", {"kind": "bus"}, *extra), "t", replace=True)
@@ -621,7 +621,7 @@ def test_a_features_property_takes_no_name_that_duckdb_made(db, query, added):
     assert accepted < 2
 
 
-def test_a_column_with_no_heading_takes_no_alias(db):
+def test_a_column_with_no_heading_takes_no_alias(db, con):
     Path("t.csv").write_text("kind,n,\nbus,1,\ntram,1,x\n")
     db.load("t.csv", "t")
     with pytest.raises(DpsqlError, match="the alias column3"):

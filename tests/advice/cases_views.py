@@ -23,6 +23,14 @@ def from_another_database(db):
     db.release_counts("other.v", 1, protect="row", by={"k": [1]})
 
 
+def under_a_default_collation(db):
+    db.connection.execute("SET default_collation = 'nocase'; CREATE TEMP VIEW w AS FROM v")
+    try:
+        db.release_counts("w", 1, protect="row", by={"k": [1]})
+    finally:
+        db.connection.execute("RESET default_collation")
+
+
 CASES = [
     rewritten("hash(n)", "TRY_CAST(n AS DOUBLE)", "hash(TRY_CAST(n AS DOUBLE))", "hash(n || '')"),
     rewritten("n & 1", "for an integer", "TRY_CAST(n AS DOUBLE)::BIGINT & 1"),
@@ -87,7 +95,14 @@ CASES = [
         (view(f"FROM read_csv('k.csv', {AS_TEXT}, encoding = 'latin-1')"), "..."),
         ("load k.csv --encoding latin-1", view("FROM k"), "..."),
         files={"k.csv": b"k\n1\n\xe9\n"},
+        implied=["--encoding"],
         given=[view(f"FROM read_csv('k.csv', {AS_TEXT})")],
+    ),
+    Case(
+        under_a_default_collation,
+        "run RESET default_collation",
+        lambda db: db.release_counts("v", 1, protect="row", by={"k": [1]}),
+        given=[view("SELECT 'a' COLLATE nocase AS k")],
     ),
     Case(
         RELEASE,

@@ -159,3 +159,17 @@ def test_a_shorter_name_fits(db, url):
         db.release_graph("pairs", 1, name="x" * 64, out=url)
     db.release_graph("pairs", 1, name="x" * 63, out=url)
     assert run(url, f"SELECT count(*) FROM {'x' * 63}.about") == [(1,)]
+
+
+def test_a_saved_query_sees_each_new_month_of_a_series(db, url):
+    db.sql("CREATE TABLE days AS SELECT DATE '2024-01-01' + i::INT AS day FROM range(90) t(i)")
+    series = {"name": "portal", "append": True, "time": "day", "every": "month", "protect": "row"}
+    for month in (1, 2, 3):
+        period = f"2024-0{month}-01", f"2024-0{month + 1}-01"
+        db.release_counts("days", 1, period=period, out=url, **series)
+        if month == 1:
+            run(url, "CREATE VIEW saved AS SELECT period, count FROM portal.counts")
+        assert run(url, "SELECT count(DISTINCT period) FROM saved") == [(month,)]
+    db.drop("portal")
+    with pytest.raises(DpsqlError, match="--replace"):
+        db.release_counts("days", 1, period=period, out=url, **series)
