@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from tests.audit import sources
 from tests.audit.cases import Case
-from tests.audit.tables import CAP, KINDS, UNITS
+from tests.audit.tables import CAP, KEYS, KINDS, UNITS
 
 SUM, MEAN, QUANTILES = {"sum": "fare"}, {"mean": "fare"}, {"quantiles": {"fare": [0.5, 0.9]}}
 EVERYTHING = SUM | QUANTILES | {"mean": ["fare", "tipped"]}
@@ -94,3 +94,6 @@ def all_values() -> Iterator[Case]:
     yield fares("a busy row", SUM, "event", trips=[10**9]).through(sources.csv_file)
     yield fares("a busy row outside", MEAN, "event", kinds=["sledge"], trips=[10**9])
     yield counted_by_their_count()
+    zoned = KEYS["named polygon"] | KEYS["larger zones"] | {"by": None}
+    yield fares("in larger zones", MEAN).using(**zoned).through(sources.view)
+    yield replace(partly_outside(), name="partly in larger zones").using(**zoned)
