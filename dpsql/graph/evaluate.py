@@ -5,18 +5,21 @@ from dataclasses import replace
 from dpsql.db.statements import statement
 from dpsql.graph.estimate.losses import Loss
 from dpsql.graph.measure.raw import summed_edges
+from dpsql.graph.options import Options
 from dpsql.graph.scores.network import Network, read_network, released_network
 from dpsql.graph.scores.profile import Profile, compare, compare_structure
 from dpsql.graph.scores.traits import compare_traits
 from dpsql.graph.stored import stored_losses
 from dpsql.graph.traits import Traits
 from dpsql.privacy.snapshot import LocalSnapshot
+from dpsql.publish.request import time_input
 from dpsql.releases.metric import Metric
 from dpsql.releases.release import Release
 from dpsql.sources.inputs import Input, Role
 from dpsql.sources.source import Source
 
 _PAIRS, _PLACES = "evaluated_pairs", "evaluated_places"
+_TIME_OPTIONS = ("time", "period", "time_format", "time_zone")
 
 
 def evaluate(release: Release, source: Source, columns: dict[str, str]) -> list[Metric]:
@@ -30,7 +33,10 @@ def evaluate(release: Release, source: Source, columns: dict[str, str]) -> list[
         name: Input(column, Role.NUMBER if name == "weight" else end)
         for name, column in columns.items()
     }
-    with source.reading(inputs, copied=True).local_snapshot() as snapshot:
+    stored = release.about["parameters"].get("options", {})
+    times = Options(**{name: stored[name] for name in _TIME_OPTIONS if name in stored})
+    inputs |= time_input(source, list(source.types), times)
+    with source.reading(inputs, copied=True).during(times.period).local_snapshot() as snapshot:
         true = _true_network(snapshot, released.traits)
     metrics = [
         *compare(Profile(true), Profile(released)),

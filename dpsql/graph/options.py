@@ -7,15 +7,15 @@ from typing import Any, ClassVar
 
 from dpsql.errors import UsageError
 from dpsql.privacy.units import DstNode, Node, OrderedPair, Pair, SrcNode, Unit
-from dpsql.publish import options
 from dpsql.publish.options import Question, option
+from dpsql.publish.times import TimeOptions
 
 _OWN_COLUMNS = ("id", "degree", "in_degree", "out_degree", "side")
 _UNITS: dict[str, Unit] = {"pair": Pair(), "node": Node(), "src": SrcNode(), "dst": DstNode()}
 
 
 @dataclass(frozen=True, kw_only=True)
-class Options(options.Options):
+class Options(TimeOptions):
     """Release a synthetic graph that hides each relationship, or each person."""
 
     methods: ClassVar = {"smooth-dk": (Pair, Node), "dk-grouped": (Pair,), "dk-pa": (Pair,)}
@@ -42,6 +42,8 @@ class Options(options.Options):
 
     def __post_init__(self) -> None:
         super().__post_init__()
+        if self.time is not None and self.period is None:
+            raise UsageError("--time goes with --period FROM,TO. A graph has no time of its own.")
         for flag, column in (("--node-id", self.node_id), ("--group", self.group)):
             if column is not None and self.public_nodes is None:
                 raise UsageError(f"{flag} names a column of --public-nodes. Give that too.")

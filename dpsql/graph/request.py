@@ -40,15 +40,11 @@ _LIST_IS_THE_ENDS = (
 class Request(request.Request):
     def __init__(self, connection: Connection, options: Options, source: Source) -> None:
         self._options = options
-        columns = list(source.types)
-        likely = edge_pairs(source.types)
-        if len(columns) == 2 and not any(map(meanings.is_time, columns, source.types.values())):
-            likely = likely or [(columns[0], columns[1])]
-        src, dst = choose_pair(columns, options.src, options.dst, likely, ("--src", "--dst"))
-        if not options.bipartite:
-            _check_one_kind_of_node(src, dst)
-        elif options.protect in ("src", "dst"):
-            _check_protected_side(options.protect, {"src": src, "dst": dst})
+        self.period = options.period
+        time = request.time_input(source, list(source.types), options)
+        taken = [each.column for each in time.values()]
+        types = {column: kind for column, kind in source.types.items() if column not in taken}
+        src, dst = _choose_ends(types, options)
         nodes = None
         if options.public_nodes is not None:
             given = options.public_nodes, options.node_id, options.null
@@ -69,7 +65,7 @@ class Request(request.Request):
         if options.group is not None:
             _check_groups(options.group, len(self._traits.groups[1]))
         self.needs_rows = (
-            nodes is not None or not self._traits.is_plain or options.protect != "pair"
+            bool(self.keys or time) or not self._traits.is_plain or options.protect != "pair"
         )
         role = Role.KEY if self.keys else Role.NODE
         if self.needs_rows and not self.keys and any(map(source.copy_splits_ids, (src, dst))):
@@ -78,9 +74,9 @@ class Request(request.Request):
                 "equal for different nodes. Give each id one spelling in a view, as with lower(), "
                 "under a collation that compares bytes."
             )
-        self.inputs = {"src": Input(src, role), "dst": Input(dst, role)}
+        self.inputs = {"src": Input(src, role), "dst": Input(dst, role), **time}
         if options.weight is not None:
-            others = [column for column in columns if column not in (src, dst)]
+            others = [column for column in types if column not in (src, dst)]
             weight = find_column(others, options.weight, "--weight")
             self.inputs["weight"] = Input(weight, Role.NUMBER)
 
@@ -118,6 +114,18 @@ class Request(request.Request):
             warnings.append(_LIST_IS_THE_ENDS)
         renamed = {_LISTED_CHECKS.get(check, check): value for check, value in checks.items()}
         return renamed | {"listed nodes": len(listed)}, warnings
+
+
+def _choose_ends(types: dict[str, str], options: Options) -> tuple[str, str]:
+    columns, likely = list(types), edge_pairs(types)
+    if len(columns) == 2 and not any(map(meanings.is_time, columns, types.values())):
+        likely = likely or [(columns[0], columns[1])]
+    src, dst = choose_pair(columns, options.src, options.dst, likely, ("--src", "--dst"))
+    if not options.bipartite:
+        _check_one_kind_of_node(src, dst)
+    elif options.protect in ("src", "dst"):
+        _check_protected_side(options.protect, {"src": src, "dst": dst})
+    return src, dst
 
 
 def _check_one_kind_of_node(src: str, dst: str) -> None:

@@ -33,15 +33,18 @@ class _Common(TypedDict, total=False):
     from_url: str | Engine | SparkSession | None
 
 
-class _Rows(_Common, total=False):
-    person: str | None
-    max_points: int | None
-    one_row_per_person: bool
-    protect: str | None
+class _Times(_Common, total=False):
     time: str | None
     period: str | Sequence[str | date] | None
     time_format: str | Sequence[str] | None
     time_zone: str | None
+
+
+class _Rows(_Times, total=False):
+    person: str | None
+    max_points: int | None
+    one_row_per_person: bool
+    protect: str | None
 
 
 class _Events(_Rows, total=False):
@@ -82,7 +85,7 @@ class CountsOptions(_Events, total=False):
     append: bool
 
 
-class GraphOptions(_Common, total=False):
+class GraphOptions(_Times, total=False):
     """The keywords of `release_graph`, for a dictionary that several calls share.
 
     Example:

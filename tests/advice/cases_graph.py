@@ -8,6 +8,11 @@ SIDE = f"{GRAPH} --protect src --bipartite"
 PAIR = f"{GRAPH} --protect pair"
 
 CASES = [
+    Case(
+        "release graph trips.csv --epsilon 1 --src rider --dst kind --bipartite --time started",
+        "A graph has no time of its own",
+        "... --period 2024-01-01,2024-02-01",
+    ),
     Case(f"{GRAPH} --group team", "names a column of", "... --public-nodes nodes.csv"),
     Case(f"{GRAPH} --node-id id", "names a column of", "... --public-nodes nodes.csv"),
     Case(f"{LISTED} --group degree", "Rename yours", swap("degree", "team")),
