@@ -124,6 +124,7 @@ def part_periods(keys: Sequence[Key], options: Options) -> Iterator[str]:
         yield (
             f"The period starts or ends within one {unit_name(options.every[0])}, whose counts "
             "cover only that part. The column part_period marks them."
+            f"{' No later append can complete them.' if options.append else ''}"
         )
 
 

@@ -14,7 +14,7 @@ from dpsql.counts.methods import make_counts
 from dpsql.counts.options import Options
 from dpsql.counts.rates import RATES
 from dpsql.counts.row_checks import check_rows
-from dpsql.counts.series.checks import check_keys, check_some_row_is_in_period
+from dpsql.counts.series.checks import check_keys, check_file_reaches_period
 from dpsql.counts.series.history import stored_series
 from dpsql.counts.series.inherited import with_series_options
 from dpsql.counts.series.storing import store_append
@@ -186,7 +186,7 @@ class Request(request.Request):
 
     def check_values(self, rows: Source) -> None:
         if self._options.append:
-            check_some_row_is_in_period(rows)
+            check_file_reaches_period(rows)
 
     def store(
         self, cursor: Connection, plan: Any, spending: list[Spending], contents: Contents

@@ -166,7 +166,6 @@ def test_distinct_people_are_added_up_only_if_none_is_in_two_appends(portal, per
         ({"period": ("2023-12-01", "2024-01-02")}, "overlaps"),
         ({"period": None}, "needs the series' --name"),
         ({"name": None}, "needs the series' --name"),
-        ({"period": ("2025-02-01", "2025-03-01")}, "has rows, but none from"),
         ({"every": "day"}, "has --every month"),
         (PEOPLE, "was made without --person"),
         ({"confidence": 0.8}, "was made without --confidence"),
@@ -184,6 +183,17 @@ def test_a_bad_append_is_refused_before_the_charge(portal, options, says):
     with pytest.raises(DpsqlError, match=says):
         append(portal, 2, **options)
     assert stored(portal) == before and portal.budget()["spent"] == 1
+
+
+def test_another_months_file_is_refused_but_a_quiet_month_is_not(portal):
+    portal.sql("COPY (FROM trips WHERE month(seen) IN (2, 4)) TO 'spring.csv'")
+    for number in (1, 5):
+        with pytest.raises(DpsqlError, match="has rows, but none from"):
+            append(portal, number, source="spring.csv")
+    assert portal.budget()["spent"] == 0
+    append(portal, 3, EXACT, source="spring.csv")
+    made = append(portal, 1, EXACT, period=("2030-01-01", "2030-02-01"))
+    assert [round(row[1]) for row in made.table("counts").fetchall()] == [0, 0]
 
 
 def test_a_part_period_is_marked_and_never_completed(portal):

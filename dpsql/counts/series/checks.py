@@ -42,19 +42,22 @@ def _other_keys(series: Release, difference: str) -> UsageError:
     )
 
 
-def check_some_row_is_in_period(source: Source) -> None:
-    """Refuse another period's rows, which would put zeros in the series for good.
+def check_file_reaches_period(source: Source) -> None:
+    """Refuse another period's file, which would put zeros in the series for good.
 
-    Like any error in a file, this depends on exact values, and only the custodian sees it.
+    Like any error in a file, this depends on exact values, and only the custodian sees it. A table
+    is not checked, and nor is a quiet period between a file's first and last rows.
     """
+    if source.file is None:
+        return
     assert source.period is not None
     start, stop = (f"TIMESTAMP {literal(end)}" for end in source.period)
-    figures = f"count(time) AS timed, count(*) FILTER (time >= {start} AND time < {stop}) AS inside"
+    is_apart = f"(max(time) < {start} OR min(time) >= {stop})::INTEGER AS is_apart"
     with source.probing({"time": source.inputs["time"]}).local_snapshot() as snapshot:
-        found = snapshot.fetch_figures(f"SELECT {figures} FROM {snapshot.rows}")
-    if found["timed"] and not found["inside"]:
+        found = snapshot.fetch_figures(f"SELECT {is_apart} FROM {snapshot.rows}")
+    if found.get("is_apart"):
         raise FileError(
-            f"{source.name} has rows, but none from {period_text(list(source.period))}. Give the "
-            "right source, or correct --period. To add a period in which nothing happened, give a "
-            "source with the same columns and no rows."
+            f"{source.file.name} has rows, but none from {period_text(list(source.period))}. Give "
+            "the right file, or correct --period. To add a period in which nothing happened, give "
+            "a source with the same columns and no rows."
         )

@@ -75,7 +75,7 @@ def of_series(
         key_notes=(
             _spent(appends, options),
             *(f"{new}, {text}" for text in passing),
-            f"{new}: {' '.join(latest.key_notes)}",
+            *(latest.key_notes if len(appends) == 1 else [f"{new}: {' '.join(latest.key_notes)}"]),
         ),
         notes=(*latest.notes, *_explanations(appends, options)),
     )
