@@ -14,7 +14,7 @@ from dpsql.counts.methods import make_counts
 from dpsql.counts.options import Options
 from dpsql.counts.rates import RATES
 from dpsql.counts.row_checks import check_rows
-from dpsql.counts.series.checks import check_keys, check_file_reaches_period
+from dpsql.counts.series.checks import check_file_reaches_period, check_keys
 from dpsql.counts.series.history import stored_series
 from dpsql.counts.series.inherited import with_series_options
 from dpsql.counts.series.storing import store_append
