@@ -117,6 +117,10 @@ def test_a_world_map_gives_no_one_area_for_its_boxes(db, read):
         ("About 2,001 rows (a noisy count, give or take 3) fell outside the keys.", None),
         ("A value needs 1 rows.", "A value needs 1 row."),
         ("Rows are dropped. --dry-run warns of both.", "Rows are dropped."),
+        (
+            "In the periods added last, 2024-01-01 up to 2024-02-01, it is noisy. Use totals.",
+            "In the periods added last, 2024-01-01 up to 2024-02-01, it is noisy.",
+        ),
         ("Margins allow for a--b from 0 to 2.", None),
     ],
 )
@@ -172,6 +176,21 @@ def test_people_are_not_added_up(db, visits, read):
     keys = MONTHS | {"period": "2024-01-01,2024-05-01", "by": {"kind": range(5), "size": range(7)}}
     page = read(db.release_counts(visits, 1, person="who", count="people", **keys))
     assert sorted(len(each["codes"]) for each in page.drawn["marginals"]) == [0, 1, 1, 1, 3]
+
+
+def test_a_series_lists_what_was_spent_on_which_periods(db, visits, read):
+    for period, epsilon in (("2024-01-01,2024-02-01", 1), ("2024-03-01,2024-04-16", 0.5)):
+        options = MONTHS | {"period": period, "by": {"kind": range(5)}, "person": "who"}
+        release = db.release_counts(visits, epsilon, name="s", append=True, **options)
+    page = read(release)
+    assert re.search(
+        r"2024-01-01 to 2024-01-31 1 \d+ \w+ \d+ 2024-03-01 to 2024-04-15 0.5 ", page.text
+    )
+    steps = page.markup.partition("in the latest addition")[2].partition("</table>")[0]
+    spent = re.findall(r'<td class="figure">([\d.]+)</td>', steps)
+    assert sum(map(float, spent)) == pytest.approx(0.5, rel=0.01) and "2024" not in steps
+    (months,) = (key["labels"] for key in page.drawn["keys"] if key["column"] == "period")
+    assert months == ["Jan 2024", "Mar 2024", "2024-04-01 to 2024-04-15 (part)"]
 
 
 def test_a_cut_table_keeps_its_largest_counts_and_says_so(db, visits, read, monkeypatch):

@@ -48,7 +48,7 @@ def write_report(
     script = _script(release.kind) if drawn.get("figures") else ""
     epsilon = release.about["epsilon"]
     page = _template(release.kind).render(
-        contents,
+        {"steps": release.spending, "series": []} | contents,
         title=title or release.name,
         note=note or "",
         name=release.name,
@@ -57,7 +57,6 @@ def write_report(
         period_unit=_period_unit(release.about["protected_unit"]),
         notes=public_notes(release),
         warnings=release.warnings,
-        spending=release.spending,
         odds=math.exp(epsilon) if epsilon <= LARGEST_MEANINGFUL_EPSILON else None,
         sureness=lambda releases: _sureness(releases * epsilon),
         drawn=drawn | {"name": release.name},

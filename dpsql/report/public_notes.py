@@ -7,6 +7,8 @@ from dpsql.releases.release import Release
 _SENTENCE_END = re.compile(r"(?<=[.!?]) +(?=[A-Z`]|--)")
 # A sentence that names an option or a command is advice to whoever runs dpsql.
 _ADVICE = re.compile(r"(?<![^\s(`])--[a-z]|`dpsql ")
+# A series gives a warning that holds only for its latest periods as a note.
+_PASSING_WARNING = re.compile(r"In the periods added last, [\d :-]+ up to [\d :-]+, ")
 _LEFT_OUT = re.compile(
     r"(?:About|At least) (-?[\d,]+) (.+?) \(a noisy count, give or take ([\d,]+)\) ([^.]+)\."
 )
@@ -18,7 +20,7 @@ def public_notes(release: Release) -> list[str]:
     lines = []
     for note in release.about["notes"].splitlines():
         sentences = _SENTENCE_END.split(_LEFT_OUT.sub(_left_out, note))
-        if note in release.warnings:
+        if note in release.warnings or _PASSING_WARNING.match(note):
             sentences = sentences[:1]  # The finding comes first, and the advice after it.
         if kept := " ".join(each for each in sentences if not _ADVICE.search(each)):
             lines.append(_ONE_OF_MANY.sub(r"1 \1", kept))

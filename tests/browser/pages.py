@@ -105,6 +105,14 @@ class Pages(AbstractContextManager):
         # The darkest zone is to be hatched too.
         self.db.sql("UPDATE flows.totals SET reliable = false WHERE region = 'Ward 6'")
 
+    def _series(self, name):
+        """It counts distinct people, who cannot be added up, and it lacks March."""
+        zones = self._trips() | {"protect": None, "person": "who", "count": "people"}
+        self.db.sql("CREATE TABLE rides AS SELECT *, rowid // 2 AS who FROM trips")
+        for period in ("2024-01-01,2024-03-01", "2024-04-01,2024-06-01"):
+            months = {"time": "later", "every": "month", "period": period}
+            self.db.release_counts("rides", 2, name=name, append=True, **zones, **months)
+
     def _cities(self):
         lon, lat = np.random.default_rng(0).normal(CITIES.repeat([5000, 2000, 900], 0), 0.01).T
         self.db.load(arrow_table({"lon": lon, "lat": lat}), "cities", replace=True)

@@ -98,6 +98,19 @@ def test_a_picture_says_when_a_choice_does_not_apply(browser, pages):
         assert_rounds(*figures, pages.row("portal", "totals", period=week), "fare_mean")
 
 
+def test_a_series_without_a_total_opens_on_its_latest_period(browser, pages):
+    browser.open(pages["series"], fragment=choice(region="Ward 6"))
+    months = {"Jan 2024": "01", "Feb 2024": "02", "Apr 2024": "04", "May 2024": "05"}
+    rows = [
+        [label, *written(pages.row("series", "counts", region="Ward 6", period=f"2024-{n}-01"))]
+        for label, n in months.items()
+    ]
+    assert "Ward 6 · {} About {} people Probably {}".format(*rows[-1]) in browser.text("#answer")
+    assert plain(table_of(browser, "chart1")) == rows
+    (line,) = browser.all("#chart1 .line", "each.getAttribute('d')")
+    assert re.findall("[ML]", line) == ["M", "L", "M", "L"]  # It does not cross the gap.
+
+
 def test_flows_and_their_starts_follow_the_period(browser, pages):
     quarter = {"period": "2024-04-01"}
     browser.open(pages["flows"], fragment=choice(region="Ward 6", to_region="Ward 11", **quarter))

@@ -8,8 +8,10 @@ from dpsql.counts.report.measures import MOST_STATISTICS, count_measures, statis
 from dpsql.counts.report.plots import pictures
 from dpsql.counts.report.published import Published
 from dpsql.counts.report.summary_tables import summary_table
+from dpsql.counts.series.history import period_text
 from dpsql.db import catalog
 from dpsql.db.statements import statement
+from dpsql.releases.records import SpendingRow
 from dpsql.releases.release import Release
 from dpsql.report.figures import fitted
 from dpsql.report.forecast import Rerun
@@ -23,7 +25,11 @@ def report(release: Release, rerun: Rerun) -> dict[str, Any]:
     sums = "SELECT sum(count * reliable::INTEGER) AS reliable, sum(count) AS whole"
     with catalog.own_cursor(release.connection) as cursor:
         (in_cells,) = catalog.records(cursor, f"{sums} FROM {release.schema}.counts")
-        contents = {"empty": (in_cells["whole"] or 0) < 1, "series": _series(release)}
+        contents: dict[str, Any] = {
+            "empty": (in_cells["whole"] or 0) < 1,
+            "series": _series(release),
+        }
+        contents["steps"] = _latest_steps(release)
         if contents["empty"]:
             return contents
         (total,) = summary_table(cursor, published, (), [counts[-1], *values]).rows
@@ -54,4 +60,16 @@ def _series(release: Release) -> list[dict[str, Any]]:
             "released": datetime.fromisoformat(each["created_at"]),
         }
         for each in release.about["parameters"].get("series", ())[-_MOST_ADDITIONS:]
+    ]
+
+
+def _latest_steps(release: Release) -> list[SpendingRow]:
+    """List the steps of a series' latest addition alone, since those of all would never end."""
+    if not (series := release.about["parameters"].get("series")):
+        return release.spending
+    prefix = f"{period_text(series[-1]['period'])}: "
+    return [
+        step | {"step": step["step"].removeprefix(prefix)}
+        for step in release.spending
+        if step["step"].startswith(prefix)
     ]

@@ -8,8 +8,18 @@ const ZONE = keyWith("zone"), DESTINATION = keyWith("destination"), PERIOD = key
 const LARGER_ZONES = KEYS.filter((key) => key.role === "larger zone");
 const PLACES = ZONE ? [...LARGER_ZONES, ZONE] : [];
 
-const whyUnreliable = (marginal) => marginal.isSummed ? "Added up mostly from unreliable counts"
-  : "Unreliable: the margin is over 30% of the figure";
+// A release may also mark a count whose margin is narrow, if too many people could go unseen.
+function doubtAbout({ marginal, i }, measure) {
+  if (marginal.isSummed) return "Added up mostly from unreliable counts";
+  const [count, low, high] = marginal.figures.count.map((column) => column[i]);
+  const isNarrow = measure.isCount && high !== null && high - low < 0.6 * (count - 0.5);
+  return `Unreliable: ${isNarrow ? "many very busy contributors may be missing" : "the margin is over 30% of the figure"}`;
+}
+
+// Give every reason for which some of these rows are marked.
+function doubtsAbout(rows, measure) {
+  return [...new Set(rows.filter((row) => row.isUnreliable).map((row) => doubtAbout(row, measure)))].join(". ");
+}
 
 // A period is stored as the seconds from 1970 to its start.
 function valueOf(key, code) {
@@ -99,7 +109,7 @@ function describe(row, measure) {
   const figure = measure.column === "count" ? `About ${counted(row.value, drawn.unit)}`
     : measure.isCount ? `About ${number(row.value)} ${measure.label}` : `${measure.label}: about ${number(row.value)}`;
   const margin = row.low === null ? "No margin is published for this figure" : `Probably ${rangeText(row)}`;
-  return [figure, margin, ...(row.isUnreliable ? [whyUnreliable(row.marginal)] : [])];
+  return [figure, margin, ...(row.isUnreliable ? [doubtAbout(row, measure)] : [])];
 }
 
 // These rows with all their figures, under the release's own column names.

@@ -51,7 +51,7 @@ class FlowMap {
       const text = i ? `${short(start)} or more` : breaks.length > 1 ? `under ${short(breaks[1])}` : "any";
       legendKey(legend, text).style.cssText = `background: ${stroke}; height: ${width + 1}px; outline: 0`;
     });
-    if (rows.some((row) => row.isUnreliable)) legendKey(legend, whyUnreliable(marginal), "dotted");
+    if (rows.some((row) => row.isUnreliable)) legendKey(legend, doubtsAbout(rows, measure), "dotted");
     this.viewport.frame(wholeOf(drawn.map), this.home);
   }
 

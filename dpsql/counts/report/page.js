@@ -33,7 +33,7 @@ function contentsOf(found, { choice }, hasDots) {
     columns: [
       ...names,
       ...(hasDots ? [dotColumn(found)] : []),
-      { name: capital(measure.label), isFigure: true, text: figure, order: (row) => row.value },
+      { name: "Estimate", isFigure: true, text: figure, order: (row) => row.value },
       { name: "Probably", isFigure: true, text: rangeText },
     ],
     classOf: (row) => along.every((key) => row.codes[key.index] === choice[key.index]) ? "current" : "",
@@ -53,7 +53,7 @@ function addFigure({ id, type, key: index }) {
     parts.legend?.replaceChildren();
     picture?.draw(state, found);
     listing.show(contentsOf(found, state, !picture));
-    footnote.textContent = found.rows.some((row) => row.isUnreliable) ? `* ${whyUnreliable(found.marginal)}.` : "";
+    footnote.textContent = found.rows.some((row) => row.isUnreliable) ? `* ${doubtsAbout(found.rows, found.measure)}.` : "";
   };
   return { picture, draw };
 }

@@ -10,7 +10,7 @@ class Trend {
     const { key, parts } = this, rows = found.rows.filter((row) => row.value !== null);
     Object.assign(this, { state, found, rows });
     if (rows.some((row) => row.low !== null)) legendKey(parts.legend, "Margin", "margin");
-    if (rows.length <= MOST_DOTS && rows.some((row) => row.isUnreliable)) legendKey(parts.legend, whyUnreliable(found.marginal), "hollow");
+    if (rows.length <= MOST_DOTS && rows.some((row) => row.isUnreliable)) legendKey(parts.legend, doubtsAbout(rows, found.measure), "hollow");
     if (key.parts?.length) legendKey(parts.legend, "Counted only in part", "cross");
     this.plot();
   }

@@ -69,7 +69,7 @@ class ZoneMap {
     drawRamp(legend, breaks, measure.label);
     if (used.includes("#fff")) legendKey(legend, "About 0").style.background = "#fff";
     if (used.includes(NO_FIGURE)) legendKey(legend, "No figure").style.background = NO_FIGURE;
-    if (doubtful.length) legendKey(legend, whyUnreliable(marginal), "hatched");
+    if (doubtful.length) legendKey(legend, doubtsAbout(doubtful, measure), "hatched");
     this.dotKey = legendKey(legend, "A busy zone too small to see", "hollow").parentNode;
     this.drawChosen(state);
     this.dotted = null;
