@@ -648,6 +648,40 @@ def test_a_missing_value_does_not_respell_loaded_booleans(db, con):
         assert con.sql("SELECT b::VARCHAR FROM t LIMIT 1").fetchall() == [("true",)]
 
 
+def test_an_alias_on_a_star_hides_no_column(db, con):
+    db.load(pd.DataFrame({"n": [7, None]}), "widened")
+    db.load(pd.DataFrame({"e": pd.Categorical(["b"])}), "labelled")
+    db.load(write_features("a.geojson", {"kind": "bus"}), "features")
+    for table in ("widened", "labelled", "features"):
+        with pytest.raises(DpsqlError, match="a list of column names"):
+            vet(db, f"SELECT z IS NULL AS k FROM (SELECT * AS z FROM {table})")
+
+
+def test_no_other_type_or_spelling_hides_labels_that_rows_gave(db, con):
+    con.execute("CREATE TYPE seen AS ENUM (SELECT DISTINCT kind FROM trips)")
+    tests = [r"""from_json(to_json(kind), '"\u0073een"')"""]
+    with suppress(duckdb.Error):  # DuckDB 1.5 has no tuples.
+        con.execute("CREATE TYPE one AS TUPLE(seen)")
+        tests.append("TRY_CAST(row(kind) AS one)[1]")
+    for test in tests:
+        with pytest.raises(DpsqlError, match="labels may come from the rows"):
+            vet(db, f"FROM trips WHERE {test} IS NULL")
+
+
+def test_a_reader_of_json_lines_may_not_guess_their_layout(db, con):
+    Path("n.json").write_text('["a", "b"]\n')
+    vet(db, "FROM read_ndjson_objects('n.json')")
+    with pytest.raises(DpsqlError, match="unless it is given `format`"):
+        vet(db, "FROM read_ndjson_objects('n.json', format = 'auto')")
+
+
+def test_a_plan_that_cannot_be_parsed_is_refused(db, con):
+    Path("t.csv").write_text("kind,n\nbus,1\n")
+    db.load("t.csv", "t")
+    with pytest.raises(DpsqlError):
+        vet(db, "SELECT n + 1::BIGNUM AS k FROM t")
+
+
 def hours(*more):
     return pd.DataFrame({"hour": pd.Categorical([1, 3, *more], range(24)), "kind": "bus"})
 

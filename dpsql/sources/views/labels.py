@@ -78,7 +78,10 @@ def _named_enums(walk: Walk) -> Iterator[str]:
     for own in walk.connection.execute(types).fetchall() if names or spelled else ():
         name, query = own[-1].lower(), f"SELECT NULL::{identifier(*own)}"
         word = re.compile(rf"(?<!\w){re.escape(name)}(?!\w)", re.IGNORECASE)
-        is_named = name in names or any(text is None or word.search(text) for text in spelled)
+        # Escapes and quotes give a name other spellings, so with those any text may be it.
+        is_named = name in names or any(
+            text is None or "\\" in text or '"' in name or word.search(text) for text in spelled
+        )
         if is_named and "ENUM(" in str(walk.connection.sql(query).types):
             yield own[-1]
 

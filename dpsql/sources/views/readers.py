@@ -48,8 +48,9 @@ def reader_doubt(name: str, options: dict[str, Any]) -> str | None:
     if "columns" in harmless and (guesses or "columns" not in options):
         return f"{name}(), {GUESSES}"
     for needed in ("format", "records"):
-        is_needed = needed in harmless.split("|") and (needed, "nd") != ("format", name[5:7])
-        if is_needed and str(options.get(needed)).lower() in ("none", "auto"):
+        default = "newline_delimited" if (needed, "nd") == ("format", name[5:7]) else None
+        is_guessed = str(options.get(needed, default)).lower() in ("none", "auto")
+        if is_guessed and needed in harmless.split("|"):
             return f"{name}(), which guesses from the rows unless it is given `{needed}`"
     unknown = (each for each in options if not re.fullmatch(f"{_OF_ANY_FILES}|{harmless}", each))
     return next((f"the option {option} of {name}()" for option in unknown), None)

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any
 
 from dpsql.db.catalog import Connection, scalar
@@ -29,7 +30,9 @@ def sql_of(connection: Connection, query: Node) -> str:
 def plan_of(connection: Connection, relation: str) -> Node | None:
     """A join to a CSV file or a DataFrame has none, and needs --trust-view anyway."""
     query = f"SELECT system.json_serialize_plan({literal(f'FROM {relation}')}, optimize := false)"
-    return next(iter(json.loads(scalar(connection, query)).get("plans") or ()), None)
+    with suppress(json.JSONDecodeError):  # DuckDB writes a BIGNUM constant's bytes unescaped.
+        return next(iter(json.loads(scalar(connection, query)).get("plans") or ()), None)
+    return None
 
 
 def collation_of(connection: Connection, relation: str, column: str) -> str:

@@ -196,7 +196,8 @@ class Walk:
     def _note_names(self, node: Node) -> None:
         """Record what would mean something else if a table gained a column."""
         by_place = ("columns", "column_name_alias", "aliases", "rename_list")
-        if any(map(node.get, by_place)) or "index" in node:
+        is_named_star = node.get("class") == "STAR" and node["alias"]
+        if any(map(node.get, by_place)) or "index" in node or is_named_star:
             self.renamings.append("COLUMNS, RENAME, a position or a list of column names")
         if node.get("ref_type") == "NATURAL":
             self.renamings.append("a NATURAL join")
