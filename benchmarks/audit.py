@@ -9,6 +9,7 @@ from tests.audit.black_box import attack, targets
 from tests.audit.cases import all_cases
 from tests.audit.networks import all_networks
 from tests.audit.nodes import all_nodes
+from tests.audit.private_nodes import all_private_nodes
 from tests.audit.replay import replay
 from tests.audit.tables import all_tables
 from tests.audit.values import all_values
@@ -17,6 +18,7 @@ from tests.audit.values import all_values
 def print_replays(generated: int) -> None:
     losses = defaultdict(list)
     cases = [*all_cases(generated), *all_tables(), *all_values(), *all_networks(), *all_nodes()]
+    cases += all_private_nodes()
     for seed, case in enumerate(cases):
         losses[case.mode] += [replay(case, larger, seed) for larger in (False, True)]
     rows = [[method, len(found), f"{float(max(found)):.3f}"] for method, found in losses.items()]

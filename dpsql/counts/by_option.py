@@ -1,14 +1,11 @@
 """Parsing `--by`: the columns to count by, and where each one's public values are."""
 
-import csv
 from collections.abc import Mapping
-from datetime import date
-from decimal import Decimal
 from typing import Any
 
 from dpsql.errors import UsageError
+from dpsql.public.typed_values import as_in_rows, inline_values
 from dpsql.runtime.arguments import check_text, items
-from dpsql.sources.columns import as_numbers
 
 
 def parse_by(given: Any) -> dict[str, Any]:
@@ -28,9 +25,9 @@ def parse_by(given: Any) -> dict[str, Any]:
         if isinstance(values, str) and not values.strip("@ "):
             raise needs_values(column)
         if isinstance(values, list | tuple | set):
-            values = [_as_in_rows(value) for value in values]
+            values = [as_in_rows(value) for value in values]
         is_inline = isinstance(values, str) and not values.startswith("@")
-        lists[column] = _inline(values) if is_inline else values
+        lists[column] = inline_values("--by", values) if is_inline else values
     return lists
 
 
@@ -41,18 +38,3 @@ def needs_values(column: str) -> UsageError:
         "one, and with it the row that has it. To publish only those that many share, at a small "
         f"risk of that, give --by {column} --delta 1e-7."
     )
-
-
-def _as_in_rows(value: Any) -> Any:
-    """Spell a value as rows are matched, where true is not 1. SQL gives 1.5 as a Decimal."""
-    if isinstance(value, bool | date):
-        return str(value).lower()
-    if isinstance(value, Decimal):
-        return int(value) if value.is_finite() and value == int(value) else float(value)
-    return value
-
-
-def _inline(text: str) -> list[str] | list[int]:
-    check_text("--by", text)
-    row = next(csv.reader([" ".join(text.splitlines())], skipinitialspace=True))
-    return as_numbers([value.strip() for value in row if value.strip()])

@@ -7,13 +7,13 @@ from typing import Any
 import pyarrow as pa
 
 from dpsql.counts.layout import Key
-from dpsql.counts.matching import UNLISTED, Matcher
 from dpsql.db.arrow import numbered, numpy_array
 from dpsql.db.catalog import Connection
 from dpsql.db.opening import scratch_database
 from dpsql.db.sql_types import is_integer, is_numeric
 from dpsql.db.statements import statement
 from dpsql.errors import FileError, UsageError
+from dpsql.privacy.matching import UNLISTED, Matcher
 from dpsql.public.keys import Keys, Listing, as_loaded, is_from_text, read_keys
 from dpsql.publish.coordinates import ROWS_SAMPLED
 from dpsql.publish.options import Options

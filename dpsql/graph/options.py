@@ -6,9 +6,11 @@ from dataclasses import dataclass
 from typing import Any, ClassVar
 
 from dpsql.errors import UsageError
+from dpsql.graph.group_option import parse_private_group
 from dpsql.privacy.units import DstNode, Node, OrderedPair, Pair, SrcNode, Unit
 from dpsql.publish.options import Question, option
 from dpsql.publish.times import TimeOptions
+from dpsql.runtime.arguments import Location, check_argument, check_location
 
 _OWN_COLUMNS = ("id", "degree", "in_degree", "out_degree", "side")
 _UNITS: dict[str, Unit] = {"pair": Pair(), "node": Node(), "src": SrcNode(), "dst": DstNode()}
@@ -30,10 +32,19 @@ class Options(TimeOptions):
         question=Question.PRIVACY,
     )
     public_nodes: Any = option(
-        "Keep these ids, which must not come from edges.", "SOURCE", stored=False
+        "Keep these ids, which must not come from edges. With --protect src or dst, they name "
+        "the other side.",
+        "SOURCE",
+        stored=False,
     )
-    node_id: str | None = option("The ids in --public-nodes.", "COL", stored=False)
-    group: str | None = option("Keep the groups in this column of --public-nodes.", "COL")
+    private_nodes: Any = option(
+        "With --protect node: each node's group, which is hidden with it.", "SOURCE", stored=False
+    )
+    node_id: str | None = option("The ids in either table of nodes.", "COL", stored=False)
+    group: Any = option(
+        "Keep the groups in this column of the nodes. With --private-nodes, list its values.",
+        "COL|COL=A,B,...",
+    )
     directed: bool = option("Keep which way edges point, from src to dst.", default=False)
     weight: str | None = option("Keep weights: the sum of this over an edge's rows.", "COL")
     count_rows: bool = option("Keep weights: the number of an edge's rows.", default=False)
@@ -44,11 +55,7 @@ class Options(TimeOptions):
         super().__post_init__()
         if self.time is not None and self.period is None:
             raise UsageError("--time goes with --period FROM,TO. A graph has no time of its own.")
-        for flag, column in (("--node-id", self.node_id), ("--group", self.group)):
-            if column is not None and self.public_nodes is None:
-                raise UsageError(f"{flag} names a column of --public-nodes. Give that too.")
-        if self.group is not None and self.group.lower() in ("", *_OWN_COLUMNS):
-            raise UsageError(f"The release has a column {self.group!r} already. Rename yours.")
+        self._check_nodes()
         if self.weight is not None and self.count_rows:
             raise UsageError("--weight and --count-rows both give weights. Choose one.")
         if self.directed and self.bipartite:
@@ -60,11 +67,35 @@ class Options(TimeOptions):
         if self.public_nodes is not None and self.method != "smooth-dk":
             raise UsageError(f"{self.method} cannot keep node ids. Use --method smooth-dk.")
 
+    def _check_nodes(self) -> None:
+        if self.private_nodes is not None:
+            check_location("--private-nodes", self.private_nodes)
+            object.__setattr__(self, "group", parse_private_group(self.group))
+        else:
+            for flag, given in (("--node-id", self.node_id), ("--group", self.group)):
+                if given is not None and self.public_nodes is None:
+                    raise UsageError(f"{flag} names a column of --public-nodes. Give that too.")
+            check_argument("group", "str | None", self.group)
+        column = self.group_column
+        if column is not None and column.lower() in ("", *_OWN_COLUMNS):
+            raise UsageError(f"The release has a column {column!r} already. Rename yours.")
+
     def check_unit(self) -> None:
         if self.protect not in _UNITS:
             raise UsageError(f"--protect takes {', '.join(_UNITS)}, not {self.protect!r}.")
+        if self.private_nodes is not None and (self.protect != "node" or self.bipartite):
+            raise UsageError(
+                "--private-nodes hides each node with its group, in a graph of one kind of node. "
+                f"Give {self.protect_flag('node')}"
+                f"{', and leave out --bipartite' if self.bipartite else ''}."
+            )
         if self.protect == "pair":
             return
+        if self.protect == "node" and self.group and self.beside is self.public_nodes is None:
+            raise UsageError(
+                "With --protect node, each node's group is private. Give their table as "
+                "--private-nodes, and list the values, as in --group COL=A,B,C."
+            )
         if self.protect == "node" and self.bipartite:
             flags = self._conflicts("src")
             raise UsageError(
@@ -80,8 +111,8 @@ class Options(TimeOptions):
             )
         if flags:
             raise UsageError(
-                f"--protect {self.protect} {self._reason_for_conflict()}. Leave out {flags}, or "
-                "hide only each relationship, with --protect pair."
+                f"--protect {self.protect} {self._reason_for_conflict()}. Leave out {flags}"
+                f"{self._other_ways()}."
             )
 
     def protect_flag(self, protect: str) -> str:
@@ -91,10 +122,11 @@ class Options(TimeOptions):
 
     def _conflicts(self, protect: str) -> str:
         """Name the given flags that `--protect node`, `src` or `dst` refuses, or return ""."""
+        is_private = self.private_nodes is not None
         refused = {
-            "--public-nodes": self.public_nodes is not None,
-            "--node-id": self.node_id is not None,
-            "--group": self.group is not None,
+            "--public-nodes": self.public_nodes is not None and protect == "node",
+            "--node-id": self.node_id is not None and protect == "node" and not is_private,
+            "--group": self.group is not None and not is_private,
             "--method": self.method in ("dk-grouped", "dk-pa"),
             "--directed": self.directed and not self.bipartite,  # Both have their own refusal.
             "--weight": self.weight is not None and protect == "node",
@@ -104,7 +136,9 @@ class Options(TimeOptions):
         return f"{', '.join(flags[:-1])} and {flags[-1]}" if len(flags) > 1 else "".join(flags)
 
     def _reason_for_conflict(self) -> str:
-        if self.public_nodes is not None or self.node_id is not None or self.group is not None:
+        if self.protect != "node" and self.group is not None:
+            return "cannot yet keep groups"
+        if self.protect == "node" and self._lists_nodes:
             return "hides whether a node exists, which a list of nodes would tell"
         if self.method in ("dk-grouped", "dk-pa"):
             return f"needs the default method, since {self.method} only hides pairs"
@@ -112,6 +146,26 @@ class Options(TimeOptions):
             "cannot yet keep direction or weights: one node could change those of many edges "
             "that are not its own"
         )
+
+    def _other_ways(self) -> str:
+        if self.private_nodes is not None:
+            return ""
+        ways = ", or hide only each relationship, with --protect pair"
+        if self.protect == "node" and self.group is not None:
+            ways += ". --private-nodes with --group COL=A,B,C keeps groups and hides the nodes"
+        return ways
+
+    @property
+    def _lists_nodes(self) -> bool:
+        return self.public_nodes is not None or (self.node_id is not None and self.beside is None)
+
+    @property
+    def beside(self) -> Location | None:
+        return self.private_nodes
+
+    @property
+    def group_column(self) -> str | None:
+        return next(iter(self.group)) if isinstance(self.group, dict) else self.group
 
     @property
     def weighted(self) -> bool:

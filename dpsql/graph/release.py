@@ -17,6 +17,7 @@ class Release(release.Release):
         "about",
         "spending",
         *needed,
+        "statistics",
         "degree_counts",
         "joint_degrees",
         "group_mixing",
@@ -36,6 +37,8 @@ class Release(release.Release):
         from dpsql.graph.stored import stored_traits
 
         options, traits = super().options, stored_traits(self)
+        if traits.catalogue is not None:
+            return options | {"public_nodes": traits.catalogue}
         if traits.nodes is None:
             return options
         if traits.labels is None:

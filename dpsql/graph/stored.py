@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
+import pyarrow as pa
 
 from dpsql.db import catalog
 from dpsql.db.statements import identifier
@@ -47,22 +48,33 @@ def stored_traits(release: Release) -> Traits:
     options = parameters.get("options", {})  # Version 0.1.0 stored none, and had no traits.
     counts_rows = options.get("count_rows", False)
     has_weights = Loss.WEIGHTS not in stored_losses(release)
+    group = options.get("group")  # Private groups are stored with the list of their values.
     traits = Traits(
-        group=options.get("group"),
+        group=next(iter(group)) if isinstance(group, dict) else group,
         directed=options.get("directed", False),
         bipartite=options.get("bipartite", False),
         weighted=has_weights and (counts_rows or "weight" in options),
         counts_rows=counts_rows,
         protect=options.get("protect", "pair"),
     )
+    if isinstance(group, dict):
+        _, labels = _node_columns(release, traits, "ORDER BY id ASC")
+        return replace(traits, labels=labels, group_values=pa.array(group[traits.group]))
     if "public_nodes" not in parameters:
         return traits
+    if traits.protect != "pair":
+        (ids,) = _node_columns(release, traits, f"WHERE side = {int(traits.other_end == 'dst')}")
+        return replace(traits, catalogue=ids)
+    ids, *groups = _node_columns(release, traits, "WHERE side = 0" if traits.bipartite else "")
+    return replace(traits, nodes=ids, labels=groups[0] if groups else None)
+
+
+def _node_columns(release: Release, traits: Traits, clause: str) -> list[pa.ChunkedArray]:
+    """Read the ids of `nodes`, and any groups."""
     columns = ["id", identifier(traits.group)] if traits.group else ["id"]
-    once = "WHERE side = 0" if traits.bipartite else ""
     with catalog.own_cursor(release.connection) as cursor:
-        query = f"SELECT {', '.join(columns)} FROM {release.schema}.nodes {once}"
-        ids, *labels = cursor.sql(query).arrow().read_all().columns
-    return replace(traits, nodes=ids, labels=labels[0] if labels else None)
+        query = f"SELECT {', '.join(columns)} FROM {release.schema}.nodes {clause}"
+        return list(cursor.sql(query).arrow().read_all().columns)
 
 
 def node_name(traits: Traits, id: str, side: str) -> str:

@@ -23,6 +23,8 @@ class Traits:
     counts_rows: bool = False  # Each row weighs 1, in place of a `weight` of its own.
     drops_columns: bool = False  # The list has other columns too.
     protect: str = "pair"  # It may also be "node", "src" or "dst".
+    group_values: pa.Array | None = None  # If groups are private, only this list of them is public.
+    catalogue: pa.ChunkedArray | None = None  # These public ids name the side that is not hidden.
 
     @property
     def is_plain(self) -> bool:

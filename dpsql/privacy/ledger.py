@@ -34,7 +34,8 @@ class Charge:
 
     @property
     def columns(self) -> dict[str, str]:
-        return {name: column for name, column in json.loads(self.source_columns).items() if column}
+        stored = json.loads(self.source_columns).items()  # "beside" describes a second source.
+        return {name: column for name, column in stored if column and name != "beside"}
 
     @property
     def files(self) -> dict[str, Path]:

@@ -50,6 +50,7 @@ class Snapshot(ABC):
     """
 
     rows: str  # This FROM clause gives the source's inputs, under their names and typed by role.
+    beside: str  # This table has the inputs of a second private source, as text, if there is one.
     in_place = False  # If true, every scan of `rows` is quick and gives the same ones.
     in_file = False  # If true, they are in a Parquet file, which is quick but may change.
     stores_rows = True  # If false, each fetch recomputes the `keep`s that it reads.

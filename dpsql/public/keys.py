@@ -139,7 +139,7 @@ def _table(scratch: Connection, data: object, **options: Any) -> LocalSource:
 def _keys_in(source: Source, column: str | None, label: str | None = None) -> Keys:
     names = list(source.types)
     read = {} if label is None else {"label": find_column(names, label, "--group")}
-    read["id"] = _id_column([name for name in names if name not in read.values()], column)
+    read["id"] = id_column([name for name in names if name not in read.values()], column)
     inputs = {name: Input(column, Role.KEY) for name, column in read.items()}
     with source.reading(inputs, copied=True).local_snapshot() as snapshot:
         cursor = snapshot.cursor
@@ -216,7 +216,7 @@ def as_loaded(values: pa.Array | pa.ChunkedArray) -> pa.ChunkedArray:
         return scratch.table(STAGED).to_arrow_table()["id"]
 
 
-def _id_column(columns: list[str], named: str | None) -> str:
+def id_column(columns: list[str], named: str | None) -> str:
     if named is not None:
         return find_column(columns, named, "--node-id")
     usual = [column for column in columns if column.lower() in _ID_COLUMNS or len(columns) == 1]

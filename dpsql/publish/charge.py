@@ -3,6 +3,7 @@
 import json
 from datetime import UTC, datetime
 from fractions import Fraction
+from typing import Any
 
 import duckdb
 
@@ -27,6 +28,11 @@ def new_charge(
 ) -> ledger.Charge:
     """Describe the release for the ledger, which unlike the release may name files and columns."""
     files = {"rows": source.file} | {f"keys {n}": file for n, file in enumerate(request.key_files)}
+    columns: dict[str, Any] = dict(request.columns)
+    if beside := source.beside:
+        files["beside"] = beside.file
+        read = {name: each.column for name, each in beside.inputs.items()}
+        columns["beside"] = {"source": beside.label, "columns": read}
     release_id = randomness.public_generator().bytes(16).hex()
     return ledger.Charge(
         # The time is taken before any row is read, since the running time depends on the data.
@@ -34,7 +40,7 @@ def new_charge(
         release=name,
         release_id=release_id,
         source=source.label,
-        source_columns=json.dumps(request.columns),
+        source_columns=json.dumps(columns),
         source_files=json.dumps(
             {role: str(file.resolve()) for role, file in files.items() if file}
         ),
@@ -48,7 +54,7 @@ def new_charge(
 
 def _span(source: Source, release_id: str) -> Span | None:
     """Return the period that is read. A time column of unknown origin gets a clock of its own."""
-    if source.period is None:
+    if source.period is None or source.beside:  # The rows beside the source are in no period.
         return None
     time = source.inputs["time"]
     made_by, read_by = source.clock(time.column), _reading(time.clock, source.types[time.column])

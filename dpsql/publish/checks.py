@@ -52,14 +52,19 @@ def checked_plan(
     """Find the columns and the public keys. Then check the budget, `--out` and the values."""
     request = part_of(kind, "Request")(connection, options, source)
     request.check_epsilon(admitted.epsilon)
-    check_options(admitted.found, *request.key_files, **options.file_options)
+    beside = source.beside and source.beside.reading(request.inputs_beside, copied=True)
+    other_files = [*request.key_files, *([beside.file] if beside and beside.file else [])]
+    check_options(admitted.found, *other_files, **options.file_options)
     rows = source.reading(request.inputs, copied=request.needs_rows).during(request.period)
+    rows = replace(rows, beside=beside)
     charge = new_charge(admitted.name, admitted.epsilon, options, request, rows)
     check_budget(admitted.spent, charge.epsilon, charge.span, charge.delta)
     plan = Plan(kind, options, request, rows, charge)
     if options.out is not None:
         check_out(connection, plan, options.out)
     rows.check_readable()
+    if beside:
+        beside.check_readable()
     if isinstance(options, TimeOptions) and "time" in rows.inputs:
         try:
             check_times(rows, options)

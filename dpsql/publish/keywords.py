@@ -97,8 +97,9 @@ class GraphOptions(_Times, total=False):
     dst: str | None
     protect: str
     public_nodes: Location | Iterable[int | str] | None
+    private_nodes: Location | None
     node_id: str | None
-    group: str | None
+    group: str | Mapping[str, Iterable[object]] | None
     directed: bool
     weight: str | None
     count_rows: bool

@@ -40,7 +40,7 @@ _OVERRULING = (
     ({"protect=row"}, {"count=people"}),
     ({"method=refine", "method=adaptive-grid"}, {"sse_threshold", "density_threshold"}),
     # A release keeps its public lists, but not the other columns of the files they came from.
-    ({"group", "node_id"}, {"public_nodes"}),
+    ({"group", "node_id", "private_nodes"}, {"public_nodes"}),
     ({"key"}, {"regions"}),
 )
 # An inherited option on the left is dropped with any on the right, which gave it its meaning.
@@ -82,6 +82,8 @@ def inherited_options(model: Release, typed: dict[str, Any]) -> tuple[dict[str, 
     chosen = {setting for item in changed.items() for setting in _settings(*item)}
     rules = (*_EXCLUSIVE, *((right, left) for left, right in _EXCLUSIVE), *_OVERRULING)
     displaced = {setting for left, right in rules if left & chosen for setting in right}
+    if "protect" in stored and "protect" in changed:  # Each unit reads these in its own way.
+        displaced |= {"public_nodes", "group"}
     dropped = {name for name, value in offered.items() if _settings(name, value) & displaced}
     dropped |= {name for name in offered if _DEPENDS_ON.get(name, set()) & dropped}
     kept = {name: value for name, value in offered.items() if name not in dropped}

@@ -103,6 +103,11 @@ class Options(ABC):
         return typed
 
     @property
+    def beside(self) -> Location | None:
+        """The table or file, if any, that has more of each unit's private data than SOURCE."""
+        return None
+
+    @property
     def extends_release(self) -> bool:
         """This is true if a stored release of the same name is added to, and not replaced."""
         return False

@@ -13,6 +13,9 @@ from dpsql.sources.source import Source
 from dpsql.version import FORMAT_VERSION, __version__
 
 _PERIOD = "Only rows from {} up to, but not at, {} were read."
+_EVERY_PERIOD = (
+    "The private table beside the source has no times, so this counts against every period."
+)
 _TRUSTED = (
     "With --trust-view, the custodian vouched for the source: the promise holds for its rows, and "
     "for the data behind them only if no row there affects several."
@@ -44,6 +47,8 @@ class Plan:
         key_notes, notes = [contents.not_protected, *contents.key_notes], list(contents.notes)
         if period := self.source.period:
             notes.append(_PERIOD.format(*(end.removesuffix(" 00:00:00") for end in period)))
+            if self.source.beside:
+                key_notes.append(_EVERY_PERIOD)
         if (time := self.source.inputs.get("time")) and time.clock.zone:
             key_notes.append(f"Times are on the clock of {time.clock.zone}.")
         if self.options.trust_view:

@@ -61,6 +61,7 @@ class Request(ABC):
     """
 
     inputs: Inputs
+    inputs_beside: Inputs  # These are read from `source.beside`, if there is one.
     keys: tuple[Keys, ...] = ()
     period: Period | None = None  # Only the rows of this period are read.
     needs_rows = False  # It is true if a remote engine cannot do the counting.

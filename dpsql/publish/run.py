@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
+from dataclasses import replace
 from fractions import Fraction
 from pathlib import Path
 
@@ -22,7 +23,7 @@ from dpsql.releases.release import Release, open_release
 from dpsql.runtime.arguments import Location
 from dpsql.runtime.progress import step
 from dpsql.sources.columns import columns_read
-from dpsql.sources.finding import open_source
+from dpsql.sources.finding import find_beside, open_source
 from dpsql.sources.load import load, table_for
 from dpsql.sources.load.caveats import caveats
 from dpsql.sources.local import find_table
@@ -39,7 +40,10 @@ def run(
     with open_source(connection, main, options.from_url) as found, opening(connection) as cursor:
         admitted = admit(cursor, found, epsilon, options)
         derived = part_of(kind, "Request").derived_rows(connection, given, found, options)
-        with derived or _loaded(cursor, found, options) as (source, notes):
+        with (
+            derived or _loaded(cursor, found, options) as main_rows,
+            _with_table_beside(connection, cursor, main_rows, options) as (source, notes),
+        ):
             plan = checked_plan(connection, kind, admitted, options, source)
             if options.dry_run:
                 return dry_run(plan, notes)
@@ -53,6 +57,20 @@ def run(
                 memory.return_freed()
             release.receipt += write_out(release, options.out, options.replace)
         return release
+
+
+@contextmanager
+def _with_table_beside(
+    connection: Connection, cursor: Connection, main: Opened, options: Options
+) -> Iterator[Opened]:
+    """Add any second private table, which is loaded and vetted as the source was."""
+    if options.beside is None:
+        yield main
+        return
+    source, notes = main
+    found = find_beside(connection, options.beside, source)
+    with _loaded(cursor, found, replace(options, layer=None)) as (table, more_notes):
+        yield replace(source, beside=table), (*notes, *more_notes)
 
 
 @contextmanager

@@ -1,10 +1,12 @@
 """Finding what SOURCE names: a file, a local table or view, or one in another engine."""
 
+import json
 import os
 import re
 import shlex
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +17,7 @@ from dpsql.db.opening import database_files
 from dpsql.errors import DpsqlError, UsageError
 from dpsql.privacy import ledger
 from dpsql.runtime.arguments import Location, check_text
+from dpsql.sources.inputs import Input, Role
 from dpsql.sources.load.files import files_in, is_pattern
 from dpsql.sources.load.origins import loaded_files
 from dpsql.sources.local import find_table, locate
@@ -36,21 +39,45 @@ def open_source(connection: Connection, source: Location, from_url: Any) -> Iter
             yield engine.find(os.fspath(source))
 
 
+def find_beside(connection: Connection, given: Location, source: Source) -> Path | Source:
+    """Find a local file, or else a table in the same engine as the `source`."""
+    from dpsql.sources.remote.table import RemoteTable  # It needs Arrow, as `dpsql list` does not.
+
+    if file := as_file(connection, given):
+        return file
+    if isinstance(source, RemoteTable):
+        return source.engine.find(os.fspath(given))
+    return find_table(connection, str(given))
+
+
 @contextmanager
 def charged_source(
     connection: Connection, charge: ledger.Charge, from_url: Any
 ) -> Iterator[Source]:
     """Open what a charge was for, and refuse it if it is evidently other data now."""
-    with reopen_source(connection, charge.source, from_url) as source:
-        gone = [column for column in charge.columns.values() if column not in source.types]
-        if gone or source.file != charge.files.get("rows"):
-            lost = f"the column {gone[0]!r}" if gone else "the data"
-            raise DpsqlError(
-                f"The table {charge.source} no longer has {lost} that {charge.release} was made "
-                f"from. Load {charge.files.get('rows', 'that data')} into it again, as with "
-                "`dpsql load`, --table and --replace."
-            )
+    with ExitStack() as opened:
+        source = opened.enter_context(reopen_source(connection, charge.source, from_url))
+        _check_unchanged(source, charge.columns, charge.files.get("rows"), charge.release)
+        if beside := json.loads(charge.source_columns).get("beside"):
+            label, columns = beside["source"], beside["columns"]
+            server = from_url if _REMOTE_LABEL.fullmatch(label) else None
+            table = opened.enter_context(reopen_source(connection, label, server))
+            _check_unchanged(table, columns, charge.files.get("beside"), charge.release)
+            inputs = {name: Input(column, Role.KEY) for name, column in columns.items()}
+            source = replace(source, beside=table.reading(inputs, copied=True))
         yield source
+
+
+def _check_unchanged(
+    source: Source, columns: dict[str, str], file: Path | None, release: str
+) -> None:
+    gone = [column for column in columns.values() if column not in source.types]
+    if gone or source.file != file:
+        lost = f"the column {gone[0]!r}" if gone else "the data"
+        raise DpsqlError(
+            f"The table {source.label} no longer has {lost} that {release} was made from. Load "
+            f"{file or 'that data'} into it again, as with `dpsql load`, --table and --replace."
+        )
 
 
 @contextmanager

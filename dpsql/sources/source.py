@@ -48,6 +48,7 @@ class Source(ABC):
     inputs: Inputs = field(default_factory=dict)
     period: Period | None = None  # If it is given, a local snapshot has no other rows.
     receipt: tuple[str, ...] = ()  # These lines tell the custodian how it is read.
+    beside: "Source | None" = None  # This second private table has more of each unit's data.
 
     @abstractmethod
     def lineage(self) -> Lineage: ...
@@ -62,6 +63,12 @@ class Source(ABC):
         with self.local_snapshot() as snapshot:
             if any(each.clock.zone not in (None, "UTC") for each in self.inputs.values()):
                 snapshot.cursor.execute("SET SESSION Calendar = 'gregorian'")
+            if self.beside:  # It is copied once, so every step sees the same rows of it too.
+                with self.beside.local_snapshot() as other:
+                    rows = other.fetch_table(
+                        f"SELECT CAST(COLUMNS(*) AS VARCHAR) FROM {other.rows}"
+                    )
+                snapshot.beside = snapshot.offer("rows beside", rows)
             yield snapshot
 
     def probing(self, inputs: Inputs) -> Self:

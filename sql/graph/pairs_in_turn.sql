@@ -3,6 +3,7 @@
 SELECT
     src,
     dst,
+    {place} AS place,
     total AS forward_total,
     CAST(NULL AS HUGEINT) AS backward_total,
     row_number() OVER (PARTITION BY {person} ORDER BY mark, CAST({item} AS VARCHAR)) AS turn

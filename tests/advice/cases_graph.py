@@ -40,12 +40,17 @@ CASES = [
         NODE,
     ),
     Case(f"{NODE} --bipartite", "--protect src or dst.", SIDE, swap("node", "dst")),
-    Case(f"{LISTED} --protect node --bipartite", "src or dst, without --public-nodes.", SIDE),
+    Case(
+        f"{LISTED} --protect node --bipartite",
+        "--protect src or dst.",
+        swap("--protect node", "--protect src"),
+    ),
     Case(
         f"{LISTED} --group team --protect node --directed",
         "Leave out --public-nodes, --group and --directed, or",
         NODE,
         swap("--protect node", "--protect pair"),
+        f"{NODE} --private-nodes nodes.csv --group team=a,b",
     ),
     Case(f"{NODE} --weight calls", "Leave out --weight, or", NODE, swap("node", "pair")),
     Case(f"{NODE} --method dk-pa", "Leave out --method, or", NODE, swap("node", "pair")),

@@ -341,8 +341,8 @@ def order_by_node_numbers(monkeypatch):
 
 
 def cap_from_the_true_degrees(monkeypatch):
-    def read_in_turn(real, rows):
-        graph = real(rows)
+    def read_in_turn(real, *given):
+        graph = real(*given)
         monkeypatch.setattr(CapPlan, "cap", 5 + int(graph._raw.degrees.max()) // 8)
         return graph
 

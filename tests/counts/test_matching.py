@@ -6,7 +6,7 @@ from collections import Counter
 import pyarrow as pa
 import pytest
 
-from dpsql.counts.matching import UNLISTED, Matcher
+from dpsql.privacy.matching import UNLISTED, Matcher
 from tests.counts.support import occupied, release, store
 
 LONG = 2**53  # from here on, a DOUBLE cannot tell neighbours apart

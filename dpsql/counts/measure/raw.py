@@ -12,9 +12,9 @@ import pyarrow as pa
 
 from dpsql.arrays import Ints
 from dpsql.counts.layout import FOUND_PLACE, Key, Layout
-from dpsql.counts.matching import Matcher
 from dpsql.db.arrow import arrow_array, numbered, numpy_array
 from dpsql.db.statements import statement
+from dpsql.privacy.matching import Matcher
 from dpsql.privacy.noisy import SIZES_STEP, NoisyCounts
 from dpsql.privacy.sealed import Raw
 from dpsql.privacy.snapshot import LocalSnapshot, Snapshot

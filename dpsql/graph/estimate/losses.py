@@ -24,6 +24,7 @@ class Loss(Enum):
     RECIPROCITY = "the share of mutual pairs"
     ARC_DEGREES = "the in- and out-degrees"
     RANKS = "which ids are hubs, so degrees fall on ids at random"
+    RARE_IDS = "the degrees of the less popular half of the listed ids"
     DEGREE_MIXING = "which degrees are linked to which"
 
 

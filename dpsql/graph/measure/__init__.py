@@ -5,6 +5,7 @@ from dpsql.privacy.sealed import Raw, Sealed, mechanism
 
 Rows = Sealed[Raw]
 Graph = Sealed[raw.RawGraph]
+Ordered = Sealed[projection.OrderedGraph]
 People = Sealed[one_side.RawPeople]
 
 read_graph = mechanism(raw.read_graph)
@@ -14,6 +15,9 @@ monotone_statistics = mechanism(whole_nodes.monotone_statistics)
 capped_curve = mechanism(whole_nodes.capped_curve)
 capped_series = mechanism(whole_nodes.capped_series)
 capped_clustering = mechanism(whole_nodes.capped_clustering)
+nodes_by_group = mechanism(whole_nodes.nodes_by_group)
+edges_between_groups = mechanism(whole_nodes.edges_between_groups)
+edges_by_groups = mechanism(whole_nodes.edges_by_groups)
 edge_count = mechanism(types.edge_count)
 joint_degree_series = mechanism(series.joint_degree_series)
 degree_hooks = mechanism(smooth.degree_hooks)
@@ -39,4 +43,6 @@ read_people = mechanism(one_side.read_people)
 kept_graph = mechanism(one_side.kept_graph)
 people_by_degree = mechanism(one_side.people_by_degree)
 top_items = mechanism(one_side.top_items)
+capped_items = mechanism(one_side.capped_items)
+chosen_items = mechanism(one_side.chosen_items)
 degree_bands = mechanism(one_side.degree_bands)

@@ -10,6 +10,7 @@ from fractions import Fraction
 import numpy as np
 
 from dpsql.arrays import Columns, Ints
+from dpsql.db.arrow import numbered
 from dpsql.db.statements import statement
 from dpsql.graph.measure.raw import RawGraph, row_amount, ties_of
 from dpsql.graph.measure.smooth import Statistic
@@ -19,6 +20,7 @@ from dpsql.privacy import randomness
 from dpsql.privacy.noisy import NoisyCounts
 from dpsql.privacy.people import size_histogram
 from dpsql.privacy.sealed import Raw
+from dpsql.privacy.snapshot import Snapshot
 
 _PAIRS = "raw_pairs"
 
@@ -30,6 +32,12 @@ class RawPeople(Raw):
 
     def degree_counts(self, end: str) -> Columns:
         return self.snapshot.fetch(statement("graph/end_degrees", ties=_PAIRS, end=end))
+
+    def listed_degrees(self, size: int, cap: int | None = None) -> Ints:
+        """Count each listed item's pairs: all of them, or those among a person's first `cap`."""
+        kept = "" if cap is None else f"WHERE turn <= {cap}"
+        found = self.snapshot.fetch(f"SELECT place, count(*) AS n FROM {_PAIRS} {kept} GROUP BY 1")
+        return np.bincount(found["place"], found["n"], size).astype(np.int64)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -45,18 +53,28 @@ class KeptGraph(RawGraph):
         return {"ties": f"({ties_of(edges)})", "nodes": f"({nodes})"}
 
 
+def catalogued_rows(snapshot: Snapshot, traits: Traits) -> str:
+    """Return a FROM clause. With a public list, it has only listed items, as their places."""
+    if traits.catalogue is None:
+        return snapshot.rows
+    listed, item = snapshot.offer("listed items", numbered(traits.catalogue)), traits.other_end
+    return f"({statement('graph/catalogued', source=snapshot.rows, listed=listed, item=item)})"
+
+
 def read_people(rows: Raw, traits: Traits) -> RawPeople:
     """Read the pairs, and put each person's in a random order.
 
     Neighbours: One person is added, with all their rows.
     Stability: No other person's pairs, weights or order change.
-    Proof: Each is computed from that person's own rows and the key (see pairs_in_turn.sql).
+    Proof: Each is computed from that person's own rows, any public list of items, and the key
+        (see pairs_in_turn.sql).
     """
     person, item = traits.protect, traits.other_end
     own_key = statement("graph/mark", key=randomness.secret_key(), id=person)
     pairs = statement(
         "graph/pairs_in_turn",
-        source=rows.snapshot.rows,
+        source=catalogued_rows(rows.snapshot, traits),
+        place="NULL" if traits.catalogue is None else item,
         person=person,
         item=item,
         amount=row_amount(traits),
@@ -108,6 +126,31 @@ def top_items(raw: RawPeople, ranks: Ints, epsilon: Fraction) -> NoisyCounts:
     return raw.accountant.k_norm(
         "largest degrees of the other side", exact, epsilon, UNIT, (ranks,)
     )
+
+
+def capped_items(raw: RawPeople, size: int, cap: int, epsilon: Fraction) -> NoisyCounts:
+    """Measure each of the `size` items in the public list, after contribution bounding.
+
+    Neighbours: One person is added, with all their rows.
+    Statistic: The number of people who have the item among their first `cap`.
+    Sensitivity: cap in L1.
+    Proof: The person adds 1 to `cap` items at most, and changes nobody else's order.
+    """
+    exact, keys = raw.listed_degrees(size, cap), (np.arange(size),)
+    return raw.accountant.laplace("capped degrees of listed ids", exact, epsilon, cap, keys=keys)
+
+
+def chosen_items(raw: RawPeople, places: Ints, epsilon: Fraction) -> NoisyCounts:
+    """Measure some listed items' true degrees, with one draw of K-norm noise.
+
+    Neighbours: One person is added, with all their rows.
+    Statistic: The degree of the item at each of the `places`, which earlier noisy values chose.
+    Sensitivity: Each rises by 0 to 1.
+    Proof: The person has at most one pair with each item.
+    Source: Hardt and Talwar 2010.
+    """
+    exact = raw.listed_degrees(places.max() + 1)[places] * UNIT
+    return raw.accountant.k_norm("degrees of the leading ids", exact, epsilon, UNIT, (places,))
 
 
 def degree_bands(raw: RawGraph, end: str, limits: Ints, epsilon: Fraction) -> NoisyCounts:

@@ -1,7 +1,8 @@
 """The projection behind node-DP: a subgraph in which no node has more than `cap` edges.
 
 Edges are taken in turn, and one is kept if neither end is full, that is, has `cap` kept edges yet
-(Day, Li and Lyu 2016). Every sensitivity in whole_nodes.py rests on the lemma below.
+(Day, Li and Lyu 2016). Every sensitivity in whole_nodes.py rests on the lemma below, which
+also holds where each node has a cap of its own.
 
 Neighbours: G and G + v, where the node v has any edges. The edges of G are in one order in both.
 Stability: v keeps k ≤ cap edges. The projection of G becomes that of G + v in k steps, each of
@@ -15,21 +16,24 @@ Proof: A rejected edge affects no later one, so ignore those of v. Step i adds v
     The path cannot return to v, which has no later edge in either run.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
+import pyarrow as pa
 from numpy.typing import NDArray
 
 from dpsql.arrays import Ints
 from dpsql.db.statements import statement
 from dpsql.graph.primitives.pairs import adjacency, both_ways
 from dpsql.privacy import randomness
+from dpsql.privacy.matching import UNLISTED, Matcher
 from dpsql.privacy.sealed import Raw
+from dpsql.privacy.snapshot import LocalSnapshot, Snapshot
 from dpsql.runtime.kernels import kernel
 
 Ends = NDArray[np.int32]  # There are two rows of node numbers, and a column for each edge.
-_EDGES = "raw_marked_edges"
+_EDGES, _LISTED, _NODES = "raw_marked_edges", "raw_listed_rows", "raw_grouped_nodes"
 
 
 @dataclass(frozen=True)
@@ -37,6 +41,7 @@ class OrderedGraph(Raw):
     """A simple graph with its edges in turn. No statistic depends on how nodes are numbered."""
 
     ends: Ends
+    labels: Ints = field(default_factory=lambda: np.zeros(0, np.int64))  # Nodes may have groups.
 
     @cached_property
     def degrees(self) -> Ints:
@@ -44,7 +49,7 @@ class OrderedGraph(Raw):
 
     def project(self, cap: int) -> tuple[Ints, NDArray[np.bool_]]:
         """Return each node's kept degree, and whether each edge is kept."""
-        degrees, kept = _project(self.ends, len(self.degrees), cap)
+        degrees, kept = project(self.ends, np.full(len(self.degrees), cap))
         return degrees.astype(np.int64), kept
 
     def links_among_kept(self, cap: int) -> tuple[Ints, Ints]:
@@ -64,11 +69,12 @@ class OrderedGraph(Raw):
         return adjacency(lower, higher, len(self.degrees))
 
 
-def read_in_turn(rows: Raw) -> OrderedGraph:
-    """Read the edges in the order of a keyed hash.
+def read_in_turn(rows: Raw, groups: pa.Array | None = None) -> OrderedGraph:
+    """Read the edges in the order of a keyed hash. Given `groups`, only nodes in one are read.
 
     Neighbours: One node is added, with all its rows.
-    Stability: The other edges keep their order, as the lemma requires.
+    Stability: The other edges keep their order, as the lemma requires. Other nodes keep their
+        groups, since each has the first listed one among its own rows of the node table.
     Proof: An edge is sorted by a hash of its own rows' ids, and then by those ids as text. That
         holds for every key. The key is fresh only so that ids cannot bias which edges are kept.
         One case is not covered: if two 64-bit hashes tie and a collation joins several spellings
@@ -77,18 +83,33 @@ def read_in_turn(rows: Raw) -> OrderedGraph:
     snapshot, key = rows.snapshot, randomness.secret_key()
     marks = {f"{end}_mark": statement("graph/mark", key=key, id=end) for end in ("src", "dst")}
     snapshot.keep(_EDGES, statement("graph/marked_edges", source=snapshot.rows, **marks))
-    nodes = statement("graph/nodes", edges=_EDGES)
+    nodes, labels = statement("graph/nodes", edges=_EDGES), np.zeros(0, np.int64)
+    if groups is not None:
+        listed = keep_listed_rows(snapshot, groups)
+        snapshot.keep(_NODES, statement("graph/node_groups", nodes=nodes, listed=listed))
+        nodes = f"FROM {_NODES}"
+        labels = snapshot.fetch(f"{nodes} SELECT label ORDER BY CAST(id AS VARCHAR)")["label"]
     found = snapshot.fetch(statement("graph/edges_in_turn", edges=_EDGES, nodes=nodes))
     snapshot.finish()
-    return OrderedGraph(snapshot, rows.accountant, np.array([found["first"], found["second"]]))
+    ends = np.array([found["first"], found["second"]])
+    return OrderedGraph(snapshot, rows.accountant, ends, labels)
+
+
+def keep_listed_rows(snapshot: Snapshot, groups: pa.Array) -> str:
+    """Keep the node table with each row's place among the public `groups`, and return its name."""
+    assert isinstance(snapshot, LocalSnapshot)
+    with snapshot.function(Matcher(groups).places, ["BLOB"]) as match:
+        label = f"coalesce({match}(encode(label)), {UNLISTED})"
+        snapshot.keep(_LISTED, f"SELECT id, {label} AS label FROM {snapshot.beside}")
+    return _LISTED
 
 
 @kernel()
-def _project(ends: Ends, nodes: int, cap: int) -> tuple[Ends, NDArray[np.bool_]]:
-    degrees, kept = np.zeros(nodes, np.int32), np.zeros(ends.shape[1], np.bool_)
+def project(ends: Ends | Ints, caps: Ints) -> tuple[Ends, NDArray[np.bool_]]:
+    degrees, kept = np.zeros(len(caps), np.int32), np.zeros(ends.shape[1], np.bool_)
     for edge in range(len(kept)):
         first, second = ends[0, edge], ends[1, edge]
-        kept[edge] = (degrees[first] < cap) & (degrees[second] < cap)
+        kept[edge] = (degrees[first] < caps[first]) & (degrees[second] < caps[second])
         degrees[first] += kept[edge]
         degrees[second] += kept[edge]
     return degrees, kept

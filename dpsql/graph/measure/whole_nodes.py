@@ -2,7 +2,8 @@
 
 The proofs use the lemma in projection.py: a new node v keeps k ≤ cap edges, and changes the
 projection in k steps of one path each. An isolated node adds nothing to any statistic, so v may
-bring neighbours that have no other edge.
+bring neighbours that have no other edge. With private groups, v brings its own and changes no other
+node's. A path can change the groups on each of its edges, so each pair is projected apart.
 """
 
 from fractions import Fraction
@@ -11,7 +12,7 @@ import numpy as np
 
 from dpsql.arrays import Ints
 from dpsql.graph.measure.cores import degeneracy
-from dpsql.graph.measure.projection import OrderedGraph
+from dpsql.graph.measure.projection import OrderedGraph, project
 from dpsql.graph.measure.smooth import Statistic
 from dpsql.graph.primitives.capped import folded, taper
 from dpsql.graph.primitives.knots import UNIT
@@ -108,6 +109,55 @@ def capped_clustering(raw: OrderedGraph, cap: int, epsilon: Fraction) -> NoisyCo
     terms = (taper(d, cap) * UNIT * 2 * int(by_degree[d]) // (d * (d - 1)) for d in range(2, cap))
     total = Statistic(np.array([sum(terms)]), cap * UNIT + cap, (np.array([cap]),), UNIT)
     return total.measure(raw, "capped clustering", epsilon)
+
+
+def nodes_by_group(raw: OrderedGraph, groups: int, cap: int, epsilon: Fraction) -> NoisyCounts:
+    """Measure the groups' sizes.
+
+    Neighbours: One node is added, with its group and all its edges.
+    Statistic: The nodes of each group that keep an edge in the projection.
+    Sensitivity: cap + 1 in L1.
+    Proof: Only v and the far ends of its k ≤ cap paths change their kept degrees.
+    Source: This project.
+    """
+    exact = np.bincount(raw.labels[np.flatnonzero(raw.project(cap)[0])], minlength=groups)
+    keys = (np.arange(groups),)
+    return raw.accountant.laplace("nodes by group", exact, epsilon, cap + 1, keys=keys)
+
+
+def edges_between_groups(raw: OrderedGraph, cap: int, epsilon: Fraction) -> NoisyCounts:
+    """Measure how many edges join two different groups.
+
+    Neighbours: One node is added, with its group and all its edges.
+    Statistic: The edges kept by the projection of the subgraph of such edges.
+    Sensitivity: cap.
+    Proof: That subgraph gains only v and edges at v. Each of v's paths gains one edge or none.
+    Source: This project.
+    """
+    between = raw.ends[:, np.not_equal(*raw.labels[raw.ends])]
+    exact = np.array([project(between, np.full(len(raw.labels), cap))[1].sum()])
+    return raw.accountant.laplace("capped edges across groups", exact, epsilon, cap)
+
+
+def edges_by_groups(raw: OrderedGraph, step: str, caps: Ints, epsilon: Fraction) -> NoisyCounts:
+    """Measure each pair of groups whose `caps` are positive. caps[a, b] is for a's nodes.
+
+    Neighbours: One node is added, with its group a and all its edges.
+    Statistic: For each pair of groups, the edges kept by a projection of that pair's edges alone.
+    Sensitivity: For the pair (a, b), the larger of the sums of the caps in rows a and b.
+    Proof: Only the subgraphs of the pairs (a, b) gain v, so by the lemma each count rises by 0 to
+        caps[a, b]. Each such pair's sensitivity is at least the sum of row a, so the changes,
+        divided by their sensitivities, add up to 1 at most.
+    Source: This project.
+    """
+    size, groups = len(caps), raw.labels[raw.ends]
+    # A node has a copy for each group that it links to, so that the pairs' subgraphs are disjoint.
+    copies, ends = np.unique(raw.ends.astype(np.int64) * size + groups[::-1], return_inverse=True)
+    limits = caps[raw.labels[copies // size], copies % size]
+    low, high = np.sort(groups[:, project(ends.reshape(2, -1), limits)[1]], axis=0)
+    (a, b), sums = np.nonzero(np.triu(caps)), caps.sum(axis=1)
+    exact = np.bincount(low * size + high, minlength=size**2)[a * size + b]
+    return raw.accountant.laplace(step, exact, epsilon, np.maximum(sums[a], sums[b]), keys=(a, b))
 
 
 def _series_bound(w: Ints) -> int:

@@ -54,6 +54,14 @@ _WEIGHTS = (
 )
 _SIZE = "The numbers of nodes and edges are estimates. `dpsql report` says how far off they may be."
 _GROUPS = "Nodes show their real groups, which are public. group_mixing counts edges between them."
+_PRIVATE_GROUPS = (
+    "Groups are synthetic, and group_mixing counts edges between them. Nodes with no listed group "
+    "were left out with their edges, and one with several is in the first that was listed."
+)
+_CATALOGUE = (
+    "{item} ids are the public list's, with noisy degrees, and edges to unlisted ones were left "
+    "out. {person} ids are fresh. Which {item} ids go together is not kept."
+)
 _TWO_KINDS = "src is always on side 0 and dst on side 1. No edge lies within a side."
 _FRESH_IDS = "Node ids are fresh integers, which do not join to real ones."
 _ONE_KIND = "Both columns name the same nodes: an id in one is the same node in the other."
@@ -69,20 +77,23 @@ def make_graph(
 ) -> Contents:
     """Run the method that suits the protected unit, and describe what it made."""
     if traits.protect == "node":
-        graph, not_protected = smooth_dk_on_whole_nodes(rows, generator), _NODE
+        graph, not_protected = smooth_dk_on_whole_nodes(rows, traits, generator), _NODE
+        if traits.group:
+            not_protected = _NODE.replace("with all", "with its group and all")
     elif traits.protect != "pair":
         graph = smooth_dk_hiding_a_side(rows, traits, generator)
         not_protected = _SIDE.format(person=traits.protect, item=traits.other_end)
     else:
         graph, not_protected = _hiding_pairs(rows, options.method, traits, generator), _PAIR
 
-    nodes, parameters = traits.nodes, dict(graph.parameters)
+    nodes = traits.nodes if traits.catalogue is None else traits.catalogue
+    parameters = dict(graph.parameters)
     if nodes is not None:
         parameters["public_nodes"] = len(nodes)
     losses = set(graph.losses if len(graph.edges) else ())
     if losses:
         parameters["not_kept"] = sorted(loss.name.lower() for loss in losses)
-    key_notes = [" ".join([_FRESH_IDS if nodes is None else _REAL_IDS, *_dropped(traits, options)])]
+    key_notes = [" ".join([_ids_note(traits), *_dropped(traits, options)])]
     if len(graph.edges):
         median = _median_notes(graph, options, float(rows.accountant.epsilon))
         key_notes.insert(0, " ".join(median) if traits.protect == "pair" else _SIZE)
@@ -90,7 +101,7 @@ def make_graph(
         _ORDERED_ROWS if traits.bipartite else _ROWS: True,
         _ARCS: traits.directed,
         _WEIGHTS: graph.weights is not None,
-        _GROUPS: traits.group,
+        _GROUPS if traits.group_values is None else _PRIVATE_GROUPS: traits.group,
         _TWO_KINDS if traits.bipartite else _ONE_KIND: True,
     }
     return Contents(
@@ -101,7 +112,7 @@ def make_graph(
         key_notes=tuple(key_notes),
         notes=(*(note for note, applies in notes.items() if applies), *graph.notes),
         mostly_noise=graph.mostly_noise,
-        count_unit="synthetic nodes and edges" if nodes is None else "synthetic edges",
+        count_unit="synthetic nodes and edges" if traits.nodes is None else "synthetic edges",
     )
 
 
@@ -131,6 +142,12 @@ def _median_notes(graph: SyntheticGraph, options: Options, epsilon: float) -> It
         yield _MEDIAN.format(node=node, degree=degree, epsilon=degree * epsilon, remedy=remedy)
 
 
+def _ids_note(traits: Traits) -> str:
+    if traits.catalogue is not None:
+        return _CATALOGUE.format(person=traits.protect, item=traits.other_end)
+    return _FRESH_IDS if traits.nodes is None else _REAL_IDS
+
+
 def _dropped(traits: Traits, options: Options) -> Iterator[str]:
     """Name what the source may hold and the release does not, with any option that keeps it."""
     if traits.protect == "node" or options.method != "smooth-dk":
@@ -140,5 +157,5 @@ def _dropped(traits: Traits, options: Options) -> Iterator[str]:
         yield _NO_DIRECTION
     if not traits.weighted:
         yield _NO_WEIGHTS
-    if traits.drops_columns and not traits.group:
+    if traits.drops_columns and not traits.group and traits.catalogue is None:
         yield _NO_GROUPS

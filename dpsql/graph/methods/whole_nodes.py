@@ -4,6 +4,7 @@ The steps compose sequentially, and each one's parameters depend on earlier nois
 """
 
 from dataclasses import replace
+from fractions import Fraction
 
 import numpy as np
 
@@ -13,8 +14,12 @@ from dpsql.graph.estimate.groups import Groups
 from dpsql.graph.estimate.losses import Loss, is_doubtful
 from dpsql.graph.estimate.population import Model, fit_population, targets_of
 from dpsql.graph.estimate.tables import consistent
+from dpsql.graph.group_mixing import NodeGroups
+from dpsql.graph.methods.private_groups import built_in_groups
 from dpsql.graph.methods.smooth import built
 from dpsql.graph.tables import SyntheticGraph
+from dpsql.graph.traits import Traits
+from dpsql.graph.tuning import private_groups
 from dpsql.graph.tuning import whole_nodes as tuning
 
 _TOO_SMALL = (
@@ -29,17 +34,24 @@ _HUBS = (
 )
 
 
-def smooth_dk_on_whole_nodes(rows: measure.Rows, generator: np.random.Generator) -> SyntheticGraph:
-    private, accountant = measure.read_in_turn(rows), rows.accountant
-    share, no_offsets = accountant.epsilon * tuning.LADDER_SHARE, np.zeros(0, np.int64)
+def smooth_dk_on_whole_nodes(
+    rows: measure.Rows, traits: Traits, generator: np.random.Generator
+) -> SyntheticGraph:
+    private, accountant = measure.read_in_turn(rows, traits.group_values), rows.accountant
+    groups, for_groups = None, Fraction(0)
+    if traits.group and traits.group_values is not None:
+        groups = NodeGroups(traits.group, traits.group_values, np.zeros(0, np.int64))
+        for_groups = accountant.epsilon * private_groups.SHARE
+    for_shape = accountant.epsilon - for_groups
+    share, no_offsets = for_shape * tuning.LADDER_SHARE, np.zeros(0, np.int64)
     ladder = measure.monotone_statistics(private, "edges by cap", tuning.LADDER, no_offsets, share)
     fewest = fewest_nodes(ladder)
     if ladder.values[0] * 2 < fewest:
         accountant.forgo("the graph is empty")
-        return SyntheticGraph.empty(_TOO_SMALL.format(nodes=fewest))
+        return replace(SyntheticGraph.empty(_TOO_SMALL.format(nodes=fewest)), groups=groups)
 
-    plan = CapPlan(ladder.values, float(accountant.epsilon))
-    for_tail, for_curve, for_series, *for_clustering = plan.epsilons(accountant.remaining)
+    plan = CapPlan(ladder.values, float(for_shape))
+    for_tail, for_curve, for_series, *for_clustering = plan.epsilons(for_shape - share)
     caps, offsets = plan.higher_caps, plan.offsets
     tail = measure.monotone_statistics(private, "high degrees", caps, offsets, for_tail)
     bands = plan.bands(for_curve)
@@ -51,14 +63,18 @@ def smooth_dk_on_whole_nodes(rows: measure.Rows, generator: np.random.Generator)
         for cap, epsilon in zip(plan.clustering_caps, for_clustering, strict=True)
     ]
 
-    # The budget is spent, and the rest is post-processing.
     readings = [ladder, tail, curve, series, *clustering]
     parameters = consistent("graph/consistent_population", fit_population, readings, model=model)
-    graph = built(targets_of(model, parameters, clustering), Groups(), generator)
+    targets = targets_of(model, parameters, clustering)
+    if groups is None:
+        graph = built(targets, Groups(), generator)
+    else:
+        graph = built_in_groups(private, groups, targets, ladder, plan.cap, generator)
+    lost = (Loss.DEGREES,) if is_doubtful(ladder, int(ladder.values[0])) else ()
     return replace(
         graph,
         parameters=graph.parameters | {"cap": plan.cap},
-        notes=(_HUBS.format(cap=plan.cap),),
-        losses=(Loss.DEGREES,) if is_doubtful(ladder, int(ladder.values[0])) else (),
+        notes=(_HUBS.format(cap=plan.cap), *graph.notes),
+        losses=(*lost, *graph.losses),
         mostly_noise=ladder.values[0] * 2 < tuning.MOSTLY_NOISE * fewest,
     )

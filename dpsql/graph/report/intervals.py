@@ -174,12 +174,14 @@ def side_intervals(network: Network, readings: Readings) -> Iterator[Interval]:
     everyone = count_range(histogram, [1])
     yield Interval.around(f"{person} nodes", int(np.count_nonzero(people)), everyone)
 
+    sizes = histogram.keys[0]  # A person counts for the last of these at most.
+    yield Interval.around("edges", len(network.src), count_range(histogram, sizes), int(sizes[-1]))
+
+    if network.traits.catalogue is not None:  # Its items are read one by one, and not by rank.
+        return
     bands = readings["degree curve of the other side"]
     seen, _ = count_range(bands, bands.keys[0] == 1)
     yield Interval.around(f"{item} nodes", int(np.count_nonzero(items)), (seen, math.inf))
-
-    sizes = histogram.keys[0]  # A person counts for the last of these at most.
-    yield Interval.around("edges", len(network.src), count_range(histogram, sizes), int(sizes[-1]))
 
     top = readings["largest degrees of the other side"]
     largest = count_range(top, top.keys[0] == 1)

@@ -79,4 +79,11 @@ def released_network(release: Release) -> Network:
                 places="listed_places",
                 second_side=len(ids) * traits.bipartite,
             )
+        elif traits.catalogue is not None:  # Listed ids come first, and then the fresh ones.
+            is_fresh = f"side = {int(traits.protect == 'dst')}"
+            place = f"row_number() OVER (ORDER BY {is_fresh} ASC, id ASC) - 1"
+            places = f"(SELECT id, {place} AS place FROM {release.schema}.nodes)"
+            rows = statement(
+                "graph/numbered_edges", edges=f"({rows})", places=places, second_side=0
+            )
         return read_network(cursor, rows, traits)
