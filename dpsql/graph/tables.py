@@ -15,6 +15,7 @@ from dpsql.graph.catalogue import Catalogue
 from dpsql.graph.estimate.losses import Loss
 from dpsql.graph.group_mixing import MixingLimits, NodeGroups, group_mixing
 from dpsql.graph.primitives.pairs import in_order, packed, unordered, unpacked
+from dpsql.graph.statistics import statistics_of
 from dpsql.graph.traits import Traits
 from dpsql.privacy.noisy import NoisyCounts
 from dpsql.releases import store
@@ -71,6 +72,9 @@ def write_graph(
     del edges, ends  # Memory peaks here on a large graph.
     store.insert(cursor, f"{schema}.nodes", nodes)
     _count_by_degree(cursor, schema, degrees.astype(np.int32)[graph.edges.T])
+    by_step, ties = {reading.step: reading for reading in readings}, len(graph.all_ties)
+    statistics = statistics_of(graph.edges, degrees, ties, graph.weights, traits, by_step)
+    cursor.executemany(f"INSERT INTO {schema}.statistics VALUES (?, ?, ?, ?)", statistics)
     write_measurements(cursor, schema, readings)
 
 

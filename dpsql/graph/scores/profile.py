@@ -9,7 +9,7 @@ from scipy import sparse
 from dpsql.arrays import Ints
 from dpsql.graph.estimate.louvain import louvain
 from dpsql.graph.estimate.tables import cross_counts
-from dpsql.graph.primitives.triangles import triangles_by_degrees
+from dpsql.graph.scores import shape
 from dpsql.graph.scores.distances import in_sorted_order, share, total_variation
 from dpsql.graph.scores.network import Network
 from dpsql.releases.metric import Metric, absolute, relative
@@ -26,20 +26,24 @@ class Profile:
         self.largest_degree = int(self.degrees.max(initial=0))
 
     @cached_property
+    def _closure(self) -> tuple[int, float]:
+        return shape.triangles_and_mean_clustering(self._ends.T, self.degrees)
+
+    @property
     def triangles(self) -> int:
-        ranks = np.argsort(np.argsort(self.degrees))[self._ends]
-        return int(triangles_by_degrees(ranks.min(axis=0), ranks.max(axis=0))["triangles"].sum())
+        return self._closure[0]
+
+    @property
+    def clustering(self) -> float:
+        return self._closure[1]
 
     @property
     def transitivity(self) -> float:
-        return share(6 * self.triangles, float(self.degrees @ (self.degrees - 1.0)))
+        return shape.transitivity(self.triangles, self.degrees)
 
     @property
     def assortativity(self) -> float:
-        """Correlate the degrees at an edge's two ends. The result is 0 if all are equal."""
-        mean = share(int(self.degrees @ self.degrees), 2 * self.edges)
-        a, b = (self.degrees - mean)[self._ends]
-        return share(2 * a @ b, a @ a + b @ b)
+        return shape.assortativity(self._ends.T, self.degrees)
 
     def edges_by_bands(self, largest: int) -> Ints:
         """Count edges by their lower and higher degree, in half octaves up to `largest`."""
@@ -59,6 +63,7 @@ def compare(true: Profile, released: Profile) -> list[Metric]:
         absolute("assortativity", true.assortativity, released.assortativity),
         relative("triangles", true.triangles, released.triangles),
         absolute("transitivity", true.transitivity, released.transitivity),
+        absolute("clustering", true.clustering, released.clustering),
     ]
 
 
