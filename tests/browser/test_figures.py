@@ -89,6 +89,19 @@ def test_a_category_has_a_trend_but_no_margin_is_added_up(browser, pages):
     assert sentence(pages.row("portal", "totals", kind=TEXT)) in browser.text("#answer")
 
 
+def test_a_summed_rate_is_of_the_places_own_population(browser, pages):
+    browser.open(pages["portal"], fragment=choice("rate", borough="West", kind=TEXT))
+    ((rate,),) = pages.db.sql(
+        "SELECT 1000 * sum(count) / (SELECT sum(population) FROM portal.regions WHERE borough = $1)"
+        "FROM portal.counts JOIN portal.regions USING (region) WHERE borough = $1 AND kind = $2",
+        ["West", TEXT],
+    ).fetchall()
+    figure = re.search(
+        r"About (\S+) records per 1,000 population No margin", browser.text("#answer")
+    )
+    assert number(figure[1]) == pytest.approx(rate, rel=1e-3)
+
+
 def test_a_picture_says_when_a_choice_does_not_apply(browser, pages):
     browser.open(pages["portal"], fragment=choice("fare_mean", kind=TEXT))
     assert "Your choice of kind does not apply" in browser.text("#chart2 .notice")

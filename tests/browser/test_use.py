@@ -179,11 +179,11 @@ def test_a_phone_fits_the_page_and_its_targets_fit_a_finger(browser, pages, kind
 def test_cities_are_dots_until_they_can_be_seen(browser, pages):
     browser.open(pages["hexagons"], **PHONE)
     assert len(browser.all("#zones .dots path", "1")) == 2 * 3  # Each dot has a rim.
-    (faint,) = browser.all("#zones .borders", "Number(each.getAttribute('stroke-opacity'))")
+    faint, _ = browser.all("#zones .borders", "Number(each.getAttribute('stroke-opacity'))")
     browser.tab_to("#zones .plot")
     browser.press("+", "+", "+")
     assert not browser.all("#zones .dots path", "1")
-    (firm,) = browser.all("#zones .borders", "Number(each.getAttribute('stroke-opacity'))")
+    firm, _ = browser.all("#zones .borders", "Number(each.getAttribute('stroke-opacity'))")
     assert firm >= 0.6 > faint
 
     browser.open(pages["points"])
@@ -194,12 +194,15 @@ def test_cities_are_dots_until_they_can_be_seen(browser, pages):
 
 def test_hatching_is_light_on_dark_zones_and_dark_on_light_ones(browser, pages):
     browser.open(pages["flows"])
-    paths = browser.all(
-        "#zones .fills path", "['fill', 'd'].map((name) => each.getAttribute(name))"
+    fills = dict(
+        browser.all("#zones .fills path", "[each.getAttribute('fill'), each.getAttribute('d')]")
     )
-    fills = dict(paths)
-    assert fills["url(#hatch0)"] == fills["#f6fbc4"] and fills["url(#hatch1)"] == fills["#15266b"]
-    assert browser.all("#zones pattern rect", "each.getAttribute('fill')") == ["#17212f", "#fff"]
+    hatched = browser.all("#zones clipPath path", "each.getAttribute('d')")
+    strokes = browser.all("#zones [clip-path]", "each.getAttribute('stroke')")
+    assert dict(zip(strokes, hatched, strict=True)) == {
+        "#17212f": fills["#f6fbc4"],
+        "#fff": fills["#15266b"],
+    }
 
 
 @pytest.mark.parametrize("kind", KINDS)

@@ -8,9 +8,7 @@ from datetime import datetime, time, timedelta
 from enum import StrEnum
 from typing import Any
 
-import h3ronpy
-import pyarrow as pa
-from h3ronpy import vector
+import h3
 
 from dpsql.counts.stored_keys import key_names
 from dpsql.counts.times import part_periods, unit_name
@@ -122,6 +120,4 @@ def _centres(cells: Sequence[str], resolution: int) -> list[str]:
     """Name hexagons by their centres, to a quarter of their spacing or better."""
     spacing = 17 / math.sqrt(7) ** resolution  # This is in degrees.
     digits = max(math.ceil(-math.log10(spacing / 4)), 0)
-    centres = vector.cells_to_coordinates(h3ronpy.cells_parse(pa.array(cells)))
-    places = zip(centres["lng"].to_pylist(), centres["lat"].to_pylist(), strict=True)
-    return [position(x, y, digits) for x, y in places]
+    return [position(x, y, digits) for y, x in map(h3.cell_to_latlng, cells)]

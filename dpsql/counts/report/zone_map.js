@@ -1,6 +1,10 @@
 // The map of zones, coloured by the chosen figure.
 const NO_FIGURE = "#e4e7ec";
 const SPECK = 10;  // A zone under this many pixels across is hard to see.
+const HATCH_GAP = 8;  // Lines of hatching are this many pixels apart.
+const TONES = [INK, "#fff"];  // Dark lines show on light colours, and light lines on dark ones.
+
+const toneOn = (colour) => Number(COLOURS.indexOf(colour) > 3);
 
 const ZONES = (drawn.map?.zones ?? []).map((steps, code) => {
   const rings = steps.map(decoded), [x, y] = drawn.map.centres[code];
@@ -27,19 +31,24 @@ function busyZones(key, share) {
   return holdingMost(reliable.length ? reliable : all, (row) => row.count ?? 0, share).map((row) => row.codes[key.index]);
 }
 
+// Lines that cover a box. They lie at multiples of the gap, so they move with the map.
+function diagonals([left, top, right, bottom], gap) {
+  const first = Math.floor((left + top) / gap), height = bottom - top;
+  return indices(Math.ceil((right - left + height) / gap) + 2).map((i) => `M${(first + i) * gap - top} ${top}l${-height} ${height}`).join("");
+}
+
 class ZoneMap {
   constructor(parts) {
     this.parts = parts;
     this.viewport = new Viewport(parts, this);
     const { layers, svg } = this.viewport;
-    // Dark lines show on light colours, and light lines on dark ones.
-    this.patterns = [INK, "#fff"].map((stroke, i) => {
-      const pattern = shape(svg, "pattern", { id: `hatch${i}`, width: 6, height: 6, patternUnits: "userSpaceOnUse" });
-      shape(pattern, "rect", { width: 1.1, height: 6, fill: stroke, "fill-opacity": i ? 0.9 : 0.35 });
-      return pattern;
-    });
     this.fills = shape(layers, "g", { class: "fills" });
-    this.borders = shape(layers, "path", { class: "borders", d: pathOfZones(indices(ZONES.length)) });
+    // Hatching is clipped lines, since PDF viewers drop a pattern at a map's scale.
+    this.hatchings = TONES.map((stroke, tone) => ({
+      clip: shape(shape(svg, "clipPath", { id: `hatched${tone}` }), "path"),
+      lines: shape(layers, "path", { stroke, "stroke-opacity": tone ? 0.9 : 0.35, "clip-path": `url(#hatched${tone})` }),
+    }));
+    this.borders = TONES.map((stroke) => shape(layers, "path", { class: "borders", stroke }));
     this.veil = shape(layers, "path", { class: "veil" });
     drawOutline(layers, drawn.map);
     this.dots = shape(layers, "g", { class: "dots" });
@@ -64,8 +73,9 @@ class ZoneMap {
       return codes.length && paint(codes, colour);
     });
     const doubtful = rows.filter((row) => row.isUnreliable && !isNothing(row));
-    const isDark = (row) => Number(COLOURS.indexOf(this.colourOf(row)) > 3);
-    for (const i of [0, 1]) paint(doubtful.filter((row) => isDark(row) === i).map(codeOf), `url(#hatch${i})`);
+    const inTone = (codes, tone) => pathOfZones(codes.filter((code) => toneOn(this.colourOf(this.rows.get(code))) === tone));
+    this.hatchings.forEach(({ clip }, tone) => clip.setAttribute("d", inTone(doubtful.map(codeOf), tone)));
+    this.borders.forEach((lines, tone) => lines.setAttribute("d", inTone(indices(ZONES.length), tone)));
     drawRamp(legend, breaks, measure.label);
     if (used.includes("#fff")) legendKey(legend, "About 0").style.background = "#fff";
     if (used.includes(NO_FIGURE)) legendKey(legend, "No figure").style.background = NO_FIGURE;
@@ -86,9 +96,11 @@ class ZoneMap {
 
   rescale() {
     const { perPixel } = this.viewport, pixels = this.typicalSide / perPixel;
-    for (const pattern of this.patterns) pattern.setAttribute("patternTransform", `scale(${perPixel}) rotate(45)`);
     // Borders firm up as zones grow, and fade before they would blot out small ones.
-    withAttributes(this.borders, { "stroke-width": clamp(pixels / 40, 0.3, 1), "stroke-opacity": clamp(pixels / 30, 0.12, 0.6) });
+    const firmness = { "stroke-width": clamp(pixels / 40, 0.3, 1), "stroke-opacity": clamp(pixels / 30, 0.12, 0.6) };
+    for (const lines of this.borders) withAttributes(lines, firmness);
+    const d = diagonals(this.viewport.visibleBox(), HATCH_GAP * perPixel);
+    for (const { lines } of this.hatchings) lines.setAttribute("d", d);
     drawRuler(this.viewport, drawn.map);
     this.drawSpecks();
   }
