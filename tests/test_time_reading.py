@@ -312,5 +312,20 @@ def test_a_zone_is_needed_only_where_it_could_change_a_count(db, values, format)
     made = release(db, every="month", **months)
     assert list(occupied(made).values()) == [1, 1]
     named = release(db, every="month", time_zone="UTC", **months)
-    assert (made.about["notes"], made.options) == (named.about["notes"], named.options)
-    assert "UTC" in made.about["notes"]
+    assert occupied(made) == occupied(named)
+    if format:  # An offset in ISO text is one row's own, and must not show.
+        assert (made.about["notes"], made.options) == (named.about["notes"], named.options)
+    assert ("UTC" in made.about["notes"]) == bool(format)
+
+
+def test_one_row_with_an_offset_does_not_show_in_a_release(db):
+    described = []
+    for last in ("2024-01-15 12:00:00", "2024-01-15 12:00:00+01:00"):
+        db.sql(
+            f"CREATE OR REPLACE TABLE t AS SELECT unnest(['2024-01-15 12:00:00', '{last}']) AS at_"
+        )
+        by_month = {"time": "at_", "every": "month", "period": "2024-01-01,2024-02-01"}
+        made = db.release_counts("t", 1e6, protect="row", replace=True, **by_month)
+        charge = db.budget()["charges"][-1]
+        described.append((made.about["parameters"], made.about["notes"], charge["span"]))
+    assert described[0] == described[1]

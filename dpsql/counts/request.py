@@ -83,7 +83,7 @@ class Request(request.Request):
         self._series = stored_series(connection, str(options.name)) if options.append else None
         if self._series is not None:  # Only now is the writer's lock held, so all is checked again.
             with_series_options(connection, Options, vars(options))
-            check_keys(self._series, self.layout, not isinstance(options.regions, pa.Table))
+            check_keys(self._series, self.layout, not isinstance(options.regions, pa.Table | None))
 
     def _zones(self) -> Zones:
         options, columns = self._options, self._columns
@@ -192,7 +192,7 @@ class Request(request.Request):
         self, cursor: Connection, plan: Any, spending: list[Spending], contents: Contents
     ) -> None:
         if self._options.append:
-            store_append(cursor, plan, self._options, spending, contents)
+            store_append(cursor, plan, spending, contents)
         else:
             super().store(cursor, plan, spending, contents)
 

@@ -24,7 +24,7 @@ class Destination(Protocol):
 
     def check(self, outlines: list[Outline], replace: bool, kept: list[Path]) -> None: ...
 
-    def holds(self, name: str, release_ids: list[str]) -> bool:
+    def holds(self, outline: Outline, release_ids: list[str]) -> bool:
         """Tell whether it is an export of this release, as it was under one of these ids."""
 
     def write(self, cursor: Connection, handouts: list[Handout]) -> None: ...
@@ -59,7 +59,7 @@ def check_target(outlines: list[Outline], to: Location, replace: bool, kept: lis
 
 def _holds_series(target: Destination, outline: Outline) -> bool:
     ids = [each["release_id"] for each in outline.parameters.get("series", ())]
-    return bool(ids) and target.holds(outline.name, ids)
+    return bool(ids) and target.holds(outline, ids)
 
 
 def export(

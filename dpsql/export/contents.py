@@ -110,6 +110,8 @@ class Handout:
         """Give the release's `about` and `spending` as JSON, for formats that hold one table."""
         about = {column.name: self._about[column.name] for column in self.tables["about"].columns}
         described = {"name": self.release.name, **about, "spending": self._spending}
+        if "series" in self._about["parameters"]:  # A later export replaces only the same table.
+            described["table"] = self._chosen
         return json.dumps(described, indent=indent, default=str)
 
 

@@ -40,9 +40,9 @@ class DuckdbFile:
         if self.path.exists() and self.path.stat().st_size:
             self._check_nothing_is_lost(names)
 
-    def holds(self, name: str, release_ids: list[str]) -> bool:
+    def holds(self, outline: Outline, release_ids: list[str]) -> bool:
         with suppress(duckdb.Error), _attached(self.path, "READ_ONLY") as old:
-            return store.release_ids(old).get(name) in release_ids
+            return store.release_ids(old).get(outline.name) in release_ids
         return False
 
     def _check_nothing_is_lost(self, names: set[str]) -> None:

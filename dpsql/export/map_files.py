@@ -62,9 +62,9 @@ class MapFile(SingleFile):
                 f"it to a .gpkg, .parquet or .csv file.{hint if first.kind == 'points' else ''}"
             )
 
-    def holds(self, name: str, release_ids: list[str]) -> bool:
+    def holds(self, outline: Outline, release_ids: list[str]) -> bool:
         """A GIS can add layers and styles to a GeoPackage, which replacing it would lose."""
-        is_ours = super().holds(name, release_ids)
+        is_ours = super().holds(outline, release_ids)
         if not is_ours or self.path.suffix.lower() != ".gpkg":
             return is_ours
         address = f"{self.path.resolve().as_uri()}?immutable=1"

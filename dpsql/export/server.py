@@ -51,11 +51,13 @@ class Server:
                     server.execute(sa.select(sa.func.length(" ".join(texts))))
             server.rollback()
 
-    def holds(self, name: str, release_ids: list[str]) -> bool:
+    def holds(self, outline: Outline, release_ids: list[str]) -> bool:
         if self._url.get_backend_name() == "sqlite" and not Path(self._url.database or "").exists():
             return False  # Connecting would create it.
         with self._transaction() as server:
-            return ServerTable(server, name, "about").first_value("release_id") in release_ids
+            return (
+                ServerTable(server, outline.name, "about").first_value("release_id") in release_ids
+            )
 
     def _try_writing(self, server: sa.Connection, name: str, targets: list[ServerTable]) -> None:
         """Try the tables out, since only the server knows its reserved names and its rights."""

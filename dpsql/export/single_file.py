@@ -13,6 +13,7 @@ from dpsql.db.catalog import Connection
 from dpsql.db.statements import literal
 from dpsql.errors import UsageError
 from dpsql.export.contents import Handout, Outline
+from dpsql.releases.kinds import part_of
 from dpsql.runtime.writing import atomically, check_file
 
 
@@ -40,8 +41,10 @@ class SingleFile(ABC):
         if self.about_beside:
             check_file(self._sidecar, replace, kept)
 
-    def holds(self, name: str, release_ids: list[str]) -> bool:
-        return mentions(self._sidecar if self.about_beside else self.path, release_ids)
+    def holds(self, outline: Outline, release_ids: list[str]) -> bool:
+        described = self._sidecar if self.about_beside else self.path
+        table = outline.table or part_of(outline.kind, "Release").needed[0]
+        return mentions(described, release_ids) and mentions(described, [f'"table": "{table}"'])
 
     def check_ids(self, ids: list[str]) -> None:
         for text in filter(self.bad_id.search, ids) if self.bad_id else ():
@@ -59,12 +62,12 @@ class SingleFile(ABC):
             self.fill(cursor, handout, drafts.enter_context(atomically(self.path)))
 
 
-def mentions(path: Path, release_ids: list[str]) -> bool:
-    """Tell whether a file has one of these random ids. Each format has `about` as plain text."""
+def mentions(path: Path, texts: list[str]) -> bool:
+    """Tell whether a file has one of these texts. Each format has `about` as plain text."""
     if not (path.is_file() and path.stat().st_size):
         return False
     with path.open("rb") as file, mmap(file.fileno(), 0, access=ACCESS_READ) as content:
-        return any(content.find(each.encode()) >= 0 for each in release_ids)
+        return any(content.find(each.encode()) >= 0 for each in texts)
 
 
 def copy_to(cursor: Connection, query: str, path: Path, options: str) -> None:

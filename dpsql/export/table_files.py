@@ -56,8 +56,8 @@ class Folder:
         else:
             check_file(self.path, replace, kept)
 
-    def holds(self, name: str, release_ids: list[str]) -> bool:
-        return mentions(self._file(name, "about"), release_ids)
+    def holds(self, outline: Outline, release_ids: list[str]) -> bool:
+        return mentions(self._file(outline.name, "about"), release_ids)
 
     def write(self, cursor: Connection, handouts: list[Handout]) -> None:
         self.path.mkdir(exist_ok=True)

@@ -11,12 +11,18 @@ from dpsql.publish.charge import new_charge
 from dpsql.publish.options import Options
 from dpsql.publish.out import check_out
 from dpsql.publish.plan import Plan
-from dpsql.publish.time_checks import NoZoneError, check_times, zone_matters
+from dpsql.publish.time_checks import (
+    NoZoneError,
+    check_times,
+    is_zoned_by_type_or_format,
+    zone_matters,
+)
 from dpsql.publish.times import TimeOptions
 from dpsql.publish.unreadable import check_numbers
 from dpsql.releases import store
 from dpsql.releases.budget_texts import check_budget
 from dpsql.releases.kinds import part_of
+from dpsql.sources.columns import columns_read
 from dpsql.sources.load.files import stem_and_suffix
 from dpsql.sources.load.formats import check_options
 from dpsql.sources.source import Source
@@ -56,7 +62,10 @@ def checked_plan(
     other_files = [*request.key_files, *([beside.file] if beside and beside.file else [])]
     check_options(admitted.found, *other_files, **options.file_options)
     rows = source.reading(request.inputs, copied=request.needs_rows).during(request.period)
-    rows = replace(rows, beside=beside)
+    if beside:
+        read = columns_read({name: each.column for name, each in beside.inputs.items()})
+        receipt = (*rows.receipt, f"{beside.name} is private too. {read}")
+        rows = replace(rows, beside=beside, receipt=receipt)
     charge = new_charge(admitted.name, admitted.epsilon, options, request, rows)
     check_budget(admitted.spent, charge.epsilon, charge.span, charge.delta)
     plan = Plan(kind, options, request, rows, charge)
@@ -72,8 +81,11 @@ def checked_plan(
             if zone_matters(rows, options):
                 raise
             # Every zone gives the same counts, so the release goes on as if UTC had been named.
-            in_utc = replace(options, time_zone="UTC")
-            return checked_plan(connection, kind, admitted, in_utc, source)
+            if is_zoned_by_type_or_format(rows):
+                in_utc = replace(options, time_zone="UTC")
+                return checked_plan(connection, kind, admitted, in_utc, source)
+            # A single row may have brought the offset, so here the release must not show it.
+            check_times(rows, options, allows_offsets=True)
     check_numbers(rows)
     request.check_values(rows)
     return plan

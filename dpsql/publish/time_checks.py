@@ -56,7 +56,15 @@ def zone_matters(source: Source, options: TimeOptions) -> bool:
         return snapshot.fetch_figures(query)["moved"] > 0
 
 
-def check_times(source: Source, options: TimeOptions) -> None:
+def is_zoned_by_type_or_format(source: Source) -> bool:
+    time = source.inputs["time"]
+    kind = source.types[time.column]
+    if times.is_temporal(kind):
+        return times.is_zoned_type(kind)
+    return any(map(times.is_zoned_format, time.clock.formats))
+
+
+def check_times(source: Source, options: TimeOptions, allows_offsets: bool = False) -> None:
     """Refuse a time column that cannot be read, or that lacks a part which the options need."""
     column, clock = source.inputs["time"].column, source.inputs["time"].clock
     kind = source.types[column]
@@ -72,7 +80,7 @@ def check_times(source: Source, options: TimeOptions) -> None:
         raise NoZoneError(column)
     probe = source.probing({"written": Input(column, Role.KEY)})
     with step("Checking the times"), probe.local_snapshot() as snapshot:
-        _check_spellings(snapshot, column, clock)
+        _check_spellings(snapshot, column, clock, allows_offsets)
         if (found := _unreadable(snapshot, clock)) is None:
             return
         if clock.needs_hour and not _unreadable(snapshot, replace(clock, needs_hour=False)):
@@ -112,15 +120,16 @@ def _check_parts(column: str, formats: tuple[str, ...], options: TimeOptions) ->
                 raise _lacking(column, part)
 
 
-def _check_spellings(snapshot: Snapshot, column: str, clock: Clock) -> None:
+def _check_spellings(snapshot: Snapshot, column: str, clock: Clock, allows_offsets: bool) -> None:
     """Refuse offsets with no zone to go to, formats that disagree, and serial days with no hour."""
     conditions = {}
-    if "iso" in clock.formats and clock.zone is None:
+    if "iso" in clock.formats and clock.zone is None and not allows_offsets:
         # Most values end in :MM:SS or are dates, which spares them the search for an offset.
         plain = r"regexp_full_match(written, '\d{4}-\d\d-\d\d([T ][\d:.]*)?')"
         offset, iso = times.iso_offset("written"), times.parsed_time("written", Clock())
         zoned = f"{offset} <> '' AND {iso} IS NOT NULL"
-        conditions["zoned"] = f"CASE WHEN NOT {plain} THEN {zoned} END"
+        is_plain = times.is_plain_iso("written")
+        conditions["zoned"] = f"CASE WHEN {is_plain} THEN false WHEN NOT {plain} THEN {zoned} END"
     if len(clock.formats) > 1:
         each = times.readings("written", _in_utc(clock))
         conditions["ambiguous"] = f"least({each}) <> greatest({each})"

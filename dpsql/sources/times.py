@@ -59,6 +59,11 @@ def readings(text: str, clock: Clock) -> str:
     return ", ".join(f"({_reading(text, each, clock)})" for each in clock.formats)
 
 
+def is_plain_iso(text: str) -> str:
+    """Test for the shape of 2024-01-31 08:00:00, in a third of the time that a pattern takes."""
+    return f"({text} LIKE '____-__-_____:__:__' AND {text} >= '0')"
+
+
 def iso_offset(text: str) -> str:
     """Find the offset that follows an ISO time of day, or else ''."""
     return rf"regexp_extract(upper(trim({text})), '[T ]\d[\d:.,]* ?(Z|UTC|[-+]\d\d(:?\d\d)?)$', 1)"
@@ -87,7 +92,10 @@ def _reading(text: str, format: str, clock: Clock) -> str:
 
 
 def _iso(text: str, clock: Clock) -> str:
-    written = statement("sources/iso_time", text=text, optional="" if clock.needs_hour else "?")
+    optional = "" if clock.needs_hour else "?"
+    written = statement(
+        "sources/iso_time", text=text, is_plain=is_plain_iso(text), optional=optional
+    )
     if clock.zone is None:
         return written
     instant = statement("sources/iso_instant", text=text, written=written, offset=iso_offset(text))

@@ -94,6 +94,7 @@ def test_no_text_calls_the_unit_a_person(commuters, tmp_path, kind, options):
     as_a_whole = r"all their rows|(each|a|per) person (count|with|,)|busier people|\d people\b"
     assert not re.findall(f"(?i){as_a_whole}|people by|each person's|a person’s total", texts)
     assert "person-day" in texts
+    assert re.search(r"adds up to (31\.|1 times the number of days)", made.summary)
 
 
 @pytest.mark.parametrize(

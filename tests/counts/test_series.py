@@ -249,6 +249,25 @@ def test_a_series_replaces_its_own_export_and_no_other(portal, to):
     assert portal.budget()["spent"] == 2
 
 
+def test_an_export_of_another_table_is_kept(portal):
+    append(portal, 1, **ZONES)
+    for to in ("o.parquet", "o.csv", "o.gpkg"):
+        for _ in range(2):
+            portal.export("portal", to=to, table="totals")
+        with pytest.raises(DpsqlError, match="--replace"):
+            portal.export("portal", to=to)
+
+
+def test_what_was_weak_in_one_period_stays_on_record(portal):
+    portal.sql("CREATE TABLE few AS FROM trips WHERE rider = 0 AND day(seen) = 1")
+    append(portal, 1, 0.01, source="few", **PEOPLE, per="day")
+    made = append(portal, 2, 9, **PEOPLE)
+    bounds = [each["contribution_bound"] for each in made.about["parameters"]["series"]]
+    assert made.about["parameters"]["contribution_bound"] == min(bounds)
+    assert not made.mostly_noise
+    assert "For 2024-01-01 up to 2024-02-01: These figures are mostly noise" in made.summary
+
+
 def test_whole_numbers_of_earlier_periods_never_change(portal):
     earlier = []
     for number in range(1, 5):

@@ -20,8 +20,8 @@ def check_keys(series: Release, layout: Domain, has_new_regions: bool) -> None:
         for axis, key in enumerate(layout.named_keys):
             column = identifier(key.name)
             query = f"SELECT {column} FROM {series.schema}.totals WHERE {column} IS NOT NULL"
-            stored = [value for (value,) in cursor.execute(query).fetchall()]
-            if axis != layout.period_axis and stored != key.values.to_pylist():
+            stored = [str(value) for (value,) in cursor.execute(query).fetchall()]
+            if axis != layout.period_axis and stored != list(map(str, key.values.to_pylist())):
                 raise _other_keys(series, f"other values of {key.name}, or another order of them")
         if layout.zones and has_new_regions:
             new = region_rows(layout.zones).drop_columns("area")

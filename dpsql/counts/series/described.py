@@ -6,6 +6,7 @@ from fractions import Fraction
 from itertools import pairwise
 from typing import Any
 
+from dpsql.counts import tuning
 from dpsql.counts.options import Options
 from dpsql.counts.series.history import Append, calendar_unit, numbers_in, period_text
 from dpsql.privacy.ledger import Charge, Ledger
@@ -14,6 +15,9 @@ from dpsql.publish.person_periods import always_there
 from dpsql.releases.notes import WarningKind
 from dpsql.releases.store import Contents
 
+# Margins cover people with up to `contribution_bound` rows in each append.
+_CAUTIOUS = {"max_points": max, "contribution_bound": min, "unseen_people": max}
+_MOST_NAMED = 3  # A note names this many periods that had a warning.
 _OF_ONE_APPEND = ("scale", "scale_low", "scale_high")
 
 
@@ -42,6 +46,12 @@ def counts_add_up(appends: list[Append], options: Options) -> bool:
         return False
     touched = [numbers_in(options.per, each["period"]) for each in appends]
     return len(set().union(*touched)) == sum(map(len, touched))
+
+
+def is_doubtful(appends: list[Append]) -> bool:
+    """Tell whether much of the series is in periods where too many people could go unseen."""
+    doubtful = sum(each["count"] for each in appends if each["doubtful"])
+    return doubtful > tuning.RELIABLE * sum(each["count"] for each in appends)
 
 
 def whole_period(appends: list[Append]) -> list[str]:
@@ -74,6 +84,7 @@ def of_series(
         warnings=tuple(warnings),
         key_notes=(
             _spent(appends, options),
+            *_earlier_warnings(appends[:-1], everywhere),
             *(f"{new}, {text}" for text in passing),
             *(latest.key_notes if len(appends) == 1 else [f"{new}: {' '.join(latest.key_notes)}"]),
         ),
@@ -87,8 +98,9 @@ def _parameters(
     """Give each figure that differs between appends its most cautious value."""
     parameters = {name: value for name, value in latest.items() if name not in _OF_ONE_APPEND}
     parameters["rows_left_out"] = sum(each["rows_left_out"] for each in appends)
-    for name in {"max_points", "contribution_bound", "unseen_people"} & earlier.keys():
-        parameters[name] = latest[name] and max(latest[name], earlier[name])
+    for name, cautious in _CAUTIOUS.items():
+        if earlier.get(name) is not None:
+            parameters[name] = cautious(latest[name], earlier[name])
     if "statistics" in earlier:
         parameters["statistics"] = {
             name: _covered_by_both(own, earlier["statistics"][name])
@@ -105,6 +117,16 @@ def _covered_by_both(latest: dict[str, Any], earlier: dict[str, Any]) -> dict[st
     return latest | {"covers": [max(lows), min(highs)], "unseen": unseen}
 
 
+def _earlier_warnings(earlier: list[Append], everywhere: set[str]) -> Iterator[str]:
+    """Those periods' figures stay, so their warnings do too."""
+    for kind in (each for each in WarningKind if each.name.lower() not in everywhere):
+        named = [period_text(e["period"]) for e in earlier if kind.name.lower() in e["warnings"]]
+        if len(named) > _MOST_NAMED:
+            named[_MOST_NAMED:] = [f"{len(named) - _MOST_NAMED:,} more of the parts"]
+        if named:
+            yield f"For {' and '.join(named)}: {kind.value}"
+
+
 def _spent(appends: list[Append], options: Options) -> str:
     epsilons = [each["epsilon"] for each in appends]
     each = f"{max(epsilons):g}" if len(set(epsilons)) == 1 else f"at most {max(epsilons):g}"
@@ -118,6 +140,8 @@ def _spent(appends: list[Append], options: Options) -> str:
     )
     if options.person is not None and options.per is None:
         note += " Those add up for a person who is in them all."
+    if options.one_row_per_person:
+        note += " A person is hidden only if they have one row in all of them together."
     return note
 
 
@@ -125,5 +149,7 @@ def _explanations(appends: list[Append], options: Options) -> Iterator[str]:
     yield "A period's figures never change. Totals over all periods grow with the series."
     if not counts_add_up(appends, options):
         yield f"Distinct {options.people} cannot be added up, so totals over all periods are NULL."
+    if len(appends) > 1 and any(each.sum for each in options.asked):
+        yield "A sum over all periods is NULL if any period had too few rows to give its own."
     if len(appends) > 1 and any(each.mean or each.quantiles for each in options.asked):
         yield "Means and quantiles are given by period, and are NULL in totals over all periods."

@@ -20,6 +20,7 @@ class Append(TypedDict):
     release_id: str
     warnings: list[str]
     time_format: list[str] | None
+    count: float
     rows_left_out: int
     # Without reliable figures of their own, these periods may have too many unseen people.
     doubtful: bool
@@ -56,7 +57,7 @@ def calendar_unit(every: list[str] | None) -> str | None:
     return next((unit for unit in every or () if unit in CALENDAR), None)
 
 
-def append_of(about: Any, has_reliable_total: bool) -> Append:
+def append_of(about: Any, count: float, has_reliable_total: bool) -> Append:
     """Describe a single release, given its `about` with parsed parameters, as one append."""
     parameters = about["parameters"]
     append: Append = {
@@ -66,6 +67,7 @@ def append_of(about: Any, has_reliable_total: bool) -> Append:
         "release_id": about["release_id"],
         "warnings": parameters["warnings"],
         "time_format": parameters["options"].get("time_format"),
+        "count": count,
         "rows_left_out": parameters["rows_left_out"],
         "doubtful": bool(parameters.get("unseen_people")) and not has_reliable_total,
     }

@@ -20,10 +20,10 @@ _STAGED = "new_periods"
 
 
 def store_append(
-    cursor: Connection, plan: Any, options: Options, spending: list[Spending], contents: Contents
+    cursor: Connection, plan: Any, spending: list[Spending], contents: Contents
 ) -> None:
     """Write the new periods as a release of their own, and then copy them into the series."""
-    name = plan.charge.release
+    name, options = plan.charge.release, plan.options
     with catalog.transaction(cursor):
         earlier: dict[str, Any] = {}
         if store.stored_name(cursor, name) is None:
@@ -49,8 +49,8 @@ def _as_series(cursor: Connection, name: str) -> tuple[list[Append], dict[str, A
     parameters = about["parameters"]
     if "series" in parameters:
         return parameters["series"], parameters
-    reliable = catalog.scalar(cursor, f"SELECT bool_or(reliable) FROM {schema}.totals")
-    append = append_of(about, reliable)
+    query = f"SELECT max(count), bool_or(reliable) FROM {schema}.totals"
+    append = append_of(about, *cursor.execute(query).fetchall()[0])
     label = literal(f"{period_text(append['period'])}: ")
     cursor.execute(statement("counts/series_steps", schema=schema, label=label))
     return [append], parameters
@@ -69,7 +69,7 @@ def _copy(
         store.insert(
             cursor, f"{target}.{table}", staged.sql(f"FROM {source}.{table}").to_arrow_table()
         )
-    adds, doubtful = described.counts_add_up(appends, options), any(a["doubtful"] for a in appends)
+    adds, doubtful = described.counts_add_up(appends, options), described.is_doubtful(appends)
     more = totals.read_totals(staged, _STAGED)
     totals.add_totals(cursor, name, more, options, adds=adds, doubtful=doubtful)
 

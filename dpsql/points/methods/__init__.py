@@ -66,7 +66,7 @@ def make_map(rows: measure.Rows, options: Options) -> Contents:
     return Contents(
         write_tables=partial(write_points, hierarchy, box, lonlat),
         parameters=parameters | hierarchy.parameters,
-        not_protected=options.not_protected(float(points.accountant.epsilon)),
+        not_protected=options.not_protected(float(rows.accountant.epsilon)),
         warnings=tuple(warnings),
         key_notes=tuple(key_notes),
         notes=tuple(notes.explanations(box, cap, bool(people and people.plan), options.people)),
