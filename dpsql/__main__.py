@@ -21,6 +21,12 @@ def _quit(*_: object) -> None:
         os._exit(1)
 
 
+def _do_without_pandas() -> None:
+    """Arrow would import pandas on its first array, for half a second. Only Spark needs it."""
+    if not any("sc://" in each for each in (*sys.argv, os.environ.get("DPSQL_FROM", ""))):
+        sys.modules.setdefault("pandas", None)  # type: ignore[arg-type]
+
+
 def run() -> None:
     usual = signal.getsignal(signal.SIGINT)
     if callable(usual):  # A background job ignores Ctrl-C.
@@ -28,6 +34,7 @@ def run() -> None:
     _fill_closed_streams()
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # Threads only slow small matrices.
     gc.set_threshold(200_000)  # Imports make many objects, and little garbage.
+    _do_without_pandas()
     from dpsql.cli import main
 
     try:

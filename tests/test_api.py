@@ -61,7 +61,7 @@ MYPY_SETTINGS = """
 [mypy]
 [mypy-networkx.*,pyarrow.*]
 ignore_missing_imports = True
-[mypy-h3ronpy.*,jinja2.*,numba.*,psycopg.*,pyproj.*,pyspark.*,sqlalchemy.*,sqlglot.*]
+[mypy-h3.*,jinja2.*,numba.*,psycopg.*,pyproj.*,pyspark.*,sqlalchemy.*,sqlglot.*]
 follow_imports = skip
 """
 

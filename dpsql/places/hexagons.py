@@ -1,21 +1,22 @@
 """The H3 cells that meet a box on the globe."""
 
 import math
-from itertools import pairwise
+from functools import cached_property
+from itertools import chain, pairwise, repeat
 
-import h3ronpy
 import numpy as np
 import pyarrow as pa
 import shapely
-from h3ronpy import vector
+from h3.api import basic_int as h3
 from numpy.typing import NDArray
 
 from dpsql.arrays import Floats, Ints
-from dpsql.db.arrow import arrow_array
 from dpsql.places.box import Box
+from dpsql.places.locate import PolygonIndex
 
 # A box is cut into pieces of this many degrees, since H3 takes long edges the short way round.
 _WIDEST = 90
+_LEAST_SHRINKING = 1e-4  # This share of a cell is far more than any error of rounding.
 
 
 def expected_cells(box: Box, resolution: int) -> float:
@@ -36,20 +37,23 @@ class Hexagons:
         found = []
         for west, east in pairwise(edges):
             turn = 360 * math.floor((west + 180) / 360)
-            piece = shapely.box(west - turn, box.ymin, east - turn, box.ymax)
-            cells = vector.geometry_to_cells(piece, resolution, h3ronpy.ContainmentMode.Covers)
-            found.append(np.asarray(cells))
-        self._cells = np.unique(np.concatenate(found))
+            piece = h3.geo_to_h3shape(shapely.box(west - turn, box.ymin, east - turn, box.ymax))
+            found += h3.h3shape_to_cells_experimental(piece, resolution, contain="overlap")
+        self._cells = np.unique(np.array(found, np.int64))
+        interiors = _well_inside(self.shapes)
+        has_none = shapely.is_empty(interiors).all()
+        self._interiors = None if has_none else PolygonIndex(interiors, wraps=True)
 
     @property
     def names(self) -> pa.Array:
-        return pa.array(h3ronpy.cells_to_string(self._cells)).cast(pa.string())
+        return pa.array(map(h3.int_to_str, self._cells.tolist()), pa.string())
 
-    @property
+    @cached_property
     def shapes(self) -> NDArray[np.object_]:
         """Return the outlines in longitudes near the box, so that none is torn at 180°."""
-        outlines = pa.array(vector.cells_to_wkb_polygons(self._cells)).to_pylist()
-        corners, cell = shapely.get_coordinates(shapely.from_wkb(outlines), return_index=True)
+        outlines = list(map(h3.cell_to_boundary, self._cells.tolist()))
+        corners = np.array(list(chain.from_iterable(outlines)))[:, ::-1]
+        cell = np.repeat(np.arange(len(outlines)), list(map(len, outlines)))
         middle = (self._box.xmin + self._box.xmax) / 2
         first = corners[np.flatnonzero(np.diff(cell, prepend=-1)), 0]
         first -= 360 * np.rint((first - middle) / 360)
@@ -57,16 +61,57 @@ class Hexagons:
         return shapely.polygons(shapely.linearrings(corners, indices=cell))
 
     def places(self, x: Floats, y: Floats) -> Ints:
-        """Return each point's cell, or -1 outside the box. It depends on that point alone."""
-        box = self._box
-        x = np.where(np.abs(x) <= 360, x + 360 * (x < box.xmin) - 360 * (x > box.xmax), np.nan)
-        inside = np.flatnonzero(
-            (x >= box.xmin) & (x <= box.xmax) & (y >= box.ymin) & (y <= box.ymax)
-        )
-        found = np.full(len(x), -1)
-        if len(inside):
-            coordinates = arrow_array(y[inside]), arrow_array(x[inside])
-            cells = np.asarray(vector.coordinates_to_cells(*coordinates, self._resolution))
+        """Return each point's cell, or -1 outside the box. It depends on that point alone.
+
+        Most points are well inside an outline, which is quick to find. H3 places the few others.
+        """
+        west, south, east, north = self._box
+        if not west <= x.min(initial=east) <= x.max(initial=west) <= east:
+            x = np.where(np.abs(x) <= 360, x + 360 * (x < west) - 360 * (x > east), np.nan)
+        inside = (x >= west) & (x <= east) & (y >= south) & (y <= north)
+        found = np.where(inside, self._interiors.places(x, y) if self._interiors else -1, -1)
+        if len(rest := np.flatnonzero(inside & (found < 0))):
+            points = y[rest].tolist(), x[rest].tolist(), repeat(self._resolution)
+            cells = np.fromiter(map(h3.latlng_to_cell, *points), np.int64)
             places = np.searchsorted(self._cells, cells)
-            found[inside] = np.where(self._cells.take(places, mode="clip") == cells, places, -1)
+            found[rest] = np.where(self._cells.take(places, mode="clip") == cells, places, -1)
         return found
+
+
+def _well_inside(outlines: NDArray[np.object_]) -> NDArray[np.object_]:
+    """Shrink each outline until it lies within its cell, or leave nothing of it.
+
+    A cell's edges are great circles, and so bend away from the outline's straight ones. Shrinking
+    towards the centre by a share moves each edge by that share of its distance from the centre.
+    """
+    corners, cell = shapely.get_coordinates(outlines, return_index=True)
+    centres = shapely.get_coordinates(shapely.centroid(outlines))[cell]
+    linked = cell[1:] == cell[:-1]
+    starts, ends = corners[:-1][linked], corners[1:][linked]
+
+    def off_edge(points: Floats) -> Floats:
+        """Return each point's distance from its edge, times that edge's length."""
+        along, out = (ends - starts).T, (points - starts).T
+        return np.abs(along[0] * out[1] - along[1] * out[0])
+
+    # An edge that crosses the equator bends both ways, so its middle alone would not do.
+    bend = np.max([off_edge(_on_great_circle(starts, ends, at)) for at in (0.25, 0.5, 0.75)], 0)
+    shares = np.zeros(len(outlines))
+    with np.errstate(divide="ignore", invalid="ignore"):
+        np.maximum.at(shares, cell[1:][linked], 2 * bend / off_edge(centres[1:][linked]))
+    shares += _LEAST_SHRINKING
+    west, _, east, _ = shapely.bounds(outlines).T
+    is_usable = (shares < 0.5) & (east - west < _WIDEST)  # A wider one may hold a pole.
+    shrunk = corners + np.where(is_usable, shares, 0)[cell, None] * (centres - corners)
+    interiors = shapely.polygons(shapely.linearrings(shrunk, indices=cell))
+    return np.where(is_usable, interiors, shapely.Polygon())
+
+
+def _on_great_circle(starts: Floats, ends: Floats, share: float) -> Floats:
+    """Return the point about this share of the way along each arc, in a longitude near it."""
+    (start_lon, start_lat), (end_lon, end_lat) = np.radians(starts).T, np.radians(ends).T
+    turn = end_lon - start_lon
+    x = (1 - share) * np.cos(start_lat) + share * np.cos(end_lat) * np.cos(turn)
+    y = share * np.cos(end_lat) * np.sin(turn)
+    z = (1 - share) * np.sin(start_lat) + share * np.sin(end_lat)
+    return np.degrees([start_lon + np.arctan2(y, x), np.arctan2(z, np.hypot(x, y))]).T

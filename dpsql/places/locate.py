@@ -4,13 +4,16 @@ import numpy as np
 import shapely
 from numpy.typing import NDArray
 
-from dpsql.arrays import Floats, Ints
+from dpsql.arrays import Bools, Floats, Ints
 from dpsql.runtime.kernels import kernel
 
 # The grid has this many columns, and at least as many bands. A finer one finds a point faster, and
 # takes longer to build. No result depends on it.
 _COLUMNS = 256
 _MOST_BANDS, _EDGES_PER_BAND = 4096, 32
+# A raster with this many pixels a side answers at once for the pixels that no edge comes near.
+_PIXELS = 1024
+_UNSURE = -2
 
 
 class PolygonIndex:
@@ -44,17 +47,44 @@ class PolygonIndex:
         candidates = strip[np.argsort(square, kind="stable")]
         frame = np.concatenate([low, high, scales, [360.0 * wraps]])
         self._tables = frame, firsts, candidates, owner, np.append(starts, len(edge)), edges[edge]
+        self._raster = np.full((_PIXELS, _PIXELS), _UNSURE, np.int32)
+        self._fill_raster(edges, low, (_PIXELS - 0.5) / (high - low))
+
+    def _fill_raster(self, edges: Floats, low: Floats, scales: Floats) -> None:
+        """Each run of pixels that no edge touches lies in one polygon, so one point tells which."""
+        is_clear = ~_touched((edges.reshape(-1, 2, 2) - low) * scales)
+        is_clear[-1] = is_clear[:, -1] = False  # These pixels reach past the frame.
+        is_first = is_clear & ~np.roll(is_clear, 1, axis=1)
+        rows, columns = np.nonzero(is_first)
+        x, y = low[:, None] + (np.array([columns, rows]) + 0.5) / scales[:, None]
+        polygons = _locate(x, y, self._raster, *self._tables)
+        self._raster[is_clear] = polygons[np.cumsum(is_first[is_clear]) - 1]
 
     def places(self, x: Floats, y: Floats) -> Ints:
         """Return each point's polygon, or -1. It depends on that point alone."""
-        found = _locate(x, y, *self._tables)
-        west, _, east, *_, turn = self._tables[0]
+        found = _locate(x, y, self._raster, *self._tables)
+        west, _, east, *_, turn = self._tables[0].tolist()
         if turn and east - west > turn:  # Some meridians are on the map twice.
             twice = np.flatnonzero((abs(x) <= turn) & ((x + turn <= east) | (x - turn >= west)))
             other_x = np.where(x[twice] + turn <= east, x[twice] + turn, x[twice] - turn)
-            own, other = found[twice], _locate(other_x, y[twice], *self._tables)
+            own, other = found[twice], _locate(other_x, y[twice], self._raster, *self._tables)
             found[twice] = np.where((own < 0) | ((other >= 0) & (other < own)), other, own)
         return found
+
+
+def _touched(segments: Floats) -> Bools:
+    """Mark every pixel that a segment meets, or misses by no more than a rounding error."""
+    starts, steps = segments[:, 0], segments[:, 1] - segments[:, 0]
+    pieces = (np.abs(steps).max(axis=1) / 0.9).astype(np.int64) + 1  # Each spans 2 pixels at most.
+    if pieces.sum() > _PIXELS**2:  # Few pixels would be left.
+        return np.ones((_PIXELS, _PIXELS), bool)
+    segment, piece = _spanned(np.zeros_like(pieces), pieces - 1)
+    step = (steps / pieces[:, None])[segment]
+    middles, reach = starts[segment] + (piece[:, None] + 0.5) * step, np.abs(step) / 2 + 0.01
+    corners = np.clip([middles - reach, middles + reach], 0, _PIXELS - 1).astype(np.int64)
+    touched = np.zeros((_PIXELS, _PIXELS), bool)
+    touched[corners[:, None, :, 1], corners[None, :, :, 0]] = True
+    return touched
 
 
 def _spanned(first: Ints, last: Ints) -> tuple[Ints, Ints]:
@@ -68,6 +98,7 @@ def _spanned(first: Ints, last: Ints) -> tuple[Ints, Ints]:
 def _locate(
     xs: Floats,
     ys: Floats,
+    raster: NDArray[np.int32],
     frame: Floats,
     firsts: Ints,
     candidates: Ints,
@@ -77,11 +108,16 @@ def _locate(
 ) -> Ints:
     west, south, east, north, across, up, turn = frame
     found = np.full(len(xs), -1)
+    columns, rows = (_PIXELS - 0.5) / (east - west), (_PIXELS - 0.5) / (north - south)
     for point in range(len(xs)):
         x, y = xs[point], ys[point]
         if abs(x) <= turn:
             x += turn if x < west else -turn if x > east else 0.0
         if not (west <= x <= east and south <= y <= north):
+            continue
+        known = raster[int((y - south) * rows), int((x - west) * columns)]
+        if known != _UNSURE:
+            found[point] = known
             continue
         square = int((y - south) * up) * _COLUMNS + int((x - west) * across)
         for candidate in range(firsts[square], firsts[square + 1]):

@@ -74,6 +74,8 @@ def typed_rows(
     rows = f"SELECT {', '.join(columns) or 'true AS present'} FROM {relation}"
     if period:
         start, stop = (f"TIMESTAMP {literal(end)}" for end in period)
+        if not is_temporal(types[inputs["time"].column]):
+            rows += " OFFSET 0"  # Otherwise DuckDB would parse each time again for the filter.
         rows = f"FROM ({rows}) WHERE time >= {start} AND time < {stop}"
     if per := person_period(inputs):
         rows = statement("sources/person_periods", rows=rows, per=literal(per))

@@ -14,7 +14,7 @@ import duckdb
 from dpsql.db import catalog
 from dpsql.db.catalog import Connection
 from dpsql.db.names import readable
-from dpsql.db.sql_types import is_numeric
+from dpsql.db.sql_types import is_integer, is_numeric
 from dpsql.db.statements import identifier, statement
 from dpsql.errors import DpsqlError, FileError, UsageError
 from dpsql.sources.columns import coordinate_columns
@@ -239,7 +239,10 @@ class LocalSource(Source):
             in_place = relation in starmap(identifier, stored) and not parsed
             in_place &= person_period(self.inputs) is None  # Numbering those takes a sort.
             rows = typed_rows(relation, self.inputs, self.types, self.period)
-            yield LocalSnapshot(cursor, rows, in_place, self.in_file)
+            snapshot = LocalSnapshot(cursor, rows, in_place, self.in_file)
+            if "person" in self.inputs and is_integer(self.types[self.inputs["person"].column]):
+                snapshot.same_as = "="  # DuckDB can then join by position, in half the time.
+            yield snapshot
 
     def _with_collations(self, reader: Connection, copy: str) -> str:
         """Arrow has no collations, so its copy would take one person's spellings for several."""

@@ -37,5 +37,5 @@ SELECT
     CAST(sum(CASE WHEN cell < 0 THEN 0 ELSE lighter END * {copies}) AS BIGINT) AS lighter,
     CAST(sum(CASE WHEN cell < 0 THEN outside ELSE heavier END * {copies}) AS BIGINT) AS heavier
 FROM {visits}
-JOIN weights ON id IS NOT DISTINCT FROM person
+JOIN weights ON id {same_as} person
 GROUP BY cell, tier

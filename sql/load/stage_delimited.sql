@@ -5,6 +5,7 @@ FROM read_csv(
     {file},
     auto_detect = false, hive_partitioning = false, header = false,
     compression = {compression}, skip = {skip}, max_line_size = {max_line_size},
+    buffer_size = {buffer_size},
     delim = {separator}, quote = '"', escape = '"', columns = { {columns} },
     strict_mode = true
 )

@@ -4,6 +4,8 @@ import pytest
 import shapely
 from shapely import MultiPolygon, Polygon, box
 
+from dpsql.places.box import Box
+from dpsql.places.hexagons import Hexagons
 from tests.counts.support import check_sound, occupied, refused, release, store, tally, write_zones
 
 SHAPES = [
@@ -154,3 +156,25 @@ def test_rows_may_be_in_either_system_of_projected_regions(db, tmp_path, in_degr
     again = db.release_counts("stops", 9, like="first", out=tmp_path / "out.geojson")
     counts = dict(again.table("counts").project("region, round(count, -1)").fetchall())
     assert counts == {"west": 0, "east": 500}
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_every_point_is_in_the_hexagon_that_h3_gives(seed):
+    """Half the points are at or beside an outline, where it and the true cell differ."""
+    generator = np.random.default_rng(seed)
+    corners = [(175, -3), (10, 64), (-30, 86), (100, -90), generator.uniform(-80, 60, 2)]
+    for (west, south), resolution in zip(corners, generator.permutation(14), strict=False):
+        side = min(100 / 2.6**resolution, 80)
+        box = Box(west, south, west + side, min(south + side, 90))
+        hexagons = Hexagons(box, int(resolution))
+        rims = generator.choice(shapely.get_exterior_ring(hexagons.shapes), 3000)
+        near = shapely.line_interpolate_point(rims, generator.random(3000), normalized=True)
+        jitter = (
+            generator.normal(size=(3000, 2)) * side * 10.0 ** generator.integers(-9, -1, (3000, 1))
+        )
+        anywhere = generator.uniform(box[:2], box[2:], (3000, 2))
+        x, y = np.clip([*(shapely.get_coordinates(near) + jitter), *anywhere], box[:2], box[2:]).T
+        found = hexagons.places(x.copy(), y.copy())
+        assert found.min() >= 0
+        cells = [h3.latlng_to_cell(lat, lon, resolution) for lon, lat in zip(x, y, strict=True)]
+        assert hexagons.names.take(found).to_pylist() == cells

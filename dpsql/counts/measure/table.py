@@ -65,7 +65,7 @@ def count_in_tiers(raw: RawPlaced, bounds: Ints) -> RawTable:
         weight or moves it to the tier of b, where its load is smaller.
     """
     tiers = {"tier": np.arange(len(bounds)), "below": np.append(0, bounds[:-1]), "above": bounds}
-    rows = {"visits": raw.visits, "copies": raw.copies}
+    rows = {"visits": raw.visits, "copies": raw.copies, "same_as": raw.snapshot.same_as}
     query = statement("counts/tier_counts", **rows, unit=UNIT, bound=int(bounds[-1]))
     found = raw.snapshot.fetch(query, {"tiers": tiers})
     weights = np.zeros((len(bounds), math.prod(raw.shape) + 1), np.int64)

@@ -146,9 +146,23 @@ def _store(reading: Reading, rows: Rows, table: str, path: Path | None, may_view
     is_large = path and path.is_file() and path.stat().st_size > LARGEST_COPIED
     as_view = may_view and rows.viewable and is_large
     kind = "VIEW" if as_view and not table_comments(connection, table) else "TABLE"
-    connection.execute(statement("load/create_table", kind=kind, table=target, query=rows.query))
+    if rows.uncompressed:
+        _create_uncompressed(connection, target, rows)
+    else:
+        query = statement("load/create_table", kind=kind, table=target, query=rows.query)
+        connection.execute(query)
     count = scalar(connection, f"SELECT count(*) FROM {target}")
     file = str(path.resolve()) if path else None
     mark_loaded(connection, kind, target, dataclasses.replace(rows.origin, path=file, rows=count))
     columns = dict(row[:2] for row in connection.execute(f"DESCRIBE {target}").fetchall())
     return Loaded(table, count, columns, tuple(dict.fromkeys(reading.notes)))
+
+
+def _create_uncompressed(connection: Connection, table: str, rows: Rows) -> None:
+    described, plain = connection.sql(rows.query), " USING COMPRESSION uncompressed"
+    columns = (
+        f"{identifier(name)} {kind}{plain if name in rows.uncompressed else ''}"
+        for name, kind in zip(described.columns, described.types, strict=True)
+    )
+    connection.execute(f"CREATE OR REPLACE TABLE {table} ({', '.join(columns)})")
+    connection.execute(f"INSERT INTO {table} {rows.query}")

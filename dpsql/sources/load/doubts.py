@@ -18,7 +18,7 @@ def check_rows(reading: Reading, layout: Layout, *, confirmed: bool) -> None:
     if (confirmed or has_usual_names(names)) and (repeats := _delete_repeats(reading, names)):
         text = f"Skipped {counted(repeats, 'repeat')} of the header."
         reading.note(text, "Repeats of the file's header were skipped.")
-    if not confirmed and layout.separator != BLANKS:
+    if not confirmed and layout.separator != BLANKS and layout.file.may_quote:
         _check_no_row_is_quoted_away(reading, layout)
     if not confirmed and layout.header:
         _check_header(reading, layout, layout.header)
@@ -70,7 +70,9 @@ def _check_header(reading: Reading, layout: Layout, header: list[str]) -> None:
         return
     names = ", ".join(map(literal, header[:2]))
     for column in layout.staged_columns[:2]:
-        if name := reading.find(f"trim({column})", f"ltrim({column}) IN ({names})"):
+        # Trimming is slow, and a value that starts with a visible ASCII character needs none.
+        bare = f"CASE WHEN {column} BETWEEN '!' AND '~' THEN {column} ELSE ltrim({column}) END"
+        if name := reading.find(f"trim({column})", f"{bare} IN ({names})"):
             raise layout.unclear_first_row(f"{name!r} is also a value further down")
     if not has_usual_names(header) and _delete_repeats(reading, header):
         raise layout.unclear_first_row("it comes again further down")
@@ -84,4 +86,8 @@ def _spells(column: str, name: str) -> str:
     """Return SQL that finds this name in any case, and perhaps padded or made a comment."""
     bare = f"lower({literal(name.lstrip('#% '))})"
     same = f"trim(ltrim(lower({column}), '#% ')) = {bare}"
-    return f"CASE WHEN contains(lower({column}), {bare}) THEN {same} END"  # trimming is slow
+    # Trimming is slow, so quicker tests come first. Most values start with a digit, unlike names.
+    is_number = "false" if name.lstrip("#% ")[:1].isdigit() else f"{column} BETWEEN '0' AND '9~'"
+    return (
+        f"CASE WHEN {is_number} THEN false WHEN contains(lower({column}), {bare}) THEN {same} END"
+    )

@@ -3,8 +3,6 @@
 import sys
 from typing import Any
 
-import numpy as np
-
 from dpsql.errors import UsageError
 from dpsql.sources.load import edges, geometry
 from dpsql.sources.load.reading import Reading, Rows
@@ -29,7 +27,7 @@ def read_object(reading: Reading, data: Any) -> Rows:
 
 def _is_instance(data: object, module: str, name: str) -> bool:
     """Check without importing anything: a library that is not imported has no instances."""
-    return module in sys.modules and isinstance(data, getattr(sys.modules[module], name))
+    return isinstance(data, getattr(sys.modules.get(module), name, ()))
 
 
 def _graph_rows(reading: Reading, graph: Any) -> Rows:
@@ -83,4 +81,5 @@ def _as_duckdb_spells(value: object) -> object:
     """Spell bytes and booleans as their columns would be, so other objects do not respell them."""
     if isinstance(value, bytes):
         return value.decode("latin-1").translate(_BLOB_ESCAPES)
-    return str(value).lower() if isinstance(value, bool | np.bool_) else value
+    is_boolean = isinstance(value, bool) or _is_instance(value, "numpy", "bool_")
+    return str(value).lower() if is_boolean else value

@@ -24,6 +24,7 @@ class Rows(NamedTuple):
     query: str
     origin: Origin = Origin(None, False)  # `load` adds the path and the number of rows.
     viewable: bool = False  # The query reads one file, and would do so in any later session.
+    uncompressed: tuple[str, ...] = ()  # Compressing these columns would cost more than it saves.
 
 
 @dataclass(frozen=True)

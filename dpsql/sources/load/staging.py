@@ -53,6 +53,7 @@ def _read(reading: Reading, layout: Layout, file: TextFile, skip: int) -> None:
     else:
         types = ", ".join(f"{column}: 'VARCHAR'" for column in columns)
         separator = literal(layout.separator)
+        source["buffer_size"] = _buffer_size(file)
         reading.run("load/stage_delimited", separator=separator, columns=types, **source)
         # Each comparison with `<` spares nearly every value the slower function after it.
         blank = [f"({c} IS NULL OR ({c} < '!' AND trim({c}, e' \\t') = ''))" for c in columns]
@@ -60,6 +61,16 @@ def _read(reading: Reading, layout: Layout, file: TextFile, skip: int) -> None:
         comment = f"c0 < '&' AND regexp_matches(c0, {literal(Pattern.SURE_COMMENT)})"
         comments = reading.delete(" AND ".join([comment, *blank[1:]])) if blank[1:] else 0
     note_comments(reading, comments, "among the rows")
+
+
+def _buffer_size(file: TextFile) -> int:
+    """Each piece of a buffer ends a row group early, and a checkpoint rewrites a table of those.
+
+    A large file gets a larger buffer than DuckDB's own, but keeps enough pieces for every thread.
+    """
+    usual = 16 * MAX_LINE_BYTES
+    # DuckDB cannot split a buffer of just any size, so this is a multiple of its own.
+    return usual * min(max(file.path.stat().st_size // (2 * usual), 1), 8)
 
 
 def _edge_lines(layout: Layout) -> Iterator[str]:

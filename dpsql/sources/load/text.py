@@ -112,7 +112,7 @@ def _typed_rows(reading: Reading, layout: Layout, keys: list[str], *, bipartite:
         reading.note(f"Put L before the ids in {names[left]} and R before those in {names[right]}.")
         names |= {left: "src", right: "dst"}
         prefixes = {left: "'L' || ", right: "'R' || "}
-    selected, origin = [], Origin(None, typed_text=True)
+    selected, uncompressed, origin = [], [], Origin(None, typed_text=True)
     coordinates, commas = coordinate_columns(list(names.values())), layout.separator != ","
     for column, name in names.items():
         is_bare_end = column in ("c0", "c1") and not layout.written
@@ -124,4 +124,16 @@ def _typed_rows(reading: Reading, layout: Layout, keys: list[str], *, bipartite:
         selected.append(f"{prefixes.get(column, '')}{column}::{kind} AS {identifier(name)}")
         if kind == "VARCHAR" and (marker := find_marker(reading, column, name, is_axis)):
             origin.unsettled[name] = marker
-    return Rows(f"SELECT {', '.join([*selected, *keys])} FROM {STAGED}", origin)
+        if kind == "VARCHAR" and _is_short_and_varied(reading, column):
+            uncompressed.append(name)
+    query = f"SELECT {', '.join([*selected, *keys])} FROM {STAGED}"
+    return Rows(query, origin, uncompressed=tuple(uncompressed))
+
+
+def _is_short_and_varied(reading: Reading, column: str) -> bool:
+    """Tell whether its first values are like times, which would take a third of a load to compress.
+
+    This decides how a column is stored, and never what it holds.
+    """
+    test = f"count(DISTINCT {column}) > 1000 AND max(strlen({column})) <= 32"
+    return bool(scalar(reading.connection, f"SELECT {test} FROM (FROM {STAGED} LIMIT 2000)"))

@@ -41,6 +41,7 @@ class TextFile:
     def __init__(self, path: Path) -> None:
         self.path = path
         self.gzipped = starts_with(path, b"\x1f\x8b")
+        self.may_quote = True  # `needs_tidying` finds out, if it reads the whole file.
 
     def error(self, line: int, problem: str) -> FileError:
         return FileError(f"{self.path.name}, line {line}: {problem}")
@@ -87,20 +88,23 @@ class TextFile:
         if len({line[len(line.rstrip("\r\n")) :] for line in head} - {""}) > 1:
             return True
         stretch, quotes = MAX_LINE_BYTES // 2, 0
-        before = b""
+        before, has_quote = b"", False
         with self.open("rb") as stream:
             while chunk := stream.read(stretch):
-                if (before + chunk).find(codecs.BOM_UTF8, 1) > 0:
+                # One byte is far quicker to search for than three.
+                if b"\xbf" in chunk and (before + chunk).find(codecs.BOM_UTF8, 1) > 0:
                     return True
-                before = chunk[-3:]
+                before, quoted = chunk[-3:], b'"' in chunk
+                has_quote |= quoted
                 if len(chunk) < stretch:
                     break
                 if b"\n" not in chunk and b"\r" not in chunk:
                     return True
-                if quoting and b'"' in chunk:
+                if quoting and quoted:
                     quotes += chunk.count(b'"')
                 elif quotes % 2:
                     return True
+        self.may_quote = has_quote
         return False
 
     @contextmanager
