@@ -9,6 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from dpsql.graph.estimate.series import Series, pooled, realisable_series, shrunk
+from dpsql.graph.estimate.tables import cell_weights
 from dpsql.graph.methods import series as methods
 from dpsql.graph.primitives.knots import Knots
 from dpsql.graph.synthesise.exact_series import graph_with_series
@@ -81,7 +82,7 @@ def test_pooled_cells_are_the_smooth_series_up_to_the_cap(largest):
     b, a = (index + 1 for index in np.tril_indices(20))
     values, knots = np.random.default_rng(0).random(len(a)), Knots.spanning(largest, 2.0)
     found = pooled(NoisyCounts("", values, 4.0 * b, keys=(a, b)), knots, largest)
-    assert found.values == pytest.approx(values @ knots.cell_weights(a, b))
+    assert found.values == pytest.approx(values @ cell_weights(knots, a, b))
     unread = (knots.degrees[knots.cells()[1]] >= 16) & (largest > 20)
     assert ((found.scales > 1e6) == unread).all()
 

@@ -9,6 +9,7 @@ import networkx as nx
 import numpy as np
 import pytest
 
+from dpsql.graph.estimate.tables import cell_weights
 from dpsql.graph.measure import smooth
 from dpsql.graph.primitives.knots import WHOLE, Knots
 from dpsql.graph.primitives.triangles import MOST_ON_AN_EDGE, WHOLE_NODE
@@ -157,9 +158,9 @@ def test_measured_cells_are_the_cells_that_the_fit_assumes(knots):
     raw = aggregates(nx.powerlaw_cluster_graph(200, 4, 0.7, seed=2))
     a, b, edges = raw.joint_degrees.values()
     series = exact_smooth_series(raw, knots)
-    assert series.cells / series.unit == pytest.approx(edges @ knots.cell_weights(a, b), abs=1e-4)
+    assert series.cells / series.unit == pytest.approx(edges @ cell_weights(knots, a, b), abs=1e-4)
     low, mid, triangles = raw.triangles.values()
-    expected = (triangles / mid) @ knots.cell_weights(low, mid)
+    expected = (triangles / mid) @ cell_weights(knots, low, mid)
     assert exact_triangle_profile(raw, knots).cells / series.unit == pytest.approx(
         expected, abs=1e-4
     )

@@ -11,6 +11,7 @@ import numpy as np
 
 from dpsql.arrays import Floats, Ints
 from dpsql.graph.estimate.mixing import DegreeClasses
+from dpsql.graph.estimate.tables import cell_weights
 from dpsql.graph.primitives.knots import Knots
 from dpsql.graph.primitives.triangles import MOST_ON_AN_EDGE, WHOLE_NODE
 from dpsql.graph.tuning import smooth_dk as tuning
@@ -88,7 +89,7 @@ class TriangleModel:
 
     @cached_property
     def _cells(self) -> Floats:
-        return self.knots.cell_weights(*self.classes.mean_degrees[np.array(self._pairs)])
+        return cell_weights(self.knots, *self.classes.mean_degrees[np.array(self._pairs)])
 
     def _design_matrix(self) -> Floats:
         """Return what one triangle of each kind adds to each measurement."""

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from dpsql.arrays import Floats, Ints
+from dpsql.graph.estimate.tables import cell_weights
 from dpsql.graph.primitives.knots import Knots
 from dpsql.graph.tuning import smooth_dk as tuning
 
@@ -77,7 +78,7 @@ def fit_mixing(noisy: Floats, variances: Floats, classes: DegreeClasses, knots: 
     a, b = np.tril_indices(len(classes))
     room = classes.node_pairs[a, b]
     ends = np.eye(len(classes))[a] + np.eye(len(classes))[b]
-    cells = knots.cell_weights(classes.mean_degrees[b], classes.mean_degrees[a])
+    cells = cell_weights(knots, classes.mean_degrees[b], classes.mean_degrees[a])
     stubs = classes.stubs.astype(float)
     slack = np.full(len(classes), STUB_SLACK)
 

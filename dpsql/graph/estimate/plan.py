@@ -1,6 +1,7 @@
 """The choices that smooth-dk makes as it goes. Only noisy values steer them."""
 
 from fractions import Fraction
+from typing import NamedTuple
 
 import numpy as np
 
@@ -9,7 +10,7 @@ from dpsql.graph.estimate.closure import TriangleModel
 from dpsql.graph.primitives.knots import Knots
 from dpsql.graph.traits import Traits
 from dpsql.graph.tuning import smooth_dk as tuning
-from dpsql.graph.tuning.traits import GROUP_FACTOR, MOST_GROUP_SHARE, MOST_TRAIT_SHARE, TRAIT_FACTOR
+from dpsql.graph.tuning import traits as of_traits
 from dpsql.privacy.noisy import NoisyCounts
 
 
@@ -74,13 +75,25 @@ def _dispersion(degrees: Ints) -> float:
     return float(degrees.var() / degrees.mean() - 1) / tuning.DISPERSION_TOLERANCE
 
 
-def trait_epsilons(traits: Traits, count: NoisyCounts, epsilon: Fraction) -> list[Fraction]:
-    """Return the epsilons of groups, direction and weights. A large graph needs less for each."""
+class TraitEpsilons(NamedTuple):
+    groups: Fraction
+    direction: Fraction
+    weights: Fraction
+    flows: Fraction  # These two are for the direction and the weights between groups.
+    weight_flows: Fraction
+
+
+def trait_epsilons(traits: Traits, count: NoisyCounts, epsilon: Fraction) -> TraitEpsilons:
+    """Divide the budget among the traits. A large graph needs less for each."""
     cells = len(traits.group_pairs[0]) if traits.group else 0
     root = max(count.values[0] * float(epsilon), 1) ** 0.5
-    groups = min(GROUP_FACTOR * cells**0.5 / root, MOST_GROUP_SHARE)
-    other = min(TRAIT_FACTOR / root, MOST_TRAIT_SHARE)
+    groups = min(of_traits.GROUP_FACTOR * cells**0.5 / root, of_traits.MOST_GROUP_SHARE)
+    other = min(of_traits.TRAIT_FACTOR / root, of_traits.MOST_TRAIT_SHARE)
     shares = np.array([groups, other * traits.directed, other * traits.weighted])
     # Three traits together take no more than two can.
-    shares /= max(1, shares.sum() / (MOST_GROUP_SHARE + MOST_TRAIT_SHARE))
-    return [epsilon * Fraction(int(percent), 100) for percent in np.ceil(100 * shares - 1e-9)]
+    most = of_traits.MOST_GROUP_SHARE + of_traits.MOST_TRAIT_SHARE
+    shares /= max(1, shares.sum() / most)
+    room = np.clip((most - shares.sum()) / 3, of_traits.LEAST_FLOW_SHARE, of_traits.MOST_FLOW_SHARE)
+    flows = min(groups, room) * np.array([traits.directed, traits.weighted])
+    percents = np.ceil(100 * np.append(shares, flows) - 1e-9)
+    return TraitEpsilons(*(epsilon * Fraction(int(percent), 100) for percent in percents))

@@ -7,6 +7,7 @@ import numpy as np
 
 from dpsql.arrays import Floats, Ints
 from dpsql.db.udf import run_udf
+from dpsql.graph.primitives.knots import Knots
 from dpsql.graph.tuning import traits as tuning
 from dpsql.inference.mixture import mixture_weights
 from dpsql.privacy.noisy import NoisyCounts, one_table
@@ -37,6 +38,14 @@ def shrunk(noisy: Floats, variances: Floats | float, expected: Floats) -> Floats
     posterior = (likelihood * (means + miss * leeway / spread)) @ prior / (likelihood @ prior)
     beyond = noisy > means[:, -1] + tuning.SIGNIFICANT * np.sqrt(spread[:, 0] / 2)
     return np.where(beyond, noisy, np.maximum(posterior, 0))
+
+
+def cell_weights(knots: Knots, first: Floats, second: Floats) -> Floats:
+    """Return what each pair of degrees adds to each cell, with one row for each pair."""
+    lower, higher = knots.cells()
+    a, b = knots.weights(first), knots.weights(second)
+    mirrored = (lower != higher) & knots.folded
+    return a[:, lower] * b[:, higher] + mirrored * a[:, higher] * b[:, lower]
 
 
 def cross_counts(rows: Ints, columns: Ints, size: int) -> Ints:

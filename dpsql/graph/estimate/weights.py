@@ -6,7 +6,7 @@ import numpy as np
 
 from dpsql.arrays import Floats, Ints
 from dpsql.graph.estimate.losses import MOST_DOUBT
-from dpsql.graph.estimate.tables import shrunk
+from dpsql.graph.estimate.tables import cell_weights, shrunk
 from dpsql.graph.primitives.knots import Knots
 from dpsql.graph.primitives.weight_scale import (
     BIN_OF_ONE,
@@ -146,7 +146,7 @@ def band_shares(
     series: NoisyCounts, knots: Knots, degrees: Floats, pairs: Floats, overall: Floats
 ) -> Floats:
     """Estimate each band's share for each row of two `degrees`, which so many `pairs` have."""
-    spread = knots.cell_weights(*degrees.T)
+    spread = cell_weights(knots, *degrees.T)
     expected = np.outer(overall / overall.sum(), pairs @ spread).ravel()
     bands = shrunk(series.values, series.variances, expected).reshape(len(overall), -1)
     shares = spread @ (bands / (bands.sum(axis=0) + 1e-9)).T + 1e-9

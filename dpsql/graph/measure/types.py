@@ -12,9 +12,13 @@ import numpy as np
 from dpsql.arrays import Floats, Ints
 from dpsql.graph.measure.raw import RawGraph
 from dpsql.graph.measure.smooth import Statistic, exact_hooks
+from dpsql.graph.primitives.knots import UNIT
 from dpsql.graph.primitives.weight_scale import GRAINS, OCTAVES, SETTINGS, octave_of
 from dpsql.graph.traits import Traits
 from dpsql.privacy.noisy import NoisyCounts
+
+_SORTED = "least(src_group, dst_group)", "greatest(src_group, dst_group)"
+_GROUPS = {True: ("src_group", "dst_group"), False: _SORTED}  # The key is whether order matters.
 
 
 def edge_count(raw: RawGraph, epsilon: Fraction, step: str = "edge count") -> NoisyCounts:
@@ -39,11 +43,44 @@ def group_pairs(raw: RawGraph, traits: Traits, epsilon: Fraction) -> NoisyCounts
     Proof: Both halves of the pair lie in the cell of its ends' public groups.
     Source: This project.
     """
-    ends = ("least(src_group, dst_group)", "greatest(src_group, dst_group)")
-    first, second = ("src_group", "dst_group") if traits.bipartite else ends
     size, cells = len(traits.groups[1]), traits.group_pairs
-    halves = _halves(raw, first, second, (size, size))[cells]
+    halves = _halves(raw, *_GROUPS[traits.bipartite], (size, size))[cells]
     return _whole_pairs(halves, cells).measure(raw, "edges by groups", epsilon)
+
+
+def group_flows(raw: RawGraph, traits: Traits, epsilon: Fraction) -> NoisyCounts:
+    """Measure the direction of the edges between public groups.
+
+    Neighbours: One pair is added, with all its rows in both directions.
+    Statistic: For groups a ≤ b, the arcs from a to b less those back. Then, their mutual pairs.
+    Sensitivity: 1 in L1.
+    Proof: A one-way pair moves one net flow by 1 at most. A mutual one adds 1 to its own cell only.
+    Source: This project.
+    """
+    size, cells, (lower, higher) = len(traits.groups[1]), traits.group_pairs, _GROUPS[False]
+    sent = _halves(raw, *_GROUPS[True], (size, size))
+    mutual = _halves(raw, lower, f"{higher} + {size} * (setting % 2)", (size, 2 * size))[:, size:]
+    halves, keys = np.append((sent - sent.T)[cells], mutual[cells]), tuple(np.tile(cells, 2))
+    return _whole_pairs(halves, keys).measure(raw, "direction by groups", epsilon)
+
+
+def group_weights(raw: RawGraph, traits: Traits, scores: Ints, epsilon: Fraction) -> NoisyCounts:
+    """Measure the weight between public groups. `scores` gives each bin's, within and between.
+
+    Neighbours: One pair is added, with all its rows, of any weight.
+    Statistic: By pair of groups, the sum of the ties' scores. A mutual pair's count a half each.
+    Sensitivity: 1 in L1.
+    Proof: Each half of the pair adds half a score to one cell, and scores are clipped to ±1.
+    Source: This project.
+    """
+    size, is_ordered = len(traits.groups[1]), traits.directed or traits.bipartite
+    first, second = _GROUPS[is_ordered]
+    found = raw.of_ties("ties_by", first=f"{first} * {size} + {second}", second="bin")
+    (a, b), sums = np.divmod(found["first"], size), np.zeros((size, size), np.int64)
+    clipped = scores.clip(-UNIT, UNIT)[(a != b).astype(np.int64), found["second"]]
+    np.add.at(sums, (a, b), found["halves"] * clipped)
+    cells = np.triu_indices(size, -size * is_ordered)
+    return Statistic(sums[cells], 2 * UNIT, cells, 2 * UNIT).measure(raw, "weight flows", epsilon)
 
 
 def mutual_pairs(raw: RawGraph, traits: Traits, epsilon: Fraction) -> NoisyCounts:

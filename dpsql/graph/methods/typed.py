@@ -11,16 +11,19 @@ import numpy as np
 from dpsql.arrays import Bools, Floats, Ints
 from dpsql.graph import measure
 from dpsql.graph.estimate.degrees import hook_length
+from dpsql.graph.estimate.flows import MUTUAL, direction_quotas
 from dpsql.graph.estimate.losses import Loss
 from dpsql.graph.estimate.plan import trait_epsilons
-from dpsql.graph.estimate.tables import consistent
+from dpsql.graph.estimate.tables import consistent, cross_counts
+from dpsql.graph.estimate.weight_flows import WeighedTies, bin_scores
 from dpsql.graph.estimate.weights import band_shares, choose_cells, fit_weights, weight_bands
+from dpsql.graph.margins.groups import mixing_limits
 from dpsql.graph.methods.public import smooth_dk_in_groups, smooth_dk_on_public_nodes
 from dpsql.graph.methods.smooth import degrees_from, smooth_dk
 from dpsql.graph.methods.two_sides import smooth_dk_on_two_sides
 from dpsql.graph.primitives.knots import Knots
 from dpsql.graph.synthesise.directions import orient
-from dpsql.graph.synthesise.weights import weigh
+from dpsql.graph.synthesise.weights import tilted, weigh
 from dpsql.graph.tables import SyntheticGraph
 from dpsql.graph.traits import Traits
 from dpsql.graph.tuning import public_nodes
@@ -37,22 +40,30 @@ def smooth_dk_with_traits(
     count = measure.edge_count(
         private, epsilon * public_nodes.DENSITY_SHARE, "edge count to plan by"
     )
-    for_groups, for_direction, for_weights = trait_epsilons(traits, count, epsilon)
-    pairs = measure.group_pairs(private, traits, for_groups) if traits.group else None
-    shape = measure.on_budget(private, private.accountant.remaining - for_direction - for_weights)
+    budget = trait_epsilons(traits, count, epsilon)
+    pairs = measure.group_pairs(private, traits, budget.groups) if traits.group else None
+    shape = measure.on_budget(private, private.accountant.remaining - sum(budget) + budget.groups)
     graph = _skeleton(shape, traits, pairs, generator)
+    groups = traits.node_groups if traits.group else np.zeros(graph.edges.max(initial=0) + 1, int)
 
     ties, settings = graph.edges, np.zeros(len(graph.edges), dtype=np.int64)
-    if traits.group:
-        first, second = traits.node_groups[ties.T]
-        settings = 2 * (first != second)
+    flows = measure.group_flows(private, traits, budget.flows) if budget.flows else None
     if traits.directed:
-        forward, backward = _arcs(private, traits, ties, settings > 0, for_direction, generator).T
-        settings = settings + (forward & backward)
-        ties = np.vstack([ties[forward], ties[backward, ::-1]])
-        settings = np.append(settings[forward], settings[backward])
+        edges, arcs = _arcs(private, traits, ties, groups, flows, budget.direction, generator)
+        graph, (forward, backward) = replace(graph, edges=edges), arcs.T
+        ties = np.vstack([edges[forward], edges[backward, ::-1]])
+        settings = np.append(backward[forward], forward[backward]).astype(np.int64)
     graph = replace(graph, ties=ties)
-    return with_weights(private, traits, graph, settings, generator) if traits.weighted else graph
+    if pairs is not None:
+        settings += 2 * np.not_equal(*groups[ties.T])
+        graph = replace(graph, mixing=mixing_limits(traits, pairs, flows))
+    if not traits.weighted:
+        return graph
+    weighing = measure.on_budget(private, budget.weights)
+    graph = with_weights(weighing, traits, graph, settings, generator)
+    if pairs is None:
+        return graph
+    return _with_weight_flows(private, traits, graph, settings, (pairs, flows), generator)
 
 
 def _skeleton(
@@ -74,22 +85,44 @@ def _arcs(
     private: measure.Graph,
     traits: Traits,
     edges: Ints,
-    between: Bools,
+    groups: Ints,
+    flows: NoisyCounts | None,
     epsilon: Fraction,
     generator: np.random.Generator,
-) -> Bools:
+) -> tuple[Ints, Bools]:
     """Measure reciprocity and the in- and out-degrees, and orient the edges to fit them."""
     pairs = measure.mutual_pairs(private, traits, epsilon * tuning.SMALL_TABLE_SHARE)
-    one_way, mutual = np.maximum(pairs.values, 0).reshape(-1, 2).T
-    # A share under the noise is none at all: most graphs of one-way edges have no mutual pair.
-    mutual[mutual < pairs.scales[0]] = 0
-    shares = np.resize(mutual / (one_way + mutual + 1e-9), 2)
-    arcs = 1 + shares[between.astype(np.int8)].sum() / max(len(edges), 1)
     known = NoisyCounts("edges of the skeleton", np.array([float(len(edges))]), pairs.scales[:1])
     each, length = epsilon * (1 - tuning.SMALL_TABLE_SHARE) / 2, hook_length(known)
-    readings = (measure.end_hooks(private, traits, end, length, each) for end in ("src", "dst"))
+    readings = [measure.end_hooks(private, traits, end, length, each) for end in ("src", "dst")]
+    if not len(edges):
+        return edges, np.zeros((0, 2), bool)
+    ends = groups[edges.T]
+    linked = cross_counts(np.minimum(*ends), np.maximum(*ends), groups.max() + 1)
+    quotas = direction_quotas(linked, pairs, flows)
+    arcs = 1 + quotas[..., MUTUAL].sum() / len(edges)
     sequences = [degrees_from(hooks, known, arcs) for hooks in readings]
-    return orient(edges, between, shares, sequences, generator)
+    return orient(edges, groups, quotas, sequences, generator)
+
+
+def _with_weight_flows(
+    private: measure.Graph,
+    traits: Traits,
+    graph: SyntheticGraph,
+    settings: Ints,
+    counted: tuple[NoisyCounts, NoisyCounts | None],
+    generator: np.random.Generator,
+) -> SyntheticGraph:
+    """Spend the rest on the weight between groups, and move the weights among ties to fit it."""
+    if graph.weights is None or not len(graph.weights):
+        private.accountant.forgo("there are no weights to place")
+        return graph
+    epsilon = private.accountant.remaining
+    ties = WeighedTies.of(traits, traits.node_groups[graph.all_ties.T], settings, graph.weights)
+    limits = ties.clipping_limits(float(epsilon))
+    reading = measure.group_weights(private, traits, bin_scores(limits), epsilon)
+    wanted = ties.fitted_sums(reading, limits, *counted)
+    return replace(graph, weights=tilted(ties, limits, wanted, generator))
 
 
 def with_weights(

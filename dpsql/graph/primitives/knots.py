@@ -53,10 +53,3 @@ class Knots:
         """Return the indices of each cell's two knots. If folded, the lower one comes first."""
         lower, higher = np.triu_indices(len(self), 0 if self.folded else -len(self))
         return lower, higher
-
-    def cell_weights(self, first: Floats, second: Floats) -> Floats:
-        """Return what each pair of degrees adds to each cell, with one row for each pair."""
-        lower, higher = self.cells()
-        a, b = self.weights(first), self.weights(second)
-        mirrored = (lower != higher) & self.folded
-        return a[:, lower] * b[:, higher] + mirrored * a[:, higher] * b[:, lower]

@@ -1,75 +1,123 @@
-"""Give each edge of a skeleton one direction or both, to fit the out-degrees and in-degrees."""
+"""Give each edge of a skeleton one direction or both, to fit the flows and the degrees."""
 
 import numpy as np
 
 from dpsql.arrays import Bools, Floats, Ints
 from dpsql.graph.estimate.degrees import summing_to
+from dpsql.graph.estimate.flows import MUTUAL
+from dpsql.graph.estimate.roles import fit_roles, half_octave
+from dpsql.graph.synthesise.trades import parted
 from dpsql.graph.tuning import traits as tuning
 from dpsql.runtime.kernels import kernel
 
+_ARCS = np.array([[True, False], [False, True], [True, True]])  # Each state starts these arcs.
+
 
 def orient(
-    edges: Ints,
-    between: Bools,
-    mutual_shares: Floats,
-    sequences: list[Ints],
-    generator: np.random.Generator,
-) -> Bools:
-    """Return a row for each edge, which tells whether an arc starts at each of its two ends.
+    edges: Ints, groups: Ints, quotas: Floats, sequences: list[Ints], generator: np.random.Generator
+) -> tuple[Ints, Bools]:
+    """Return the edges, some rewired, and whether an arc starts at each of their two ends.
 
-    `mutual_shares` are those within groups and between them. The `sequences` of out-degrees and
-    in-degrees name no nodes, so each round deals one out by the arcs that the other leaves a node.
+    `quotas[a, b]` holds the forward, backward and mutual edges from group a to group b ≥ a, where
+    NaN leaves a number free. The `sequences` of out-degrees and in-degrees name no nodes. They are
+    dealt out by role at first, and then each by the arcs that the other leaves a node.
     """
-    first, second = edges.T
-    nodes, kinds = edges.max(initial=0) + 1, between.astype(np.int8)
-    leaning = generator.normal(0, tuning.NODE_SPREAD, nodes)
-    is_forward = leaning[first] - leaning[second] > generator.logistic(size=len(edges))
-    is_mutual = generator.random(len(edges)) < mutual_shares[kinds]
-    arcs = np.column_stack([is_forward | is_mutual, ~is_forward | is_mutual])
-    wanted = mutual_shares * np.bincount(kinds, minlength=2)
-    surplus = np.bincount(kinds, is_mutual, 2) - wanted
-    surplus[wanted == 0] = np.inf  # No fit of the degrees is worth inventing a mutual pair.
-    sequences = [summing_to(each[:nodes], len(edges) + wanted.sum()) for each in sequences]
+    nodes, mutual = len(groups), float(quotas[..., MUTUAL].sum())
+    sequences = [summing_to(each[:nodes], len(edges) + mutual) for each in sequences]
+    arcs = _Orientation(edges, groups, quotas, generator)
     if not all(map(len, sequences)):
-        return arcs
-    sent, received = (np.bincount(edges[ends], minlength=nodes) for ends in (arcs, arcs[:, ::-1]))
-    degrees, luck = np.column_stack([sent, received]).astype(float), generator.random(nodes)
-    targets, order = degrees.copy(), generator.permutation(len(edges))
-    shuffled = edges[order], between[order], arcs[order]
-    for _ in range(tuning.GRAPH_ROUNDS):
-        for end, sequence in enumerate(sequences):
-            ranked = np.argsort(luck - degrees.sum(axis=1) + targets[:, 1 - end])
-            targets[ranked, end] = np.pad(sequence, (0, nodes - len(sequence)))
-        excess = degrees - targets
-        _turn(*shuffled, excess, 1 / np.sqrt(targets + 1), surplus, tuning.MUTUAL_PRICE)
-        degrees = targets + excess
-    arcs[order] = shuffled[-1]
-    return arcs
+        return arcs.edges, arcs.starts
+    neighbours, luck = np.bincount(edges.ravel(), minlength=nodes), generator.random(nodes)
+    roles, targets = fit_roles(neighbours, sequences, mutual), np.zeros((nodes, 2))
+
+    def deal(end: int, claims: Floats) -> None:
+        sequence = sequences[end]
+        targets[np.argsort(luck - claims), end] = np.pad(sequence, (0, nodes - len(sequence)))
+
+    # Among nodes of like degree, those that lean most towards sending become the senders.
+    for price in tuning.ROLE_PRICES:
+        sent, received = arcs.degrees.T
+        leaning, shares = (sent - received + luck) / (neighbours + 1), np.empty_like(roles)
+        shares[np.argsort(3 * half_octave(neighbours) + leaning)] = roles
+        for end in range(2):
+            deal(end, shares[:, end] * neighbours)
+        arcs.turn(targets, price, 1)
+
+    for share in (0, tuning.ONE_SIDED):
+        lacks = targets <= share * neighbours[:, None]
+        traded = parted(edges, lacks[:, 1] + 2 * lacks[:, 0], groups, generator)
+        if traded is not edges:
+            edges, arcs = traded, _Orientation(traded, groups, quotas, generator)
+
+    for price in tuning.QUOTA_PRICES:
+        arcs.turn(targets, price, tuning.PURE_PRICE)
+        for end in range(2):  # A node that was to have no arcs at this end stays last.
+            left = arcs.degrees.sum(axis=1) - targets[:, 1 - end]
+            deal(end, np.where(targets[:, end] > 0, left, -np.inf))
+    return arcs.edges, arcs.starts
+
+
+class _Orientation:
+    """Shuffled edges that start in the earlier group, each forward, backward or mutual."""
+
+    def __init__(
+        self, edges: Ints, groups: Ints, quotas: Floats, generator: np.random.Generator
+    ) -> None:
+        self.edges = edges[generator.permutation(len(edges))]
+        first, second = groups[self.edges.T]
+        self.edges[first > second] = self.edges[first > second, ::-1]
+        self.cells = np.minimum(first, second) * len(quotas) + np.maximum(first, second)
+        wanted = quotas.reshape(-1, 3)
+        one_way = np.bincount(self.cells, minlength=len(wanted)) - wanted[:, MUTUAL]
+        limits = np.where(np.isnan(wanted), one_way[:, None] / 2, wanted).cumsum(axis=1)
+        draws = generator.random(len(edges)) * limits[self.cells, MUTUAL]
+        self.states = np.add(*(draws >= limits[self.cells, each] for each in (0, 1)), dtype=np.int8)
+
+        made = np.bincount(3 * self.cells + self.states, minlength=wanted.size).reshape(-1, 3)
+        # No fit of the degrees is worth an arc of a kind that was not found.
+        self.surplus = np.where(wanted == 0, np.inf, made - wanted)
+        ends = (self.edges[starts] for starts in (self.starts, self.starts[:, ::-1]))
+        counted = [np.bincount(each, minlength=len(groups)) for each in ends]
+        self.degrees = np.column_stack(counted).astype(np.float64)
+
+    @property
+    def starts(self) -> Bools:
+        return _ARCS[self.states]
+
+    def turn(self, targets: Floats, quota_price: float, pure_price: float) -> None:
+        """Move the out- and in-degrees towards `targets`. One of 0 is kept at `pure_price`."""
+        excess, prices = self.degrees - targets, np.where(targets, 1 / (targets + 1), pure_price)
+        _turn(self.edges, self.cells, self.states, excess, prices, self.surplus, quota_price)
+        self.degrees = targets + excess
 
 
 @kernel()
 def _turn(
     edges: Ints,
-    between: Bools,
-    arcs: Bools,
+    cells: Ints,
+    states: Ints,
     excess: Floats,
     prices: Floats,
     surplus: Floats,
-    mutual_price: float,
+    quota_price: float,
 ) -> None:
-    """Give each edge in turn the arcs that leave the least squared excess and surplus."""
+    """Give each edge in turn the state that leaves the least squared excess and surplus."""
 
     def count(edge: int, sign: int) -> None:
         for end in range(2):
-            excess[edges[edge, end], 0] += sign * arcs[edge, end]
-            excess[edges[edge, end], 1] += sign * arcs[edge, 1 - end]
-        surplus[int(between[edge])] += sign * (arcs[edge, 0] and arcs[edge, 1])
+            if states[edge] != 1 - end:
+                excess[edges[edge, end], 0] += sign
+                excess[edges[edge, 1 - end], 1] += sign
+        surplus[cells[edge], states[edge]] += sign
 
     for edge, (u, v) in enumerate(edges):
         count(edge, -1)
         ahead = prices[u, 0] * (excess[u, 0] + 0.5) + prices[v, 1] * (excess[v, 1] + 0.5)
         back = prices[v, 0] * (excess[v, 0] + 0.5) + prices[u, 1] * (excess[u, 1] + 0.5)
-        is_mutual = max(ahead, back) + mutual_price * (surplus[int(between[edge])] + 0.5) < 0
-        is_forward = ahead < back or (ahead == back and not arcs[edge, 1])
-        arcs[edge, 0], arcs[edge, 1] = is_mutual or is_forward, is_mutual or not is_forward
+        least = np.inf
+        for state, cost in enumerate((ahead, back, ahead + back)):
+            over = surplus[cells[edge], state]
+            total = cost if np.isnan(over) else cost + quota_price * (over + 0.5)
+            if total < least:
+                least, states[edge] = total, state
         count(edge, 1)

@@ -89,7 +89,9 @@ def _swap(
             y = np.int64(near[at_w])
             if y == x:
                 continue
-            is_free, triangles, clustering = _gained((u, x, w, y), starts, near, worth, marks)
+            is_free, triangles, clustering = closed_by_swap(
+                (u, x, w, y), starts, near, worth, marks
+            )
             for node in (u, x, w, y):
                 work[group] -= starts[node + 1] - starts[node]
             left = gaps[0] - triangles * triangle_worth, gaps[1] - clustering
@@ -107,7 +109,7 @@ def _swap(
 
 
 @kernel()
-def _gained(
+def closed_by_swap(
     swap: tuple[int, ...], starts: Ints, near: Nodes, worth: Floats, marks: NDArray[np.uint8]
 ) -> tuple[bool, int, float]:
     """Tell whether y–x is new, and count what u–w and y–x close beyond u–x and y–w.

@@ -12,6 +12,9 @@ import numpy as np
 # by the square root of the number of cells in their table.
 GROUP_FACTOR, MOST_GROUP_SHARE = 1.7, 0.4
 TRAIT_FACTOR, MOST_TRAIT_SHARE = 28, 0.28
+# The direction and the weights between groups each take what the groups' table does, but at most a
+# third of what the traits leave of their joint limit. That third is kept between these shares.
+LEAST_FLOW_SHARE, MOST_FLOW_SHARE = 0.03, 0.1
 # A table of a few cells (mutual pairs, or the weights' decimals) takes this much of its trait's.
 SMALL_TABLE_SHARE = Fraction(7, 100)
 # The weights' range, and their link with degrees, take these shares from the weights' histogram.
@@ -29,12 +32,28 @@ KNOT_RATIO = 3.0
 RATIOS = np.append(0, np.geomspace(1 / 32, 64, 23))
 # Iterations over a small table, and those over all nodes or edges, trade their fit against time.
 FITTING_ROUNDS, GRAPH_ROUNDS = 25, 5
-# Nodes' log-odds of linking within their group, and of sending, have this spread. A larger one
-# gives more nodes that do only one or the other.
+# Nodes' log-odds of linking within their group have this spread. A larger one gives more nodes
+# that link only within it or only outside.
 NODE_SPREAD = 1.1
-# A mutual pair too many costs this much beside a degree that is off by one. A higher price keeps
-# reciprocity at the expense of the in- and out-degrees.
-MUTUAL_PRICE = 0.05
+
+# --- Direction.
+# A degree's parts lie on a ladder of this many steps, and are fitted in this many rounds. Fewer of
+# either leave too few nodes that only send.
+ROLE_STEPS, ROLE_ROUNDS = 12, 100
+# In each round, an edge over its quota costs this much beside a degree that is off by one. Low
+# prices let the degrees settle, and the last one makes the flows between groups exact.
+ROLE_PRICES, QUOTA_PRICES = (0.05, 0.05), (0.1, 0.3, 2, 100)
+# An arc into a node that only sends costs this much. A lower price blurs the roles.
+PURE_PRICE = 30
+# A node that receives on under this share of its edges counts as a sender, and the other way round.
+# A higher share rewires more edges.
+ONE_SIDED = 0.2
+# Edges between two senders or two receivers are left alone if they are under this share of all.
+FEW_CLASHES = 0.002
+# Rewiring them may move the triangles and the clustering by this share. More would rewire faster.
+TRADE_SLACK = 0.005
+# It may read this many neighbours for each edge and in all, which takes a fraction of a second.
+TRADE_WORK_PER_EDGE, MOST_TRADE_WORK = 300, 5e7
 
 # --- Weights.
 # This many octaves are measured past those that stand out. More find a longer tail, and more noise.
@@ -43,3 +62,9 @@ SPARE_OCTAVES = 2
 TAIL_FALL = 0.15
 # These quantiles divide light, middling and heavy weights. More bands would each be noisier.
 BAND_SHARES = (0.5, 0.85)
+# The weight between groups is clipped so that this many edges lie past the limit, for each cell
+# and each scale of its noise. More clip more of the truth, and admit less noise.
+CLIPPED_PER_SCALE = 1.5
+# Weights are moved between groups in this many rounds, by this share of each cell's gap in
+# log-odds. A longer step would overshoot.
+TILT_ROUNDS, TILT_STEP = 8, 0.5
