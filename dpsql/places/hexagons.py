@@ -16,6 +16,7 @@ from dpsql.places.locate import PolygonIndex
 
 # A box is cut into pieces of this many degrees, since H3 takes long edges the short way round.
 _WIDEST = 90
+_RIM_POINTS = 2000
 _LEAST_SHRINKING = 1e-4  # This share of a cell is far more than any error of rounding.
 
 
@@ -37,8 +38,9 @@ class Hexagons:
         found = []
         for west, east in pairwise(edges):
             turn = 360 * math.floor((west + 180) / 360)
-            piece = h3.geo_to_h3shape(shapely.box(west - turn, box.ymin, east - turn, box.ymax))
-            found += h3.h3shape_to_cells_experimental(piece, resolution, contain="overlap")
+            found += _covering(
+                shapely.box(west - turn, box.ymin, east - turn, box.ymax), resolution
+            )
         self._cells = np.unique(np.array(found, np.int64))
         interiors = _well_inside(self.shapes)
         has_none = shapely.is_empty(interiors).all()
@@ -76,6 +78,13 @@ class Hexagons:
             places = np.searchsorted(self._cells, cells)
             found[rest] = np.where(self._cells.take(places, mode="clip") == cells, places, -1)
         return found
+
+
+def _covering(piece: shapely.Polygon, resolution: int) -> list[int]:
+    """H3's own cover can miss cells at a pole or at 180°, so those along the rim are added."""
+    cells = h3.h3shape_to_cells_experimental(h3.geo_to_h3shape(piece), resolution, "overlap")
+    rim = shapely.get_coordinates(shapely.segmentize(piece, piece.length / _RIM_POINTS))
+    return [*cells, *(h3.latlng_to_cell(y, x, resolution) for x, y in rim.tolist())]
 
 
 def _well_inside(outlines: NDArray[np.object_]) -> NDArray[np.object_]:
