@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from os import PathLike
 from typing import Any, ClassVar
 
 from dpsql.errors import UsageError
@@ -69,6 +70,11 @@ class Options(TimeOptions):
 
     def _check_nodes(self) -> None:
         if self.private_nodes is not None:
+            if not isinstance(self.private_nodes, str | PathLike):
+                raise UsageError(
+                    "--private-nodes takes a table's name or a file's path. Data in memory goes "
+                    "to `load` first."
+                )
             check_location("--private-nodes", self.private_nodes)
             object.__setattr__(self, "group", parse_private_group(self.group))
         else:
@@ -91,7 +97,8 @@ class Options(TimeOptions):
             )
         if self.protect == "pair":
             return
-        if self.protect == "node" and self.group and self.beside is self.public_nodes is None:
+        has_table = self.private_nodes is not None or self.public_nodes is not None
+        if self.protect == "node" and self.group and not has_table:
             raise UsageError(
                 "With --protect node, each node's group is private. Give their table as "
                 "--private-nodes, and list the values, as in --group COL=A,B,C."

@@ -12,6 +12,14 @@ CASES = [
     Case(PRIVATE.removesuffix("=a,b"), "--group team=A,B,C", PRIVATE),
     Case(PRIVATE.replace("a,b", MANY), "List fewer, larger groups", PRIVATE),
     Case(PRIVATE.replace("--protect node", ""), "Give --protect node.", PRIVATE),
+    Case(
+        lambda db: db.release_graph(
+            "edges.csv", 1, protect="node", private_nodes={1: "a"}, group="team=a,b"
+        ),
+        "Data in memory goes to `load` first",
+        ("load nodes.csv", PRIVATE.replace("nodes.csv", "nodes")),
+        implied=["--epsilon", "--protect", "--group"],
+    ),
     Case(f"{PRIVATE} --bipartite", "leave out --bipartite", PRIVATE),
     Case(f"{PRIVATE} --directed", "Leave out --directed.", PRIVATE),
     Case(f"{PRIVATE} --public-nodes nodes.csv", "Leave out --public-nodes.", PRIVATE),

@@ -18,11 +18,15 @@ _GRID = np.append([0, 1 / 64, 1 / 16, 1 / 4], np.arange(0.5, 24, 0.5))  # It is 
 
 
 def item_cap(people: Ints, items: int, epsilon: Fraction) -> int:
-    """Choose the highest cap that leaves an average item clear, from the lower quartile up."""
+    """Choose a cap from the lower quartile of degrees up.
+
+    A higher one favours people with few pairs less, and adds noise. It may rise until an average
+    item, counted in Laplace scales, is down to the square root of what the lowest cap gives.
+    """
     least = int(np.quantile(people, 0.25))
     caps = np.unique(np.geomspace(least, degree_cap(people, epsilon)).astype(np.int64)).tolist()
-    clear = (cap for cap in caps if signal(people, cap, epsilon) > tuning.CLEAR_ITEM * items)
-    return max([least, *clear])
+    enough = np.sqrt(signal(people, least, epsilon) * items)
+    return max([least, *(cap for cap in caps if signal(people, cap, epsilon) > enough)])
 
 
 def posterior_means(capped: NoisyCounts) -> Floats:

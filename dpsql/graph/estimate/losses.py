@@ -24,7 +24,8 @@ class Loss(Enum):
     RECIPROCITY = "the share of mutual pairs"
     ARC_DEGREES = "the in- and out-degrees"
     RANKS = "which ids are hubs, so degrees fall on ids at random"
-    RARE_IDS = "the degrees of the less popular half of the listed ids"
+    RARE_IDS = "the degrees of the less popular listed ids"
+    POPULARITY = "which listed ids are popular"
     DEGREE_MIXING = "which degrees are linked to which"
 
 

@@ -142,9 +142,16 @@ def _with_listed_items(
         nodes[edges],
         {"layout": "two sides", "cap": cap},
         (_POPULARITY.format(cap=cap, kept=share, margin=margin, leading=len(again.values)),),
-        losses=(Loss.RARE_IDS,) if margin > np.median(degrees[places]) else (),
+        losses=_lost_in_noise(degrees[places], margin),
         catalogue=listed,
     )
+
+
+def _lost_in_noise(degrees: Ints, margin: float) -> tuple[Loss, ...]:
+    """Say which of the listed ids' descending degrees this much noise may have decided."""
+    if margin > degrees[0] / 2:
+        return (Loss.POPULARITY,)
+    return (Loss.RARE_IDS,) if margin > np.median(degrees) else ()
 
 
 def _kept_share(people: Ints, cap: int) -> float:

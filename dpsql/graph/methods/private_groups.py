@@ -27,7 +27,6 @@ def built_in_groups(
     private: measure.Ordered,
     listed: NodeGroups,
     targets: Targets,
-    ladder: NoisyCounts,
     cap: int,
     generator: np.random.Generator,
 ) -> SyntheticGraph:
@@ -42,7 +41,8 @@ def built_in_groups(
         balanced_order(generator.permutation(len(labels)), degrees, labels, ends.sum(1))
     ]
     graph = built(targets, Groups(labels, ends), generator)
-    limits, note = capped_limits(readings, size, ladder, degrees)
+    by_step = {reading.step: reading for reading in private.accountant.readings}
+    limits, note = capped_limits(readings, size, by_step, degrees)
     return replace(
         graph,
         edges=evened(graph.edges, labels, ends, generator),

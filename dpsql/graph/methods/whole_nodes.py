@@ -69,7 +69,7 @@ def smooth_dk_on_whole_nodes(
     if groups is None:
         graph = built(targets, Groups(), generator)
     else:
-        graph = built_in_groups(private, groups, targets, ladder, plan.cap, generator)
+        graph = built_in_groups(private, groups, targets, plan.cap, generator)
     lost = (Loss.DEGREES,) if is_doubtful(ladder, int(ladder.values[0])) else ()
     return replace(
         graph,

@@ -36,9 +36,6 @@ BAND_SIGNAL = 100
 # --- A public list of items.
 # People's degrees take this share in place of PEOPLE_SHARE, and the leading items this one.
 LISTED_PEOPLE_SHARE, LEADING_SHARE = Fraction(20, 100), Fraction(25, 100)
-# The cap rises while an average item keeps this many Laplace scales. A lower cap is less noisy,
-# and favours what people with few edges link to.
-CLEAR_ITEM = 1.2
 # Scaling up for the cap errs by this share of an item's degree. More trusts the second reading.
 CAP_ERROR = 0.15
 # Items are read again while the noise stays under this share of the last one's degree. Drawing the
