@@ -6,16 +6,19 @@ from pathlib import Path
 from pickle import UnpicklingError
 from typing import Any
 
-from numba import njit
+from numba import njit, types
 from numba.core.caching import FunctionCache
+from numba.core.runtime import rtsys
 
 _UNUSABLE = (OSError, EOFError, UnpicklingError)  # The disk is full, or the file is unreadable.
 
 
 class _OptionalCache(FunctionCache):
     def load_overload(self, sig: Any, target_context: Any) -> Any:
+        """Load without Numba's usual imports of its whole library, which only compiling needs."""
+        rtsys.initialize(target_context)
         with suppress(*_UNUSABLE):
-            return super().load_overload(sig, target_context)
+            return self._load_overload(sig, target_context)
         return None
 
     def save_overload(self, sig: Any, data: Any) -> None:
@@ -31,7 +34,9 @@ def kernel(**options: Any) -> Callable[[Callable[..., Any]], Any]:
     """Compile as `njit(**options)` does, with a cache where one can be written."""
 
     def decorate(function: Callable[..., Any]) -> Any:
-        compiled: Any = njit(**options)(function)
+        compiled: Any = njit(no_cfunc_wrapper=True, **options)(function)
+        typed = compiled.get_call_template  # It would compile a copy for each constant argument.
+        compiled.get_call_template = lambda args, kws: typed(tuple(map(types.unliteral, args)), kws)
         with suppress(RuntimeError):  # Numba found no folder that it may write to.
             compiled._cache = _OptionalCache(function)
         return compiled

@@ -109,6 +109,7 @@ class Wiring:
             self._addresses[nodes],
             self._groups[nodes],
             self._quotas,
+            self._quotas.sum(axis=1),
             self.free,
             self._first_slots,
             self._slots,
@@ -126,6 +127,7 @@ def _link_blocks(
     addresses: Ints,
     groups: Ints,
     quotas: Ints,
+    wanting: Ints,
     free: Ints,
     first_slots: Ints,
     slots: NDArray[np.int32],
@@ -133,10 +135,10 @@ def _link_blocks(
 ) -> Ints:
     """For each job, link pairs from two ranges of `nodes` that share a block, with its chance.
 
-    A job is the two ranges and the address bits to ignore. Returns the budgets left.
+    A job is the two ranges and the address bits to ignore. Each group is `wanting` the sum of its
+    quotas. Returns the budgets left.
     """
     np.random.seed(seed)
-    wanting = quotas.sum(axis=1)
     for job in range(len(jobs)):
         low_start, low_end, high_start, high_end, ignored = jobs[job]
         spacing = 0.0 if chances[job] >= 1 else -1 / np.log1p(-chances[job])

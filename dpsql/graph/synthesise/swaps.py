@@ -40,7 +40,8 @@ def refine_by_swaps(
     work = min(tuning.SWAP_WORK_PER_EDGE * len(edges), tuning.MOST_SWAP_WORK) / _ROUNDS
     shares, leeway = np.full(len(classes), 1 / len(classes)), 0
     for _ in range(_ROUNDS):
-        gains = _swap(*graph, leeway, gaps, work * shares, int(generator.integers(2**32)))
+        turns, seed = generator.permutation(len(classes)), int(generator.integers(2**32))
+        gains = _swap(*graph, leeway, gaps, work * shares, turns, seed)
         # If all rounds at this pace would not halve the gaps, admit the next classes or give up.
         leeway += int(2 * _ROUNDS * gains.sum() < np.abs(gaps).sum())
         if leeway > 1 or np.hypot(*gaps) <= 1:
@@ -62,6 +63,7 @@ def _swap(
     leeway: int,
     gaps: Floats,
     work: Floats,
+    turns: Ints,
     seed: int,
 ) -> Floats:
     """Narrow the `gaps` until each class has done its `work`, and return each one's gain.
@@ -71,7 +73,7 @@ def _swap(
     """
     np.random.seed(seed)
     gains, marks = np.zeros(len(work)), np.zeros(len(labels), np.uint8)
-    for group in np.random.permutation(len(work)):
+    for group in turns:
         while work[group] > 0 and np.hypot(gaps[0], gaps[1]) > 1:
             work[group] -= _WORK_PER_TRY
             u = _between(class_starts[group], class_starts[group + 1])
