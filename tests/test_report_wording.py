@@ -86,9 +86,10 @@ def test_a_row_of_the_mixing_table_adds_up(db, read, directed):
     edges = [(teams[a], teams[b]) for a, b in db.sql("SELECT src, dst FROM t_dp.edges").fetchall()]
     rows = re.findall('<th scope="row">(.*?)</th>(.*?)</tr>', page.markup)
     assert len(rows) == 12
+    ends = slice(1 if "Rows send" in page.text else 2)  # The caption says what a row counts.
     for place, (team, cells) in enumerate(rows):
-        *by_group, total, within, _ = map(float, re.findall(r">([\d.]+)%?</td>", cells))
-        assert sum(by_group) == total == sum(team in edge for edge in edges)
+        *by_group, total, within, _ = map(float, re.findall(r"<td[^>]*>([\d.]+)", cells))
+        assert sum(by_group) == total == sum(team in edge[ends] for edge in edges)
         assert by_group[place] == edges.count((team, team))
         assert within == pytest.approx(100 * by_group[place] / total, abs=0.5)
     units = {name: page.drawn["figures"][name]["unit"] for name in ("mixing", "joint")}
@@ -159,6 +160,13 @@ def test_a_persons_day_is_never_called_a_person(db, visits, read, kind):
         r"((?<!count as )one|that|same|[Ee]ach) person(?!'s rows in one day|-day)", text
     )
     assert not re.search(r"\d (very busy |busier )?people", text)
+
+
+def test_weekdays_and_hours_each_have_a_trend(db, visits, read):
+    cycles = {"time": "day", "every": ["weekday", "hour-of-day"]}
+    page = read(db.release_counts(visits, 1, protect="row", **cycles))
+    assert [figure["type"] for figure in page.drawn["figures"]] == ["trend", "trend"]
+    assert {key["labels"][0] for key in page.drawn["keys"]} == {"Monday", "00:00"}
 
 
 def test_a_margin_is_the_releases_own_or_none(db, visits, read):

@@ -66,7 +66,7 @@ function legendKey(legend, text, className = "") {
   return swatch;
 }
 
-// The box above the pictures gives the chosen figure: what it is of, the figure, and remarks on it.
+// The box above the pictures gives the chosen figure: what it is of, the figure, and its margin.
 function showAnswer(lines) {
   const box = document.getElementById("answer");
   box.replaceChildren();
