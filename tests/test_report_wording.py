@@ -163,8 +163,9 @@ def test_a_persons_day_is_never_called_a_person(db, visits, read, kind):
 
 
 def test_weekdays_and_hours_each_have_a_trend(db, visits, read):
-    cycles = {"time": "day", "every": ["weekday", "hour-of-day"]}
-    page = read(db.release_counts(visits, 1, protect="row", **cycles))
+    db.sql("CREATE TABLE timed AS SELECT day + to_hours(who % 24) AS seen FROM visits")
+    cycles = {"time": "seen", "every": ["weekday", "hour-of-day"]}
+    page = read(db.release_counts("timed", 1, protect="row", **cycles))
     assert [figure["type"] for figure in page.drawn["figures"]] == ["trend", "trend"]
     assert {key["labels"][0] for key in page.drawn["keys"]} == {"Monday", "00:00"}
 
