@@ -63,7 +63,7 @@ ONE_SIDE: list[tuple[str, Options]] = [
 # Each unit's cases, and their epsilons.
 UNITS = {"pair": (PAIRS, (0.1, 1)), "node": (NODES, (1, 4)), "side": (ONE_SIDE, (1, 4))}
 DEGREES = ("degrees", "src degrees", "dst degrees", "out-degrees", "in-degrees")
-CLAIMS = (*DEGREES, "group mixing", "reciprocity", "weights", "dK-2")
+CLAIMS = (*DEGREES, "group mixing", "group flows", "weight flows", "reciprocity", "weights", "dK-2")
 
 
 def real_network(rows: pd.DataFrame, traits: Traits, options: Options) -> Network:
@@ -175,6 +175,8 @@ def main() -> None:
             found = releases_of(file, options, epsilon, arguments.releases)
             for page, kept, truth in found:
                 for statistic, interval in page.items():
+                    if not interval.has_margin:
+                        continue
                     label = by_role(statistic, options)
                     ranges[unit, label][case].append(outcome(interval, truth[statistic]))
                 for claim in truth.keys() & CLAIMS:

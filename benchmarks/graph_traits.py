@@ -19,15 +19,16 @@ from examples.school_epidemic import RATE, outbreak_sizes
 
 RATES = RATE, 0.002  # of infection for each unit of weight: one fills a class, and one does not
 
-EPSILON = 1.0
-TASKS = ("email", "school", "lastfm", "bitcoin", "movielens")
+TASKS = ("email", "school", "lastfm", "bitcoin", "movielens", "votes")
 
 
-def released_edges(rows: pd.DataFrame, options: dict[str, Any], count: int) -> list[pd.DataFrame]:
+def released_edges(
+    rows: pd.DataFrame, options: dict[str, Any], count: int, epsilon: float
+) -> list[pd.DataFrame]:
     with dpsql.connect(":memory:") as db:
         table = db.load(rows, "graph").table
         return [
-            db.release_graph(table, EPSILON, replace=True, **options).table("edges").df()
+            db.release_graph(table, epsilon, replace=True, **options).table("edges").df()
             for _ in range(count)
         ]
 
@@ -48,7 +49,11 @@ def means(runs: list[dict[str, float]]) -> dict[str, float]:
 
 
 def shape_ratio(
-    shape: ModuleType, rows: pd.DataFrame, options: dict[str, Any], releases: list[pd.DataFrame]
+    shape: ModuleType,
+    rows: pd.DataFrame,
+    options: dict[str, Any],
+    releases: list[pd.DataFrame],
+    epsilon: float,
 ) -> float:
     bipartite = options.get("bipartite", False)
     ends = on_one_numbering(rows, bipartite)
@@ -60,7 +65,7 @@ def shape_ratio(
 
     typed = errors([on_one_numbering(edges, bipartite) for edges in releases])
     same_list = {"public_nodes": options.get("public_nodes")}
-    plain = errors(released_edges(ends, same_list, len(releases)))
+    plain = errors(released_edges(ends, same_list, len(releases), epsilon))
     return geometric_mean(
         (typed[metric] + shape.FLOOR) / (plain[metric] + shape.FLOOR) for metric in shape.SHAPE
     )
@@ -79,20 +84,38 @@ def outbreaks(
     return table
 
 
+def one_way_trade(groups: int, count: int, epsilon: float) -> list[float]:
+    """Give each release's share of arcs that run from a buyer to a product, as all real ones do."""
+    generator, buyers, products = np.random.default_rng(0), 4000, 500
+    popularity = generator.lognormal(0, 1, products)
+    dst = buyers + generator.choice(products, 20_000, p=popularity / popularity.sum())
+    rows = pd.DataFrame({"src": generator.integers(buyers, size=len(dst)), "dst": dst})
+    kinds = {
+        node: 2 * (node % (groups // 2)) + (node >= buyers) for node in range(buyers + products)
+    }
+    options = {"public_nodes": kinds, "group": "kind", "directed": True}
+    return [
+        ((edges["src"] < buyers) & (edges["dst"] >= buyers)).mean()
+        for edges in released_edges(rows, options, count, epsilon)
+    ]
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("yardstick", type=Path)
     parser.add_argument("--releases", type=int, default=3)
+    parser.add_argument("--epsilon", type=float, default=1)
     arguments = parser.parse_args()
+    epsilon = arguments.epsilon
     score = scorer(arguments.yardstick, "kinds_score")
     shape = scorer(arguments.yardstick, "graph_score")
     errors, ratios, cases = {}, {}, []
     for name in TASKS:
         source, options = score.task(name)
         rows = pd.read_parquet(source)
-        releases = released_edges(rows, options, arguments.releases)
+        releases = released_edges(rows, options, arguments.releases, epsilon)
         errors[name] = means([score.errors(name, edges) for edges in releases])
-        ratios[name] = shape_ratio(shape, rows, options, releases)
+        ratios[name] = shape_ratio(shape, rows, options, releases, epsilon)
         if name == "school":
             cases = outbreaks(rows, options, releases)
 
@@ -102,8 +125,11 @@ def main() -> None:
         for name, found in errors.items()
     ]
     table.append(["all", *["–"] * len(metrics), geometric_mean(ratios.values())])
-    print_table([f"ε = {EPSILON:g}", *metrics, "shape ratio"], table)
+    print_table([f"ε = {epsilon:g}", *metrics, "shape ratio"], table)
     print_table(["Mean cases in the school", "all contacts", "classes apart"], cases)
+    kept = {groups: one_way_trade(groups, arguments.releases, epsilon) for groups in (2, 20)}
+    table = [[groups, f"{fmean(each):.1%}", f"{min(each):.1%}"] for groups, each in kept.items()]
+    print_table(["Groups of buyers and products", "Arcs that keep their direction", "Worst"], table)
 
 
 if __name__ == "__main__":

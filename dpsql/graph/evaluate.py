@@ -11,6 +11,7 @@ from dpsql.graph.measure.projection import keep_listed_rows
 from dpsql.graph.measure.raw import row_amount, summed_edges
 from dpsql.graph.options import Options
 from dpsql.graph.scores.hidden import compare_hidden
+from dpsql.graph.scores.margins import compare_margins
 from dpsql.graph.scores.network import Network, read_network, released_network
 from dpsql.graph.scores.profile import Profile, compare, compare_structure
 from dpsql.graph.scores.traits import compare_traits
@@ -47,6 +48,7 @@ def evaluate(release: Release, source: Source, columns: dict[str, str]) -> list[
         *compare_traits(true, released),
         *compare_hidden(true, released),
     ]
+    metrics += compare_margins(release, true, metrics)
     return [
         replace(each, released=None) if lacks_weights and "weight" in each.metric else each
         for each in metrics

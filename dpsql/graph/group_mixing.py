@@ -1,12 +1,17 @@
 """The table `group_mixing`, which counts the edges between each pair of groups."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
 from dpsql.arrays import Floats, Ints
+from dpsql.db import catalog
 from dpsql.db.arrow import arrow_array
+from dpsql.graph.margins.ranges import Range
+from dpsql.graph.traits import Traits
+from dpsql.releases.release import Release
 
 
 class NodeGroups(NamedTuple):
@@ -53,6 +58,21 @@ def group_mixing(
     if weights is not None:
         columns["weight"] = arrow_array(np.bincount(cells, weights, size**2)[used])
     return pa.table(columns)
+
+
+def stored_mixing_limits(release: Release, traits: Traits) -> dict[tuple[int, int], Range]:
+    """Read the intervals by the numbers of their groups. Releases of older versions have none."""
+    numbers = {label: number for number, label in enumerate(traits.groups[1].to_pylist())}
+    with catalog.own_cursor(release.connection) as cursor:
+        rows = catalog.records(cursor, f"SELECT * FROM {release.schema}.group_mixing")
+    return {
+        (numbers[row["group_a"]], numbers[row["group_b"]]): (
+            row["low"] or 0,
+            math.inf if row["high"] is None else row["high"],
+        )
+        for row in rows
+        if (row.get("low"), row.get("high")) != (None, None)
+    }
 
 
 def _whole_numbers(limits: Floats) -> pa.Array:

@@ -56,6 +56,11 @@ def stored_statistics(release: Release) -> list[Statistic] | None:
         return [Statistic(*row) for row in cursor.execute(query).fetchall()]
 
 
+def metric_name(statistic: str, traits: Traits) -> str:
+    """Give the name that `evaluate` and the report use. Their `edges` are the linked pairs."""
+    return "arcs" if statistic == "edges" and traits.directed else statistic.replace("_", " ")
+
+
 def _limits(readings: Readings, degrees: Ints, traits: Traits) -> dict[str, Range]:
     if not readings:
         return {}

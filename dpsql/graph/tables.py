@@ -14,7 +14,8 @@ from dpsql.db.statements import identifier, statement
 from dpsql.graph.catalogue import Catalogue
 from dpsql.graph.estimate.losses import Loss
 from dpsql.graph.group_mixing import MixingLimits, NodeGroups, group_mixing
-from dpsql.graph.primitives.pairs import in_order, packed, unordered, unpacked
+from dpsql.graph.primitives.pairs import in_order, packed, unpacked
+from dpsql.graph.primitives.undirected import unordered
 from dpsql.graph.statistics import statistics_of
 from dpsql.graph.traits import Traits
 from dpsql.privacy.noisy import NoisyCounts

@@ -61,6 +61,8 @@ def all_networks() -> Iterator[Case]:
     yield network("unusable weights", ["directed", "weight"], amounts=UNUSABLE)
     yield network("many rows", ["group", "count"], amounts=[1] * 100_000)
     yield network("two signs", everything, (0, LONER), (-1e-9, 7.25))
+    yield network("one way between groups", ["group", "directed"], (20, 0), mutual=False)
+    yield network("heavy between groups", ["group", "weight"], (1, 20), (1e17,))
     yield network("new node", ["bipartite"], (-1, 20))
     yield network("equal ids", ["bipartite", "count"], (20, 20))
     yield network("reversed pair", ["bipartite", "listed"], (1, 0))

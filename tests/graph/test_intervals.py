@@ -114,7 +114,7 @@ def test_a_hidden_side_has_ranges_and_the_other_a_lower_limit(db, person, item):
     held = []
     for _ in range(6):
         db.release_graph("bought", 3, bipartite=True, protect=person, name="g", replace=True)
-        found = intervals_of(db.show("g"))
+        found = {name: each for name, each in intervals_of(db.show("g")).items() if each.has_margin}
         metrics = db.evaluate("g")["metrics"]
         held += [holds(found[row["metric"]], row) for row in metrics if row["metric"] in found]
         assert found[f"{item} nodes"].is_one_sided and found[f"{person} nodes"].high < 2050

@@ -7,6 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
+from dpsql.graph.estimate.weight_flows import bin_scores
 from dpsql.graph.estimate.weights import WeightCells
 from dpsql.graph.measure import smooth, types
 from dpsql.graph.primitives.knots import Knots
@@ -24,6 +25,7 @@ GROUPS = {
 TRAITS = {
     "counted rows": Traits(weighted=True, counts_rows=True),
     "directed": Traits(directed=True, weighted=True),
+    "groups": Traits(weighted=True, **GROUPS),
     "directed groups": Traits(directed=True, weighted=True, **GROUPS),
     "two sides": Traits(bipartite=True, weighted=True),
     "groups on two sides": Traits(bipartite=True, weighted=True, **GROUPS),
@@ -32,6 +34,7 @@ ON_ANY_IDS = ["directed", "two sides"]
 WEIGHTS = [1, 2, 5, 0.5, -3, 0, 1e-9, 5e-324, 1e17, -1e17, 1.7e308, None, np.nan, np.inf, -np.inf]
 CELLS = WeightCells.of({-31: 1, 0: 1, 31: 8, 32: 2, 33: 1}, 2)  # most of WEIGHTS lie outside
 BANDS = [0, BIN_OF_ONE + 1]
+SCORES = 3 * bin_scores(np.array([[-3, 5], [0.5, 2]]))  # the mechanism must clip these itself
 
 
 def source(rows, src="BIGINT", dst="BIGINT", weight="DOUBLE"):
@@ -55,6 +58,9 @@ def statistics(rows, traits, top=9, **column_types):
         }
         if traits.group:
             found["groups"] = exact(types.group_pairs, raw, traits)
+            found["weight flows"] = exact(types.group_weights, raw, traits, SCORES)
+        if traits.group and traits.directed:
+            found["flows"] = exact(types.group_flows, raw, traits)
         if traits.directed or traits.bipartite:
             found |= {end: exact(types.end_hooks, raw, traits, end, 6) for end in ("src", "dst")}
     return found
@@ -100,6 +106,17 @@ def test_joined_hubs_nearly_reach_every_bound(name, degree):
     unit = [(0, 1, 7)] + [(1, 0, -7)] * traits.directed
     shares = shares_of_sensitivity(*(statistics(rows, traits, 64) for rows in (rest, rest + unit)))
     assert 0.97 < min(shares.values()) <= max(shares.values()) <= 1
+
+
+@pytest.mark.parametrize("pair", [(0, 3), (0, 1), (2, 1)], ids=["within", "onward", "back"])
+def test_every_kind_of_pair_moves_the_flows_by_one_at_most(pair):
+    traits, rest = TRAITS["directed groups"], [(0, 4, 1), (4, 0, -9), (1, 5, 2), (6, 9, 1e17)]
+    before, moved = statistics(rest, traits), []
+    for weights in ([1e17], [-1e17], [1e17, 1e17], [1e17, -1e17]):
+        unit = [(*ends, weight) for ends, weight in zip([pair, pair[::-1]], weights, strict=False)]
+        shares = shares_of_sensitivity(before, statistics(rest + unit, traits))
+        moved.append([shares["flows"], shares["weight flows"]])
+    assert np.max(moved, axis=0).tolist() == [1, 1]
 
 
 def test_the_two_directions_of_a_pair_count_a_half_each():

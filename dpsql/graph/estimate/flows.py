@@ -10,6 +10,9 @@ from dpsql.privacy.noisy import NoisyCounts
 FORWARD, BACKWARD, MUTUAL = range(3)  # An edge has one of these states, as its first end sees it.
 # The variance of groups' leanings is sought on this grid. At its top, groups only send or receive.
 _LEANING_VARIANCES = np.geomspace(1e-4, 1, 17)
+# Noise blurs a flow that runs only one way, so a leaning past the first is taken for the second.
+# That stays under 1, so that a cell's own reading can still show arcs the other way.
+_NEARLY_ONE_WAY, _ONE_WAY = 0.9, 0.995
 
 
 def direction_quotas(linked: Ints, settings: NoisyCounts, flows: NoisyCounts | None) -> Floats:
@@ -60,7 +63,9 @@ def _mutual_shares(settings: NoisyCounts, flows: NoisyCounts | None) -> Floats:
 def _forward_shares(net: Floats, variance: float, one_way: Floats, cells: Cells) -> Floats:
     """Shrink each cell's net flow towards what its two groups' leanings predict."""
     leanings = _leanings(net, variance + one_way, one_way, cells)
-    predicted = np.clip((1 + leanings[cells[0]] - leanings[cells[1]]) / 2, 0.02, 0.98)
+    leaning = leanings[cells[0]] - leanings[cells[1]]
+    is_one_way = np.abs(leaning) > _NEARLY_ONE_WAY
+    predicted = (1 + np.where(is_one_way, np.sign(leaning) * _ONE_WAY, leaning)) / 2
     noisy = np.append(one_way + net, one_way - net) / 2
     expected = np.append(predicted, 1 - predicted) * np.tile(one_way, 2)
     forward, backward = shrunk(noisy, variance / 4, expected).reshape(2, -1) + 1e-9

@@ -56,8 +56,17 @@ def balanced_order(order: Ints, degrees: Ints, groups: Ints, stubs: Floats) -> I
     # Nodes are ranked by a claim, which starts as their degree and is scaled by their group's need.
     claims = padded + (last - np.arange(len(order))) / (last - first + 1)
     wanted, labels = stubs * degrees.sum() / (stubs.sum() + 1e-9), groups[order]
-    seats = np.arange(len(order))
-    for _ in range(tuning.GRAPH_ROUNDS):
-        claims *= ((wanted + 1) / (np.bincount(labels[seats], padded, len(stubs)) + 1))[labels]
-        seats = np.argsort(-claims)
-    return order[seats]
+    seats = best = np.arange(len(order))
+    least, gains, before = np.inf, np.ones(len(stubs)), np.zeros(len(stubs))
+    for _ in range(tuning.BALANCING_ROUNDS):
+        held = np.bincount(labels[seats], padded, len(stubs))
+        if (misfit := np.abs(wanted - held).sum()) < least:
+            best, least = seats, misfit
+        if least <= tuning.BALANCED * degrees.sum():
+            break
+        # A node that noise ranked far too low needs a long step, so steps grow till they overshoot.
+        needs = np.log((wanted + 1) / (held + 1))
+        gains *= np.where(needs * before < 0, 0.5, np.where(needs * before > 0, 2, 1))
+        claims *= np.exp(np.clip(gains * needs, -1, 1))[labels]
+        seats, before = np.argsort(-claims), needs
+    return order[best]

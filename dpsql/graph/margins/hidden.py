@@ -15,6 +15,11 @@ from dpsql.graph.estimate.losses import noise_margin
 from dpsql.graph.margins.ranges import Range, Readings, count_range
 from dpsql.privacy.noisy import NoisyCounts
 
+_CAVEAT = (
+    "In statistics, lower limits follow from the noise alone. Upper limits are too low if hidden "
+    "nodes with over {cap:,} edges have many more of them than this release shows."
+)
+
 
 class HiddenSize(NamedTuple):
     limits: dict[str, Range]
@@ -29,6 +34,11 @@ def hidden_size(readings: Readings, degrees: Ints, protect: str) -> HiddenSize:
     histogram = readings[f"{protect} nodes by degree"]
     sizes = histogram.keys[0]  # A person counts for the last of these at most.
     return HiddenSize({"edges": count_range(histogram, sizes)}, int(sizes[-1]))
+
+
+def hidden_size_note(readings: list[NoisyCounts], edges: Ints, protect: str) -> str:
+    by_step = {reading.step: reading for reading in readings}
+    return _CAVEAT.format(cap=hidden_size(by_step, np.bincount(edges.ravel("K")), protect).cap)
 
 
 def _of_whole_nodes(readings: Readings, degrees: Ints) -> HiddenSize:

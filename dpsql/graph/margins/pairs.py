@@ -4,27 +4,36 @@ import math
 
 import numpy as np
 
-from dpsql.graph.estimate.losses import CONFIDENCE, noise_margin
+from dpsql.graph.estimate.losses import noise_margin
 from dpsql.graph.margins import ceilings
-from dpsql.graph.margins.ranges import Range, Readings, count_range, node_range, share_range
+from dpsql.graph.margins.ranges import (
+    RISK,
+    SIZE_RISK,
+    Range,
+    Readings,
+    count_range,
+    margin_at,
+    node_range,
+    share_range,
+)
 from dpsql.graph.traits import Traits
 from dpsql.privacy.noisy import NoisyCounts
 
 
 def pair_limits(readings: Readings, traits: Traits) -> dict[str, Range]:
     """Bound each statistic that the readings allow. With direction, `edges` counts arcs."""
-    limits = {"edges": count_range(readings["edge count"], [1])}
+    limits = {"edges": count_range(readings["edge count"], [1], SIZE_RISK)}
     if traits.directed:
         pairs = readings["mutual pairs"]
         is_mutual = pairs.keys[0] % 2
         returned, single = count_range(pairs, 2 * is_mutual), count_range(pairs, 1 - is_mutual)
-        limits["edges"] = count_range(pairs, 1 + is_mutual)
+        limits["edges"] = count_range(pairs, 1 + is_mutual, SIZE_RISK)
         limits["reciprocity"] = share_range(returned, single)
     if not traits.bipartite:
         return limits | _of_closure(readings)
     sides = [readings[f"{end} degree hooks"] for end in ("src", "dst")]
     firsts = np.array([(each.values[0], each.scales[0]) for each in sides])
-    limits["nodes"] = count_range(NoisyCounts("nodes", *firsts.T), [1, 1])
+    limits["nodes"] = count_range(NoisyCounts("nodes", *firsts.T), [1, 1], SIZE_RISK)
     return limits | dict.fromkeys(("triangles", "transitivity", "clustering"), (0, 0))
 
 
@@ -51,11 +60,12 @@ def _triangles(total: NoisyCounts | None, degrees: ceilings.DegreeCeilings) -> R
     if total is None:
         return 0, math.floor(degrees.hidden_triangles(0))
     margin = noise_margin(total.scales) + total.resolution
-    # The upper end leaves part of its risk to the ceilings.
-    spare = -total.scales[0] * math.log(1 - 2 * ceilings.RISK / (1 - CONFIDENCE))
-    counted = max(total.values[0] + margin + spare, 0)
+    # Half of the risk lies above, and the ceilings take their part of that half.
+    counted = max(total.values[0] + margin_at(RISK - 2 * ceilings.RISK, total.scales), 0)
     hidden = degrees.hidden_triangles(int(total.keys[0][0]))
-    return max(math.ceil(total.values[0] - margin), 0), math.floor(counted + hidden)
+    return max(math.ceil(total.values[0] - margin), 0), math.floor(
+        counted + total.resolution + hidden
+    )
 
 
 def _ratio(part: Range, whole: Range) -> Range:

@@ -1,43 +1,31 @@
 """Confidence intervals for sums and shares of noisy cells."""
 
 import math
-from dataclasses import dataclass
 
 import numpy as np
 
-from dpsql.graph.estimate.losses import noise_margin
+from dpsql.arrays import Floats
+from dpsql.graph.estimate.losses import CONFIDENCE, noise_margin
 from dpsql.privacy.noisy import NoisyCounts
 
 Range = tuple[float, float]
 Readings = dict[str, NoisyCounts]  # The keys are the names of steps.
 
-
-@dataclass(frozen=True)
-class Interval:
-    """A confidence interval for a real figure, or for the distance from a real distribution."""
-
-    statistic: str  # This is the name that `evaluate` uses.
-    released: float | None  # A distribution has None.
-    low: float
-    high: float
-    cap: int | None = None  # `high` assumes no more edges past this degree than the release has.
-
-    @property
-    def is_one_sided(self) -> bool:
-        return self.high == math.inf
-
-    @classmethod
-    def around(
-        cls, statistic: str, released: float, limits: Range, cap: int | None = None
-    ) -> "Interval":
-        """Widen the limits to hold the released figure, so that they show the method's bias too."""
-        return cls(statistic, released, min(limits[0], released), max(limits[1], released), cap)
+RISK = 1 - CONFIDENCE
+# The numbers of nodes and edges are quoted beside every other figure, and divide some. Their
+# margins are narrow, so they can afford a risk that adds little to those figures' own.
+SIZE_RISK = RISK / 5
 
 
-def count_range(reading: NoisyCounts, weights: np.ndarray | list[int]) -> Range:
+def margin_at(risk: float, scales: Floats) -> float:
+    """Give `noise_margin` at another risk of missing. The tails of the noise are exponential."""
+    return noise_margin(scales) * math.log(risk) / math.log(RISK)
+
+
+def count_range(reading: NoisyCounts, weights: np.ndarray | list[int], risk: float = RISK) -> Range:
     """Bound a whole number that is a weighted sum of the reading's cells."""
     total = float(np.sum(reading.values * weights))
-    margin = noise_margin(reading.scales * weights) + 0.5  # The noise comes in whole steps.
+    margin = margin_at(risk, reading.scales * weights) + 0.5  # The noise comes in whole steps.
     return max(math.ceil(total - margin), 0), max(math.floor(total + margin), 0)
 
 
@@ -48,4 +36,4 @@ def share_range(part: Range, rest: Range) -> Range:
 
 def node_range(hooks: NoisyCounts) -> Range:
     """The first leg of the degree hooks is the number of nodes that have an edge."""
-    return count_range(hooks, np.arange(len(hooks.values)) == 0)
+    return count_range(hooks, np.arange(len(hooks.values)) == 0, SIZE_RISK)

@@ -9,6 +9,7 @@ from numpy.random import Generator
 
 from dpsql.graph import measure
 from dpsql.graph.estimate.losses import faint_readings, loss_warnings
+from dpsql.graph.margins.hidden import hidden_size_note
 from dpsql.graph.methods.one_side import smooth_dk_hiding_a_side
 from dpsql.graph.methods.series import dk_grouped, dk_pa
 from dpsql.graph.methods.smooth import smooth_dk
@@ -52,7 +53,7 @@ _WEIGHTS = (
     "Weights are synthetic. Their common sizes are kept, but not rare ones or any edge's own, so "
     "their mean and total can be far off."
 )
-_SIZE = "The numbers of nodes and edges are estimates. `dpsql report` says how far off they may be."
+_SIZE = "The numbers of nodes and edges are estimates. Table statistics has their margins."
 _GROUPS = "Nodes show their real groups, which are public. group_mixing counts edges between them."
 _PRIVATE_GROUPS = (
     "Groups are synthetic, and group_mixing counts edges between them. Nodes with no listed group "
@@ -104,6 +105,8 @@ def make_graph(
         _GROUPS if traits.group_values is None else _PRIVATE_GROUPS: traits.group,
         _TWO_KINDS if traits.bipartite else _ONE_KIND: True,
     }
+    if len(graph.edges) and traits.protect != "pair":
+        notes[hidden_size_note(rows.accountant.readings, graph.edges, traits.protect)] = True
     return Contents(
         write_tables=partial(write_graph, graph, traits, rows.accountant.readings),
         parameters=parameters,

@@ -12,13 +12,6 @@ def packed(first: NDArray[np.integer], second: NDArray[np.integer]) -> Ints:
     return keys
 
 
-def unordered(first: Ints, second: Ints) -> Ints:
-    """Pack each pair with its lower end first, so that both orders give the same key."""
-    return packed(
-        np.minimum(first, second, dtype=np.int32), np.maximum(first, second, dtype=np.int32)
-    )
-
-
 def unpacked(keys: Ints) -> Ints:
     """Return rows of two. Each column is contiguous, since most work is on one end at a time."""
     columns = np.empty((2, len(keys)), dtype=np.int64)
@@ -43,7 +36,6 @@ def adjacency(
     tails: NDArray[np.int32], heads: NDArray[np.int32], nodes: int
 ) -> tuple[Ints, NDArray[np.int32]]:
     """Return compressed sparse rows: node i's heads are listed[starts[i]:starts[i + 1]]."""
-    from scipy.sparse import csr_array  # It is slow to import.
-
-    rows = csr_array((np.ones(len(tails), np.bool_), (tails, heads)), (nodes, nodes))
-    return rows.indptr.astype(np.int64), rows.indices
+    keys = packed(tails, heads)
+    keys.sort()
+    return np.searchsorted(keys, np.arange(nodes + 1) << 32), keys.astype(np.int32)

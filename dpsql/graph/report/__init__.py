@@ -5,8 +5,9 @@ from typing import Any
 import numpy as np
 
 from dpsql.graph.estimate.losses import CONFIDENCE, Loss
+from dpsql.graph.group_mixing import stored_mixing_limits
 from dpsql.graph.report import plots
-from dpsql.graph.report.intervals import Interval, node_intervals, pair_intervals, side_intervals
+from dpsql.graph.report.intervals import graph_errors
 from dpsql.graph.report.words import Words
 from dpsql.graph.scores import traits as scores
 from dpsql.graph.scores.distances import share
@@ -37,7 +38,10 @@ def report(release: Release, rerun: Rerun) -> dict[str, Any]:
         "mean_weight": scores.mean_weight(network),
     }
     if network.traits.group:
-        contents |= {"within": scores.within_share(network), "groups": _largest_groups(network)}
+        contents |= {
+            "within": scores.within_share(network),
+            "groups": _largest_groups(release, network),
+        }
     if not profile.edges:
         return contents
     return contents | {
@@ -51,23 +55,19 @@ def report(release: Release, rerun: Rerun) -> dict[str, Any]:
     }
 
 
-def graph_errors(release: Release, network: Network) -> dict[str, Interval]:
-    """Give the confidence interval of each real figure that has one, by statistic."""
-    readings = stored_readings(release)
-    by_unit = {"pair": pair_intervals, "node": node_intervals}
-    intervals = by_unit.get(network.traits.protect, side_intervals)
-    return {each.statistic: each for each in intervals(network, readings)} if readings else {}
-
-
 def kept_traits(release: Release, network: Network) -> set[str]:
     """List what the page may say that the release keeps, as `evaluate` names it."""
     if release.mostly_noise:
         return set()
     traits, lost = network.traits, stored_losses(release)
     has_degrees = Loss.DEGREES not in lost
+    has_groups = bool(traits.group) and Loss.GROUP_MIXING not in lost
+    steps = stored_readings(release) if has_groups else {}  # Older versions measured no flows.
     applies = {
         "degrees": has_degrees and not traits.bipartite,
-        "group mixing": bool(traits.group) and Loss.GROUP_MIXING not in lost,
+        "group mixing": has_groups,
+        "group flows": traits.directed and "direction by groups" in steps and has_groups,
+        "weight flows": traits.weighted and "weight flows" in steps and has_groups,
         "reciprocity": traits.directed and Loss.RECIPROCITY not in lost,
         "weights": traits.weighted,
         # Hidden hubs are at the ends of many edges, and their degrees are extrapolated.
@@ -80,15 +80,22 @@ def kept_traits(release: Release, network: Network) -> set[str]:
     return {name for name in applies if applies[name]}
 
 
-def _largest_groups(network: Network) -> list[dict[str, Any]]:
+def _largest_groups(release: Release, network: Network) -> list[dict[str, Any]]:
     """Give the rows of the mixing table, each of which adds up to its `total`."""
     sizes, edges = np.bincount(network.traits.groups[0]), scores.edges_by_groups(network)
     listed, totals = edges[:_GROUPS_LISTED, :_GROUPS_LISTED], edges.sum(axis=1)
+    limits = stored_mixing_limits(release, network.traits)
+    if not (network.traits.directed or network.traits.bipartite):
+        limits |= {cell[::-1]: each for cell, each in limits.items()}
+    weights = scores.edges_by_groups(network, np.abs(network.weights))
+    weights = weights[:_GROUPS_LISTED, :_GROUPS_LISTED] / (np.abs(network.weights).sum() or 1)
     return [
         {
             "label": label,
             "nodes": sizes[group],
             "edges": listed[group].tolist(),
+            "limits": [limits.get((group, other)) for other in range(len(listed))],
+            "weights": weights[group].tolist(),
             "others": totals[group] - listed[group].sum(),
             "total": totals[group],
             "within": share(edges[group, group], totals[group]),

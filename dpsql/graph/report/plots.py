@@ -61,6 +61,8 @@ def joint_degree_plot(profile: Profile, words: Words) -> Figure:
 
 def mixing_plot(edges: Ints, labels: list[str], words: Words) -> Figure:
     titles = words.sides or ("group at one end", "group at the other end")
+    if words.rows != words.pairs:
+        titles = "group that sends", "group that receives"
     return _heat_map(edges, labels, titles, words.rows)
 
 

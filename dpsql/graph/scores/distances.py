@@ -22,7 +22,7 @@ def in_sorted_order(name: str, true: NDArray[Any], released: NDArray[Any]) -> Me
 
 def total_variation(name: str, true: NDArray[Any], released: NDArray[Any]) -> Metric:
     """Give the total variation distance between two tables of edges."""
-    a, b = (each / max(each.sum(), 1) for each in (true, released))
+    a, b = (each / (each.sum() or 1) for each in (true, released))
     return Metric(name, None, None, float(np.abs(a - b).sum() / 2), "share of edges")
 
 

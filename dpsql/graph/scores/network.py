@@ -1,6 +1,6 @@
 """A graph with its traits as arrays, which is how it is scored and drawn."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -11,7 +11,8 @@ from dpsql.db import catalog
 from dpsql.db.arrow import numbered
 from dpsql.db.catalog import Connection
 from dpsql.db.statements import statement
-from dpsql.graph.primitives.pairs import unordered, unpacked
+from dpsql.graph.primitives.pairs import unpacked
+from dpsql.graph.primitives.undirected import unordered
 from dpsql.graph.stored import stored_traits
 from dpsql.graph.traits import Traits
 from dpsql.releases.release import Release
@@ -40,9 +41,9 @@ class Network:
 
     @property
     def undirected(self) -> "Network":
-        """Return the skeleton as a network without weights."""
+        """Return the skeleton as a network without direction or weights."""
         src, dst = self.skeleton.T
-        return Network(self.traits, src, dst, np.ones(len(src)))
+        return Network(replace(self.traits, directed=False), src, dst, np.ones(len(src)))
 
     @property
     def adjacency(self) -> sparse.csr_array:

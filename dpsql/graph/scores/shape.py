@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from dpsql.arrays import Floats, Ints
-from dpsql.graph.primitives.pairs import unordered
+from dpsql.graph.primitives.undirected import unordered
 from dpsql.graph.scores.distances import share
 from dpsql.runtime.kernels import kernel
 

@@ -1,8 +1,11 @@
 """Scores for the traits that a release has: groups, direction, two sides and weights."""
 
 from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from dpsql.arrays import Bools, Floats, Ints
 from dpsql.graph.estimate.tables import cross_counts
@@ -25,6 +28,8 @@ def compare_traits(*both: Network) -> Iterator[Metric]:
         yield in_sorted_order("out-degrees", *(each.count(each.src) for each in both))
         yield in_sorted_order("in-degrees", *(each.count(each.dst) for each in both))
         yield absolute("in with out", *map(_in_with_out, both))
+    if traits.directed and traits.group:
+        yield total_variation("group flows", *map(edges_by_groups, both))
     if traits.bipartite:
         for end in ("src", "dst"):
             degrees = [each.count(getattr(each, end)) for each in both]
@@ -39,6 +44,8 @@ def compare_traits(*both: Network) -> Iterator[Metric]:
         yield in_sorted_order("strengths", *map(_strengths, both))
     if traits.weighted and traits.group:
         yield absolute("weight within groups", *map(_weight_within, both))
+        flows = total_variation("weight flows", *map(weight_flows, both))
+        yield replace(flows, error_kind="share of weight")
 
 
 def within_share(network: Network) -> float:
@@ -52,12 +59,23 @@ def group_mixing(network: Network) -> Ints:
     return table if network.traits.bipartite else table + table.T
 
 
-def edges_by_groups(network: Network) -> Ints:
-    """Count as `group_mixing` does, but an edge within a group only once."""
-    edges = group_mixing(network)
-    if not network.traits.bipartite:
-        np.fill_diagonal(edges, edges.diagonal() // 2)
-    return edges
+def edges_by_groups(network: Network, weights: Floats | None = None) -> NDArray[Any]:
+    """Count edges, or sum `weights`, from each group to each.
+
+    Without direction or sides the table is symmetric, and an edge within a group counts once.
+    """
+    traits, size = network.traits, len(network.traits.groups[1])
+    cells = traits.node_groups[network.src] * size + traits.node_groups[network.dst]
+    table = np.bincount(cells, weights, size**2).reshape(size, size)
+    if traits.directed or traits.bipartite:
+        return table
+    return table + table.T - np.diag(table.diagonal())
+
+
+def weight_flows(network: Network) -> Floats:
+    """Sum the sizes of the weights by pair of groups, with each edge in one cell."""
+    table = edges_by_groups(network, np.abs(network.weights)).astype(np.float64)
+    return table if network.traits.directed or network.traits.bipartite else np.triu(table)
 
 
 def reciprocity(network: Network) -> float:

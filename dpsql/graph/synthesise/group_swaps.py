@@ -4,11 +4,13 @@ import numpy as np
 
 from dpsql.arrays import Floats, Ints
 from dpsql.graph.estimate.tables import as_edges, cross_counts
-from dpsql.graph.primitives.pairs import unordered
+from dpsql.graph.primitives.undirected import unordered
 from dpsql.graph.synthesise.leftovers import are_new
 from dpsql.graph.tuning import public_nodes as tuning
 from dpsql.graph.tuning.smooth_dk import AFFORDABLE_EDGES, FINE_KNOTS_PER_OCTAVE
 from dpsql.inference.proportional_fitting import fit_symmetric
+
+_FEW = 2  # Rounding alone can leave a cell this many edges too many.
 
 
 def gathered(edges: Ints, groups: Ints, inside: float, generator: np.random.Generator) -> Ints:
@@ -37,7 +39,8 @@ def evened(
         a, b = groups[first], groups[second]
         return np.maximum(a, b) * size + np.minimum(a, b)
 
-    for _ in range(np.clip(AFFORDABLE_EDGES // (len(edges) + 1), *tuning.EVENING_ROUNDS)):
+    rounds = np.clip(AFFORDABLE_EDGES // (len(edges) + 1), *tuning.EVENING_ROUNDS)
+    for turn in range(rounds):
         # Nodes of low degree tend to go first, since one edge can decide their community.
         cells, urgency = cells_of(*edges.T), 1 / np.minimum(*degrees[edges.T])
         excess = np.bincount(cells, minlength=size**2) - wanted
@@ -45,7 +48,10 @@ def evened(
         rows = np.flatnonzero(generator.random(len(edges)) < chances)
         if not has_sides:
             edges[rows] = generator.permuted(edges[rows], axis=1)
-        rows = rows[np.argsort(bands[edges[rows, 1]] + generator.random(len(rows)))]
+        # Where most of a cell's edges still should not be, they swap whatever their degrees.
+        is_stray = (excess > 3 * wanted + _FEW)[cells[rows]] & (2 * turn >= rounds)
+        likeness = np.where(is_stray, -1, bands[edges[rows, 1]])
+        rows = rows[np.argsort(likeness + generator.random(len(rows)))]
         pairs = rows[: len(rows) // 2 * 2].reshape(-1, 2)
         filled = excess[cells_of(edges[pairs, 0], edges[pairs[:, ::-1], 1])].sum(axis=1)
         # A swap lowers the squared excess if it fills cells with less of it than those it empties.

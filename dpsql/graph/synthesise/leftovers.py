@@ -3,7 +3,8 @@
 import numpy as np
 
 from dpsql.arrays import Ints
-from dpsql.graph.primitives.pairs import unordered, unpacked
+from dpsql.graph.primitives.pairs import unpacked
+from dpsql.graph.primitives.undirected import unordered
 
 # Each round places most of what is left. Small, dense graphs have few ways to, and get more tries.
 FEWEST_ROUNDS = 12

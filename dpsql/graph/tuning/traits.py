@@ -30,8 +30,11 @@ SIGNIFICANT, CERTAIN = 6, 12
 KNOT_RATIO = 3.0
 # A cell's ratio to its model's has a prior on this grid. A finer one shrinks less, and is slower.
 RATIOS = np.append(0, np.geomspace(1 / 32, 64, 23))
-# Iterations over a small table, and those over all nodes or edges, trade their fit against time.
-FITTING_ROUNDS, GRAPH_ROUNDS = 25, 5
+# Iterations over a small table trade their fit against time.
+FITTING_ROUNDS = 25
+# Degrees are dealt anew this often at most, until only this share of them is in the wrong groups.
+# A smaller share moves more nodes from their measured ranks.
+BALANCING_ROUNDS, BALANCED = 16, 0.005
 # Nodes' log-odds of linking within their group have this spread. A larger one gives more nodes
 # that link only within it or only outside.
 NODE_SPREAD = 1.1
