@@ -118,7 +118,7 @@ class Wiring:
         return budgets
 
 
-@kernel()
+@kernel(error_model="numpy")
 def _link_blocks(
     jobs: Ints,
     chances: Floats,
@@ -149,7 +149,7 @@ def _link_blocks(
         for step in range(count):
             if budgets[job] == 0:
                 break
-            high = high_start + (step + turn) % count
+            high = high_start + step + turn - count * (step + turn >= count)
             if free[nodes[high]] == 0 or (len(quotas) and wanting[groups[high]] <= 0):
                 continue
             if addresses[high] >> ignored != block:
@@ -181,13 +181,13 @@ def _link_blocks(
     return budgets
 
 
-@kernel()
+@kernel(forceinline=True)
 def _gap(spacing: float) -> int:
     """Draw how many pairs to pass over before the next offer, which is geometric."""
     return int(-spacing * np.log(1 - np.random.random())) if spacing else 0
 
 
-@kernel()
+@kernel(forceinline=True)
 def _seek(ascending: Ints, start: int, end: int, value: int) -> int:
     """Find the first index in start..end that holds at least `value`, by galloping search."""
     stride = 1
@@ -201,7 +201,7 @@ def _seek(ascending: Ints, start: int, end: int, value: int) -> int:
     return start
 
 
-@kernel()
+@kernel(forceinline=True)
 def _insert(slots: NDArray[np.int32], start: int, end: int, key: int) -> bool:
     """Add a positive key to the hash set at start..end, and tell whether it was new."""
     slot = start + ((key * _GOLDEN & 0xFFFFFFFF) * (end - start) >> 32)

@@ -85,7 +85,7 @@ def _swap(
             first, last = max(labels[x] - leeway, 0), min(labels[x] + leeway + 1, len(work))
             w = _one_between(theirs, class_starts[first], class_starts[last])
             work[group] -= (len(theirs) + starts[u + 1] - starts[u]) / 8
-            if w < 0 or w == u or w in near[starts[u] : starts[u + 1]]:
+            if w < 0 or w == u or is_among(w, near[starts[u] : starts[u + 1]]):
                 continue
             at_w = _between(starts[w], starts[w + 1])
             y = np.int64(near[at_w])
@@ -150,6 +150,15 @@ def _one_between(nodes: Nodes, low: int, high: int) -> int:
         if low <= nodes[index] < high:
             return np.int64(nodes[index])  # type: ignore[return-value]
     return -1
+
+
+@kernel()
+def is_among(node: int, nodes: Nodes) -> bool:
+    """Numba's own `in` is slow to compile, and then imports SciPy each time that it is loaded."""
+    found = False
+    for other in nodes:
+        found |= other == node
+    return found
 
 
 @kernel(forceinline=True)
