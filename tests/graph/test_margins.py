@@ -105,4 +105,5 @@ def test_the_page_reads_the_table_and_an_older_release_does_without(db, tmp_path
     page = page_of(db, db.show("g"), tmp_path)
     assert "synthetic triangles (real: " in page and "987,654" not in page
     assert "margins missed" not in errors(db, db.show("g"))
-    db.export("g", tmp_path / "old.duckdb")
+    db.export("g", to=tmp_path / "old.duckdb")
+    assert (tmp_path / "old.duckdb").exists()

@@ -93,7 +93,7 @@ def trait_epsilons(traits: Traits, count: NoisyCounts, epsilon: Fraction) -> Tra
     # Three traits together take no more than two can.
     most = of_traits.MOST_GROUP_SHARE + of_traits.MOST_TRAIT_SHARE
     shares /= max(1, shares.sum() / most)
-    room = np.clip((most - shares.sum()) / 3, of_traits.LEAST_FLOW_SHARE, of_traits.MOST_FLOW_SHARE)
+    room = np.clip((most - shares.sum()) / 2, of_traits.LEAST_FLOW_SHARE, of_traits.MOST_FLOW_SHARE)
     flows = min(groups, room) * np.array([traits.directed, traits.weighted])
     percents = np.ceil(100 * np.append(shares, flows) - 1e-9)
     return TraitEpsilons(*(epsilon * Fraction(int(percent), 100) for percent in percents))

@@ -10,7 +10,7 @@ import numpy as np
 from dpsql.arrays import Floats, Ints
 from dpsql.graph.primitives.pairs import both_ways, in_order, packed
 from dpsql.graph.scores.shape import triangles_and_mean_clustering
-from dpsql.graph.synthesise.swaps import Nodes, closed_by_swap
+from dpsql.graph.synthesise.swaps import Nodes, closed_by_swap, is_among
 from dpsql.graph.tuning import traits as tuning
 from dpsql.runtime.kernels import kernel
 
@@ -82,11 +82,11 @@ def _trade(
             end = np.random.randint(2)
             v, u = clashes[clash, end], clashes[clash, 1 - end]
             y = partner(v)
-            if y < 0 or u not in neighbours(v):
+            if y < 0 or not is_among(u, neighbours(v)):
                 remains[clash] = y < 0
                 continue
             x = np.int64(neighbours(y)[np.random.randint(len(neighbours(y)))])
-            if roles[x] == roles[v] or x in neighbours(v):
+            if roles[x] == roles[v] or is_among(x, neighbours(v)):
                 continue
             is_free, closed, gain = closed_by_swap((v, u, x, y), starts, near, worth, marks)
             for node in (v, u, x, y):

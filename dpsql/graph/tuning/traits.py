@@ -12,8 +12,8 @@ import numpy as np
 # by the square root of the number of cells in their table.
 GROUP_FACTOR, MOST_GROUP_SHARE = 1.7, 0.4
 TRAIT_FACTOR, MOST_TRAIT_SHARE = 28, 0.28
-# The direction and the weights between groups each take what the groups' table does, but at most a
-# third of what the traits leave of their joint limit. That third is kept between these shares.
+# The direction and the weights between groups each take what the groups' table does, but at most
+# half of what the traits leave of their joint limit. That half is kept between these shares.
 LEAST_FLOW_SHARE, MOST_FLOW_SHARE = 0.03, 0.1
 # A table of a few cells (mutual pairs, or the weights' decimals) takes this much of its trait's.
 SMALL_TABLE_SHARE = Fraction(7, 100)
