@@ -10,7 +10,7 @@ from dpsql.db.catalog import Connection
 from dpsql.privacy.periods import CALENDAR_UNITS
 from dpsql.privacy.units import Person
 from dpsql.releases.records import Budget
-from dpsql.runtime.interrupts import stoppable
+from dpsql.runtime.stoppable import stoppable
 from dpsql.sql_functions import offering_functions
 
 

@@ -11,7 +11,7 @@ import duckdb
 from dpsql.db.statements import identifier, literal, statement
 from dpsql.errors import DpsqlError
 from dpsql.runtime.forks import check_not_inherited
-from dpsql.runtime.interrupts import stoppable
+from dpsql.runtime.stoppable import stoppable
 
 Connection = duckdb.DuckDBPyConnection
 

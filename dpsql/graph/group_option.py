@@ -4,7 +4,6 @@ from collections.abc import Mapping
 from typing import Any
 
 from dpsql.errors import UsageError
-from dpsql.public.python_lists import as_column
 from dpsql.public.typed_values import as_in_rows, inline_values
 from dpsql.runtime.arguments import check_text, items
 
@@ -13,6 +12,8 @@ MOST_PRIVATE_GROUPS = 100  # The noise in each pair of groups grows with their n
 
 def parse_private_group(given: Any) -> dict[str, list[Any]]:
     """Return the one column with its distinct values, all integers or all text, in their order."""
+    from dpsql.public.python_lists import as_column  # It needs Arrow, as `dpsql list` does not.
+
     if isinstance(given, str):
         column, _, text = given.partition("=")
         given = {column: text}

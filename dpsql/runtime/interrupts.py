@@ -1,32 +1,19 @@
 """Making Ctrl-C raise KeyboardInterrupt, whichever library is running."""
 
 import signal
-import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from types import FrameType
-from weakref import WeakSet
 
 import duckdb
 
-_STOPPABLE: WeakSet[duckdb.DuckDBPyConnection] = WeakSet()
-
-
-def stoppable(connection: duckdb.DuckDBPyConnection) -> duckdb.DuckDBPyConnection:
-    """Have Ctrl-C stop its query. DuckDB's own threads would run on, and closing waits for them."""
-    if _on_main_thread():  # Other threads' work is not interrupted.
-        _STOPPABLE.add(connection)
-    return connection
-
-
-def _on_main_thread() -> bool:
-    return threading.current_thread() is threading.main_thread()
+from dpsql.runtime.stoppable import STOPPABLE, on_main_thread
 
 
 @contextmanager
 def interruptible() -> Iterator[None]:
     """Raise KeyboardInterrupt even if DuckDB or Numba lost it, or made another error of it."""
-    previous = signal.getsignal(signal.SIGINT) if _on_main_thread() else None
+    previous = signal.getsignal(signal.SIGINT) if on_main_thread() else None
     if not callable(previous):
         yield
         return
@@ -38,7 +25,7 @@ def interruptible() -> Iterator[None]:
             previous(number, frame)
         except KeyboardInterrupt:
             interrupted = True
-            for connection in _STOPPABLE:
+            for connection in STOPPABLE:
                 with suppress(duckdb.ConnectionException):  # It is closed already.
                     connection.interrupt()
             raise

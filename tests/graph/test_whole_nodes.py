@@ -30,7 +30,7 @@ def store(db, edges):
         ({"protect": "dst", "directed": True}, "Add --bipartite"),
         ({"bipartite": True}, "--protect src or dst"),
         ({"public_nodes": [1, 2]}, "whether a node exists"),
-        ({"protect": "dst", "bipartite": True, "public_nodes": [1]}, "whether a node exists"),
+        ({"protect": "dst", "bipartite": True, "public_nodes": {1: 2}, "group": "g"}, "groups"),
         ({"directed": True}, "direction or weights"),
         ({"weight": "dst"}, "direction or weights"),
         ({"count_rows": True}, "direction or weights"),
