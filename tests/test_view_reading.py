@@ -682,6 +682,25 @@ def test_a_plan_that_cannot_be_parsed_is_refused(db, con):
         vet(db, "SELECT n + 1::BIGNUM AS k FROM t")
 
 
+@pytest.mark.skipif(duckdb.__version__ < "2", reason="DuckDB 1.5 may not use TRY() at all")
+def test_try_takes_only_listed_functions_with_written_units(db, con):
+    con.execute("CREATE TABLE t AS SELECT 0 AS n, 'infinity'::TIMESTAMPTZ AS ts, '7' AS s")
+    unit = "CASE WHEN n = 0 THEN 'bad' ELSE 'day' END"
+    for tried in (f"date_trunc({unit}, ts)", f"strftime(ts, {unit})", f"ts.strftime({unit})", "k"):
+        aliased = unit if tried == "k" else "'day'"
+        with pytest.raises(DpsqlError, match="many rows at once"):
+            vet(db, f"SELECT datetrunc({aliased}, ts) AS k, TRY({tried}) FROM t")
+    vet(db, "SELECT TRY(ln(trim(s)::INT + n)), TRY(date_trunc('day', ts)), nullif(s, '') FROM t")
+
+
+def test_a_public_tables_generated_columns_are_checked(db, con):
+    con.execute("""
+        CREATE SEQUENCE turn;
+        CREATE TABLE stops (day BIGINT, arm AS (nextval('turn') % 2));
+        CREATE VIEW v AS SELECT kind FROM trips JOIN stops USING (day) WHERE arm = 0""")
+    refused(db, "a generated column of stops uses nextval", source="v", public=["stops"], **KINDS)
+
+
 def hours(*more):
     return pd.DataFrame({"hour": pd.Categorical([1, 3, *more], range(24)), "kind": "bus"})
 
@@ -876,5 +895,5 @@ def test_one_list_with_a_null_does_not_blank_the_others(db, con, distance):
         CREATE TABLE t AS SELECT [0, 1]::DOUBLE[] AS e FROM range(9);
         CREATE MACRO far(e) AS e <-> [1, 1]""")
     vet(db, f"SELECT {distance} FROM t")
-    with pytest.raises(DpsqlError, match=r"one list has a NULL|only from DuckDB 2"):
+    with pytest.raises(DpsqlError, match=r"many rows at once|only from DuckDB 2"):
         vet(db, f"SELECT TRY({distance}) FROM t")

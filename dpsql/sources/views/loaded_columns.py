@@ -4,7 +4,6 @@ In DuckDB's plan, aliases, macros and implicit casts are resolved, and an operat
 refer to its inputs by position. `type_rules` judges each use of such a column.
 """
 
-import re
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import cache, partial
@@ -20,24 +19,17 @@ from dpsql.sources.views.hidden_columns import hiding_calls
 from dpsql.sources.views.labels import label_doubts
 from dpsql.sources.views.readers import files_doubt
 from dpsql.sources.views.trees import Node, children, plan_of
+from dpsql.sources.views.tried import unlisted_beside_try
 from dpsql.sources.views.type_rules import Loaded, Operand
 from dpsql.sources.views.walk import Key, Walk
 
 Columns = list[Loaded | None]  # by position; None where the type does not depend on the rows
 
-_TRY = re.compile(r"\btry\(", re.IGNORECASE)
-# These fail for every row of a batch if one list has a NULL, so TRY() would make them all NULL.
-_FAILS_TOGETHER = re.compile(
-    r"<->|<=>|\blist_(distance|cosine_\w+|(negative_)?(dot|inner)_product)\b", re.IGNORECASE
-)
-
 
 def doubts_from_the_data(connection: Connection, walk: Walk, view: str) -> Iterator[str]:
     """Find what one row or file could change beneath a view: a type, or which columns exist."""
     uses = list(filter(None, (files_doubt(connection, each) for each in walk.readings)))
-    sql = "\n".join(walk.definitions)
-    if _TRY.search(sql) and (found := _FAILS_TOGETHER.search(sql)):
-        uses.append(f"TRY() and {found[0]}, which fails for all rows if one list has a NULL")
+    uses += unlisted_beside_try(walk)
     # A collation adds steps to the plan, and applies to text but not to an ENUM or a number.
     if walk.definitions and scalar(connection, "SELECT current_setting('default_collation')"):
         uses.append("a default collation (run RESET default_collation, and write COLLATE)")

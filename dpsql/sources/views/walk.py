@@ -117,9 +117,13 @@ class Walk:
             self.doubts.append(f"{start} is not in this connection's catalog")
 
     def read(self, relation: Relation) -> None:
-        if relation in self._seen or relation[:3] in self.public:
+        if relation in self._seen:
             return
         self._seen.add(relation)
+        if relation[:3] in self.public:
+            if relation.sql:  # Its generated columns are computed after a join, for private rows.
+                self._sql(relation.sql, Scope(relation))
+            return
         on_own_path = relation.on_path and relation.schema != "main"
         self.uses_session |= relation.database == "temp" or on_own_path
         marked = Origin(None, True, names_vary=relation.names_vary) if relation.is_typed else None
