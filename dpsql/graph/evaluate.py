@@ -13,7 +13,7 @@ from dpsql.graph.options import Options
 from dpsql.graph.scores.hidden import compare_hidden
 from dpsql.graph.scores.margins import compare_margins
 from dpsql.graph.scores.network import Network, read_network, released_network
-from dpsql.graph.scores.profile import Profile, compare, compare_structure
+from dpsql.graph.scores.profile import compare, compare_structure, profiles
 from dpsql.graph.scores.traits import compare_traits
 from dpsql.graph.stored import stored_losses
 from dpsql.graph.traits import Traits
@@ -43,7 +43,7 @@ def evaluate(release: Release, source: Source, columns: dict[str, str]) -> list[
     if released.traits.group_values is not None:
         true, released = _in_one_numbering(true, released)
     metrics = [
-        *compare(Profile(true), Profile(released)),
+        *compare(*profiles(true, released)),
         *compare_structure(true, released),
         *compare_traits(true, released),
         *compare_hidden(true, released),

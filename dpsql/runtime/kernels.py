@@ -34,7 +34,7 @@ def kernel(**options: Any) -> Callable[[Callable[..., Any]], Any]:
     """Compile as `njit(**options)` does, with a cache where one can be written."""
 
     def decorate(function: Callable[..., Any]) -> Any:
-        compiled: Any = njit(no_cfunc_wrapper=True, **options)(function)
+        compiled: Any = njit(**options | {"no_cfunc_wrapper": True})(function)
         typed = compiled.get_call_template  # It would compile a copy for each constant argument.
         compiled.get_call_template = lambda args, kws: typed(tuple(map(types.unliteral, args)), kws)
         with suppress(RuntimeError):  # Numba found no folder that it may write to.

@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 import numpy as np
-from scipy import sparse
 
 from dpsql.arrays import Floats, Ints
 from dpsql.db import catalog
@@ -16,6 +16,9 @@ from dpsql.graph.primitives.undirected import unordered
 from dpsql.graph.stored import stored_traits
 from dpsql.graph.traits import Traits
 from dpsql.releases.release import Release
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
 
 
 @dataclass(frozen=True)
@@ -46,10 +49,12 @@ class Network:
         return Network(replace(self.traits, directed=False), src, dst, np.ones(len(src)))
 
     @property
-    def adjacency(self) -> sparse.csr_array:
+    def adjacency(self) -> "csr_array":
         """Return the upper triangle of the skeleton's adjacency matrix."""
+        from scipy.sparse import csr_array  # It is slow to import.
+
         pairs = self.skeleton
-        return sparse.csr_array((np.ones(len(pairs), bool), tuple(pairs.T)), (self.size,) * 2)
+        return csr_array((np.ones(len(pairs), bool), tuple(pairs.T)), (self.size,) * 2)
 
     @cached_property
     def degrees(self) -> Ints:

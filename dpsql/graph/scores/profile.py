@@ -1,10 +1,9 @@
 """The figures of any graph's skeleton, and how far two graphs are apart in them."""
 
 import math
-from functools import cached_property
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
-from scipy import sparse
 
 from dpsql.arrays import Ints
 from dpsql.graph.estimate.louvain import louvain
@@ -24,18 +23,9 @@ class Profile:
         self._ends, self.degrees = network.skeleton.T, network.degrees
         self.nodes, self.edges = int(np.count_nonzero(self.degrees)), len(network.skeleton)
         self.largest_degree = int(self.degrees.max(initial=0))
-
-    @cached_property
-    def _closure(self) -> tuple[int, float]:
-        return shape.triangles_and_mean_clustering(self._ends.T, self.degrees)
-
-    @property
-    def triangles(self) -> int:
-        return self._closure[0]
-
-    @property
-    def clustering(self) -> float:
-        return self._closure[1]
+        self.triangles, self.clustering = shape.triangles_and_mean_clustering(
+            network.skeleton, self.degrees
+        )
 
     @property
     def transitivity(self) -> float:
@@ -50,6 +40,12 @@ class Profile:
         size = int(2 * np.log2(max(largest, 1))) + 1
         bands = (2 * np.log2(self.degrees.clip(1))).astype(np.int16)[self._ends]
         return cross_counts(bands.min(axis=0), bands.max(axis=0), size)
+
+
+def profiles(*networks: Network) -> list[Profile]:
+    """Profile the networks side by side, since counting triangles frees the interpreter."""
+    with ThreadPoolExecutor() as threads:
+        return list(threads.map(Profile, networks))
 
 
 def compare(true: Profile, released: Profile) -> list[Metric]:
@@ -70,9 +66,11 @@ def compare(true: Profile, released: Profile) -> list[Metric]:
 def compare_structure(true: Network, released: Network) -> list[Metric]:
     """Compare the communities, components and hubs."""
     both = true, released
-    sizes = [_component_sizes(each) for each in both]
+    with ThreadPoolExecutor(2) as threads:
+        sizes = list(threads.map(_component_sizes, both))
+        modularities = list(threads.map(lambda each: louvain(each.skeleton, each.size)[1], both))
     metrics = [
-        absolute("modularity", *(louvain(each.skeleton, each.size)[1] for each in both)),
+        absolute("modularity", *modularities),
         relative("components", *map(len, sizes)),
         absolute("largest component", *(share(each.max(initial=0), each.sum()) for each in sizes)),
         absolute("hub share", *map(_hub_share, both)),
@@ -102,5 +100,5 @@ def _same_hubs(true: Network, released: Network) -> float:
 
 def _component_sizes(network: Network) -> Ints:
     """Count the nodes in each connected component that has an edge."""
-    sizes = np.bincount(sparse.csgraph.connected_components(network.adjacency, directed=False)[1])
+    sizes = np.bincount(shape.component_labels(*network.skeleton.T, network.size))
     return sizes[sizes > 1]

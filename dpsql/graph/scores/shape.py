@@ -60,3 +60,18 @@ def _close_wedges(
     for node in range(len(parts)):
         total += as_top[node] * parts[node]
     return triangles, total
+
+
+@kernel(nogil=True)
+def component_labels(src: Ints, dst: Ints, nodes: int) -> Ints:
+    """Label each node by the lowest one that it is connected to, by union–find."""
+    parents = np.arange(nodes)
+    for edge in range(len(src)):
+        a, b = src[edge], dst[edge]
+        while parents[a] != a or parents[b] != b:
+            parents[a], parents[b] = parents[parents[a]], parents[parents[b]]
+            a, b = parents[a], parents[b]
+        parents[max(a, b)] = min(a, b)
+    for node in range(nodes):  # A parent comes before its children, so it has its label already.
+        parents[node] = parents[parents[node]]
+    return parents
