@@ -209,7 +209,8 @@ def test_a_graphs_pictures_count_its_edges(browser, pages):
     for figure, total in (("mixing", arcs), ("joint", pairs)):
         table_of(browser, figure)
         browser.click(f"#{figure} .pager button:last-child")
-        _, *squares = csv.reader(browser.downloaded().splitlines())
-        assert sum(int(count) for first, second, count in squares if first <= second) == total
+        heading, *squares = csv.reader(browser.downloaded().splitlines())
+        is_mirrored = heading[0].endswith("at one end")
+        assert sum(int(n) for a, b, n in squares if a <= b or not is_mirrored) == total
     browser.hover("#network .dot")
     assert TEXT in browser.text("#network .tip") or "other groups" in browser.text("#network .tip")
