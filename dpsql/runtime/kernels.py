@@ -32,9 +32,10 @@ class _OptionalCache(FunctionCache):
 
 def kernel(**options: Any) -> Callable[[Callable[..., Any]], Any]:
     """Compile as `njit(**options)` does, with a cache where one can be written."""
+    options["no_cfunc_wrapper"] = True  # Nothing calls a kernel from C.
 
     def decorate(function: Callable[..., Any]) -> Any:
-        compiled: Any = njit(**options | {"no_cfunc_wrapper": True})(function)
+        compiled: Any = njit(**options)(function)
         typed = compiled.get_call_template  # It would compile a copy for each constant argument.
         compiled.get_call_template = lambda args, kws: typed(tuple(map(types.unliteral, args)), kws)
         with suppress(RuntimeError):  # Numba found no folder that it may write to.
