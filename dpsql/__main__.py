@@ -21,10 +21,18 @@ def _quit(*_: object) -> None:
         os._exit(1)
 
 
+class _NoPandas:
+    """An import hook. Arrow's compiled code would take a None in `sys.modules` for the module."""
+
+    def find_spec(self, name: str, *_: object) -> None:
+        if name == "pandas":
+            raise ModuleNotFoundError("No module named 'pandas'", name=name)
+
+
 def _do_without_pandas() -> None:
     """Arrow would import pandas on its first array, for half a second. Only Spark needs it."""
     if not any("sc://" in each for each in (*sys.argv, os.environ.get("DPSQL_FROM", ""))):
-        sys.modules.setdefault("pandas", None)  # type: ignore[arg-type]
+        sys.meta_path.insert(0, _NoPandas())
 
 
 def run() -> None:

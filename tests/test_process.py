@@ -62,3 +62,9 @@ def test_a_question_mark_in_the_databases_path_is_refused(tmp_path):
     (tmp_path / "why?").mkdir()
     with pytest.raises(dpsql.DpsqlError, match="question mark"):
         dpsql.connect(tmp_path / "why?" / "work.duckdb")
+
+
+def test_the_command_reads_a_typed_list_without_pandas(tmp_path):
+    (tmp_path / "trips.csv").write_text("kind\nbus\ntram\n")
+    release = "release counts trips.csv --epsilon 1 --protect row --by kind=bus,tram"
+    assert subprocess.run([*COMMAND, *release.split()], cwd=tmp_path).returncode == 0
