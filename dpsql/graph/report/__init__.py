@@ -74,7 +74,8 @@ def kept_traits(release: Release, network: Network) -> set[str]:
         "dK-2": traits.protect == "pair" and Loss.DEGREE_MIXING not in lost,
     }
     for end, arcs in (("src", "out-degrees"), ("dst", "in-degrees")):
-        is_lost = end == traits.other_end and Loss.OTHER_SIDE in lost
+        is_faint = {Loss.OTHER_SIDE, Loss.RARE_IDS, Loss.POPULARITY} & lost
+        is_lost = end == traits.other_end and bool(is_faint)
         applies[f"{end} degrees"] = has_degrees and traits.bipartite and not is_lost
         applies[arcs] = traits.directed and Loss.ARC_DEGREES not in lost
     return {name for name in applies if applies[name]}
