@@ -8,7 +8,7 @@ from typing import Any
 
 from numba import njit, types
 from numba.core.caching import FunctionCache
-from numba.core.runtime import rtsys
+from numba.core.runtime.nrt import rtsys
 
 _UNUSABLE = (OSError, EOFError, UnpicklingError)  # The disk is full, or the file is unreadable.
 
