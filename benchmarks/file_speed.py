@@ -32,7 +32,8 @@ QUERY = "import duckdb, sys; duckdb.connect(sys.argv[1]).execute(sys.argv[2]).fe
 # It runs the command of the checkout that is named first, with the cache that is named next.
 LAUNCH = (
     "import os, runpy, sys; sys.path.insert(0, sys.argv.pop(1));"
-    "os.environ['NUMBA_CACHE_DIR'] = sys.argv.pop(1); runpy.run_module('dpsql', run_name='__main__')"
+    "os.environ['NUMBA_CACHE_DIR'] = sys.argv.pop(1);"
+    "runpy.run_module('dpsql', run_name='__main__')"
 )
 HERE = Path(__file__).parents[1]
 
