@@ -93,7 +93,9 @@ def trait_epsilons(traits: Traits, count: NoisyCounts, epsilon: Fraction) -> Tra
     # Three traits together take no more than two can.
     most = of_traits.MOST_GROUP_SHARE + of_traits.MOST_TRAIT_SHARE
     shares /= max(1, shares.sum() / most)
-    room = np.clip((most - shares.sum()) / 2, of_traits.LEAST_FLOW_SHARE, of_traits.MOST_FLOW_SHARE)
-    flows = min(groups, room) * np.array([traits.directed, traits.weighted])
+    room = (most - shares.sum()) / 2
+    allowed = np.clip(room, of_traits.LEAST_FLOW_SHARE, of_traits.MOST_FLOW_SHARE)
+    flows = min(groups, allowed) * np.array([traits.directed, traits.weighted])
+    shares[1:] -= np.maximum(flows - room, 0)  # The shape never pays for more than the limit.
     percents = np.ceil(100 * np.append(shares, flows) - 1e-9)
     return TraitEpsilons(*(epsilon * Fraction(int(percent), 100) for percent in percents))
