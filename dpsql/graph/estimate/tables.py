@@ -12,6 +12,8 @@ from dpsql.graph.tuning import traits as tuning
 from dpsql.inference.mixture import mixture_weights
 from dpsql.privacy.noisy import NoisyCounts, one_table
 
+_CELLS_AT_ONCE = 2**13  # This bounds the memory for a table of many groups.
+
 
 def consistent(
     name: str, fit: Callable[..., Floats], readings: list[NoisyCounts], **public: object
@@ -27,17 +29,31 @@ def shrunk(noisy: Floats, variances: Floats | float, expected: Floats) -> Floats
     The prior on a cell's ratio to its `expected` value is a mixture of normal distributions that
     overlap their neighbours. Its weights are fitted to all cells.
     """
-    means = np.outer(expected, tuning.RATIOS)
-    leeway = (means * (tuning.RATIOS[-1] / tuning.RATIOS[-2] - 1) / 2) ** 2
-    spread = leeway + np.reshape(variances, (-1, 1))
-    miss = noisy[:, None] - means
-    fit = -(miss**2 / spread + np.log(spread)) / 2
-    likelihood = np.exp(fit - fit.max(axis=1, keepdims=True))
+    variances = np.broadcast_to(variances, noisy.shape)
+    batches = [
+        slice(start, start + _CELLS_AT_ONCE) for start in range(0, len(noisy), _CELLS_AT_ONCE)
+    ]
+    likelihood = np.empty((len(noisy), len(tuning.RATIOS)))
+    for cells in batches:
+        means, leeway = _components(expected[cells])
+        spread = leeway + variances[cells, None]
+        fit = -((noisy[cells, None] - means) ** 2 / spread + np.log(spread)) / 2
+        likelihood[cells] = np.exp(fit - fit.max(axis=1, keepdims=True))
     near_the_model = 1 / (1 + 4 * np.log(np.maximum(tuning.RATIOS, tuning.RATIOS[1])) ** 2)
     prior = mixture_weights(likelihood, near_the_model, steps=tuning.FITTING_ROUNDS)
-    posterior = (likelihood * (means + miss * leeway / spread)) @ prior / (likelihood @ prior)
-    beyond = noisy > means[:, -1] + tuning.SIGNIFICANT * np.sqrt(spread[:, 0] / 2)
+    posterior = np.empty(len(noisy))
+    for cells in batches:
+        means, leeway = _components(expected[cells])
+        moved = means + (noisy[cells, None] - means) * leeway / (leeway + variances[cells, None])
+        posterior[cells] = (likelihood[cells] * moved) @ prior / (likelihood[cells] @ prior)
+    beyond = noisy > expected * tuning.RATIOS[-1] + tuning.SIGNIFICANT * np.sqrt(variances / 2)
     return np.where(beyond, noisy, np.maximum(posterior, 0))
+
+
+def _components(expected: Floats) -> tuple[Floats, Floats]:
+    """Return the mean and the variance of each cell's prior components."""
+    means = np.outer(expected, tuning.RATIOS)
+    return means, (means * (tuning.RATIOS[-1] / tuning.RATIOS[-2] - 1) / 2) ** 2
 
 
 def cell_weights(knots: Knots, first: Floats, second: Floats) -> Floats:

@@ -8,14 +8,17 @@ import re
 import shlex
 from collections.abc import Callable
 from pathlib import Path
+from sys import intern
 from typing import Any
-from xml.etree.ElementTree import Element, ParseError, parse
+from xml.etree.ElementTree import Element, ParseError, iterparse, parse
 
 from dpsql.errors import FileError
 from dpsql.sources.load.edges import ABSENT, Network, as_number, edge_rows, from_networkx
 from dpsql.sources.load.files import as_file_error
 from dpsql.sources.load.reading import Reading, Rows
 from dpsql.sources.load.text_file import TextFile, as_utf8
+
+Data = tuple[tuple[str | None, str | None], ...]  # These are the keys and texts of an element.
 
 _MALFORMED = (ParseError, AttributeError, LookupError, RuntimeError, TypeError, ValueError)
 _DIRECTED = "The file's edges have a direction, which --directed keeps."
@@ -81,28 +84,46 @@ def pajek(file: TextFile) -> Network:
 
 
 def graphml(file: TextFile) -> Network:
-    root = _root(file)
+    """Each edge's element is emptied once it is read, since elements take most of the memory."""
+    written, by_default = [], []
+    with file.open("rb") as stream:
+        for event, element in iterparse(stream, ("start", "end")):
+            tag = element.tag.rpartition("}")[2]
+            if tag == "graph" and event == "start":
+                by_default.append(str(element.get("edgedefault") == "directed").lower())
+            elif tag == "graph":
+                by_default.pop()
+            elif tag == "edge" and event == "end" and by_default:
+                src, dst = intern(element.attrib["source"]), intern(element.attrib["target"])
+                directed = element.get("directed", by_default[-1]) in ("true", "1")
+                written.append((src, dst, directed, _data(element)))
+                if element.find("{*}graph") is None:  # A nested graph's nodes are read below.
+                    element.clear()
+    root = _checked(element)
     keys = [key for key in root.iterfind("{*}key") if key.get("attr.name")]
     names = {key.get("id"): key.attrib["attr.name"] for key in keys}
-    defaults = _defaults([key for key in keys if key.get("for") != "node"], "attr.name")
+    usual = _defaults([key for key in keys if key.get("for") != "node"], "attr.name")
 
-    def values(element: Element) -> dict[str, Any]:
-        found = (data for data in element.iterfind("{*}data") if data.get("key") in names)
-        return {names[data.get("key")]: data.text for data in found}
+    def value(data: Data, name: str, default: object) -> object:
+        return {names.get(key): text for key, text in data}.get(name, default)
 
-    edges = []
-    for graph in root.iterfind(".//{*}graph"):
-        usual = str(graph.get("edgedefault") == "directed").lower()
-        for edge in graph.iterfind("{*}edge"):
-            src, dst = edge.attrib["source"], edge.attrib["target"]
-            directed = edge.get("directed", usual) in ("true", "1")
-            edges.append((src, dst, directed, (defaults | values(edge)).get("weight", ABSENT)))
     nodes = root.iterfind(".//{*}node")
-    return Network({node.get("id"): values(node).get("bipartite") for node in nodes}, edges)
+    sides = {node.get("id"): value(_data(node), "bipartite", None) for node in nodes}
+    root.clear()
+    weight = usual.get("weight", ABSENT)
+    return Network(
+        sides, [(a, b, arc, value(data, "weight", weight)) for a, b, arc, data in written]
+    )
+
+
+def _data(element: Element) -> Data:
+    found = element.iterfind("{*}data") if len(element) else ()
+    return tuple((data.get("key"), data.text) for data in found)
 
 
 def gexf(file: TextFile) -> Network:
-    [graph] = _root(file).iterfind("{*}graph")
+    with file.open("rb") as stream:
+        [graph] = _checked(parse(stream).getroot()).iterfind("{*}graph")
     declared = {
         kind: graph.findall(f"{{*}}attributes[@class='{kind}']/{{*}}attribute")
         for kind in ("node", "edge")
@@ -129,9 +150,7 @@ def gexf(file: TextFile) -> Network:
     return Network({node.get("id"): values(node, "node").get("bipartite") for node in nodes}, edges)
 
 
-def _root(file: TextFile) -> Element:
-    with file.open("rb") as stream:
-        root = parse(stream).getroot()
+def _checked(root: Element) -> Element:
     if len(root.findall("{*}graph")) != 1 or root.find(".//{*}hyperedge") is not None:
         raise ValueError("it must hold one graph, without hyperedges, or it would lose edges")
     return root
