@@ -45,9 +45,9 @@ NODE_SPREAD = 1.1
 ROLE_STEPS, ROLE_ROUNDS = 12, 100
 # In each round, an edge over its quota costs this much beside a degree that is off by one. Low
 # prices let the degrees settle, and the last one makes the flows between groups exact.
-ROLE_PRICES, QUOTA_PRICES = (0.05, 0.05), (0.1, 0.3, 2, 100)
+ROLE_PRICES, QUOTA_PRICES = (0.05, 0.05), (0.05, 0.1, 2, 1000)
 # An arc into a node that only sends costs this much. A lower price blurs the roles.
-PURE_PRICE = 30
+PURE_PRICE = 200
 # A node that receives on under this share of its edges counts as a sender, and the other way round.
 # A higher share rewires more edges.
 ONE_SIDED = 0.2
@@ -56,7 +56,7 @@ FEW_CLASHES = 0.002
 # Rewiring them may move the triangles and the clustering by this share. More would rewire faster.
 TRADE_SLACK = 0.005
 # It may read this many neighbours for each edge and in all, which takes a fraction of a second.
-TRADE_WORK_PER_EDGE, MOST_TRADE_WORK = 300, 5e7
+TRADE_WORK_PER_EDGE, MOST_TRADE_WORK = 400, 5e7
 
 # --- Weights.
 # This many octaves are measured past those that stand out. More find a longer tail, and more noise.
