@@ -701,6 +701,50 @@ def test_a_public_tables_generated_columns_are_checked(db, con):
     refused(db, "a generated column of stops uses nextval", source="v", public=["stops"], **KINDS)
 
 
+@pytest.mark.parametrize(
+    ("joined", "says"),
+    [
+        ("t JOIN p ON n = coalesce(x + NULL, 7) // 2 * id", "always NULL"),
+        ("t LEFT JOIN p ON n = id AND hash(x) > 0", "gives it to hash|ON and only"),
+        ("p JOIN t ON n = id AND (hash(x) > 0 OR n > 1)", "gives it to hash|ON and only"),
+    ],
+)
+def test_a_joins_condition_hides_no_loaded_column(db, con, joined, says):
+    Path("t.csv").write_text("id,x\n1,2\n")
+    db.load("t.csv", "t")
+    con.execute("CREATE TABLE p AS SELECT 1 AS n, 'bus' AS kind")
+    con.execute(f"CREATE VIEW v AS SELECT kind FROM {joined}")
+    refused(db, says, source="v", public=["p"], **KINDS)
+    con.execute("CREATE OR REPLACE VIEW v AS SELECT 'bus' AS kind FROM t SEMI JOIN p ON n = id + 0")
+    assert occupied(release(db, source="v", public=["p"], **KINDS)) == {"bus": 1}
+
+
+@pytest.mark.parametrize(
+    "query",
+    [
+        "SELECT user.upper() AS k FROM t",
+        "SELECT s.to_json() AS k FROM (SELECT * EXCLUDE (kind) FROM t) s",
+        "SELECT to_json(unnamed_subquery) AS k FROM (SELECT * EXCLUDE (kind) FROM t)",
+    ],
+)
+def test_no_spelling_hides_a_name_that_a_new_column_would_change(db, con, query):
+    db.load(write_features("a.geojson", {"kind": "bus"}), "t")
+    vet(db, "SELECT kind.upper() AS k FROM t")
+    with pytest.raises(DpsqlError, match="a row can add a column"):
+        vet(db, query)
+
+
+def test_a_table_macro_hides_nothing_behind_a_shared_name(db, con):
+    con.execute("""
+        CREATE SCHEMA s; CREATE MACRO m() AS TABLE FROM trips;
+        CREATE MACRO s.m() AS TABLE WITH trips AS (FROM main.recent) FROM main.m();
+        CREATE TABLE t AS SELECT 'a'::ENUM('a') AS e;
+        CREATE MACRO lower(p) AS TABLE SELECT hash(p) FROM t""")
+    for query, says in (("FROM s.m()", "macro that calls it"), ("FROM lower(e)", "ENUM's labels")):
+        with pytest.raises(DpsqlError, match=says):
+            vet(db, query)
+
+
 def hours(*more):
     return pd.DataFrame({"hour": pd.Categorical([1, 3, *more], range(24)), "kind": "bus"})
 

@@ -9,7 +9,7 @@ import re
 from collections.abc import Iterator
 
 from dpsql.db.statements import identifier
-from dpsql.sources.views.trees import referenced_names
+from dpsql.sources.views.trees import named_by, referenced_names
 from dpsql.sources.views.walk import Key, Walk
 
 # DuckDB reads these as functions unless a column has the name, even in a macro.
@@ -24,7 +24,9 @@ def shifting_names(walk: Walk, table: Key) -> Iterator[str]:
     stored, names_vary = _columns(walk, table), walk.origins[table].names_vary
     if not (names_vary or any(map(_UNNAMED.fullmatch, stored))):
         return
-    yield from (f"all of {name}" for name in sorted(walk.row_names & walk.references - stored))
+    for name in sorted(walk.references - stored):
+        if name in walk.row_names or name.startswith("unnamed_subquery"):
+            yield f"all of {name}"
     yield from walk.renamings
     if walk.has_star_over_join:
         yield "* over a join"
@@ -33,7 +35,7 @@ def shifting_names(walk: Walk, table: Key) -> Iterator[str]:
         if names_vary or _UNNAMED.fullmatch(name):
             yield f"the alias {name}"
     if names_vary:
-        used = set().union(*map(referenced_names, walk.expressions))
+        used = set().union(*map(named_by, walk.expressions))
         yield from filter(_FUNCTIONS.fullmatch, sorted(used - stored))
         known = defined.union(*(_columns(walk, each) for each in walk.tables | walk.public))
         # DuckDB makes up a name for an expression without one, and for the second of two alike.

@@ -28,11 +28,10 @@ class Guard(NamedTuple):
 
 def has_unlisted_use(walk: Walk, column: str, guard: Guard) -> bool:
     """Tell whether a view uses a column, or a row that holds it, in any other way."""
-    rows = {*walk.row_names, "unnamed_subquery"} - {""}
     return (
         bool(walk.renamings)
         or _misuses(walk, guard, {column.lower()}, set())
-        or _misuses(walk, Guard(guard.casts), set(), rows)
+        or _misuses(walk, Guard(guard.casts), set(), walk.row_names)
     )
 
 

@@ -55,14 +55,21 @@ def _check_selects(walk: Walk, node: Node, ctes: list[Node]) -> None:
         _check_selects(walk, body, ctes)
     if node.get("type") == "SELECT_NODE":
         outputs = [*node["select_list"], *_parts(walk, [node["select_list"], node["where_clause"]])]
-        probe = {**node, "cte_map": {"map": ctes}, "select_list": outputs, "modifiers": []}
-        plan = trees.plan_of(walk.connection, f"({trees.sql_of(walk.connection, probe)})")
-        if not plan:
-            raise _DoubtError("an expression whose parts cannot be examined (simplify it)")
-        if any(map(is_computed_null, descendants(plan))):
-            raise _DoubtError("a call that is always NULL and can hide a column (write plain NULL)")
+        _probe(walk, {**node, "select_list": outputs, "modifiers": []}, ctes)
+    if node.get("type") == "JOIN" and (outputs := list(_parts(walk, [node["condition"]]))):
+        select = trees.parse(walk.connection, "SELECT 1") or {}
+        both_sides = {**node, "join_type": "INNER", "alias": ""}  # A semi join shows only one.
+        _probe(walk, {**select, "select_list": outputs, "from_table": both_sides}, ctes)
     for child in children({**node, "cte_map": None}):
         _check_selects(walk, child, ctes)
+
+
+def _probe(walk: Walk, select: Node, ctes: list[Node]) -> None:
+    query = trees.sql_of(walk.connection, {**select, "cte_map": {"map": ctes}})
+    if not (plan := trees.plan_of(walk.connection, f"({query})")):
+        raise _DoubtError("an expression whose parts cannot be examined (simplify it)")
+    if any(map(is_computed_null, descendants(plan))):
+        raise _DoubtError("a call that is always NULL and can hide a column (write plain NULL)")
 
 
 def _parts(walk: Walk, tree: Node | list[Node]) -> Iterator[Node]:

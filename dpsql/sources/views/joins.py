@@ -203,7 +203,9 @@ def _not_on_the_person() -> _RefusedError:
 
 
 def _equalities(join: Node) -> list[Node]:
-    return [each for each in join["conditions"] if each["comparison"] == "COMPARE_EQUAL"]
+    """DuckDB 2 lists any further condition too, with no right side. That only filters pairs."""
+    compared = (each for each in join["conditions"] if each["right"])
+    return [each for each in compared if each["comparison"] == "COMPARE_EQUAL"]
 
 
 def _without_ctes(step: Node, ctes: dict[int, Node]) -> Node:

@@ -59,7 +59,8 @@ def _misused_enums(walk: Walk) -> Iterator[str]:
 
 
 def _reads_as_text(node: Node, constants: list[Any]) -> bool:
-    if _EQUALITY.fullmatch(node["type"]) or _OF_TEXT.fullmatch(node.get("function_name", "")):
+    function = node.get("function_name", "") if node.get("schema") in ("", "main") else ""
+    if _EQUALITY.fullmatch(node["type"]) or _OF_TEXT.fullmatch(function):
         return True
     if not constants or not all(isinstance(each, str) for each in constants):
         return False

@@ -87,9 +87,11 @@ class _Plan:
         sides = [self.columns(child) for child in step["children"]]
         inputs = [column for side in sides for column in side]
         for pair in step.get("conditions", ()):  # each side of a join counts from its own start
-            if "comparison" in pair and "right" in pair:
+            if "comparison" in pair and pair.get("right"):
                 operands = map(_operand, (pair["left"], pair["right"]), sides)
                 type_rules.check_comparison(pair["comparison"], list(operands))
+            elif pair.get("left"):  # Any other condition is one expression, over both sides.
+                _operand(pair["left"], inputs)
         expressions = [*step.get("groups", ()), *step.get("expressions", ())]
         made = [_operand(each, inputs).loaded for each in expressions if isinstance(each, dict)]
         if kind in ("PROJECTION", "AGGREGATE_AND_GROUP_BY"):

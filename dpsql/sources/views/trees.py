@@ -106,6 +106,13 @@ def names_in(node: Node) -> list[str]:
     return [*node.get("column_names", ()), node.get("catalog", ""), node.get("schema", "")]
 
 
+def named_by(node: Node) -> set[str]:
+    """Give the column that this node itself refers to, even as `x` in `x.upper()`, if any."""
+    is_dot_call = node.get("schema", "") not in ("", "main")
+    names = [node["schema"]] if is_dot_call else node.get("column_names", [])[-1:]
+    return set(map(str.lower, names))
+
+
 def referenced_names(node: Node) -> set[str]:
     """List the last part of every column reference in a tree, in lower case."""
     return {parts[-1].lower() for each in descendants(node) if (parts := each.get("column_names"))}

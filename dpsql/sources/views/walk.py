@@ -22,6 +22,7 @@ from dpsql.sources.views.trees import (
     children,
     descendants,
     evaluate,
+    named_by,
     names_in,
     parse,
     texts,
@@ -171,15 +172,16 @@ class Walk:
         self._note_names(node)
         if "class" in node:
             self.expressions.append(node)
-        if kind == "COLUMN_REF" and all(gives_rows for _, gives_rows in scope.macros):
-            self.references.add(node["column_names"][-1].lower())
+        if all(gives_rows for _, gives_rows in scope.macros):
+            self.references |= named_by(node)
         if kind == "BASE_TABLE":
             parts = (node[part] for part in ("catalog_name", "schema_name", "table_name"))
             self._name([part for part in parts if part], scope)
         elif kind == "TABLE_FUNCTION":
             self._table_function(node["function"], scope)
             node = node["function"]
-            self.expressions.append(node)  # A macro's argument may name a column in its body.
+            # A macro's argument may name a column in its body.
+            self.expressions.append({"class": "MACRO", "type": "", "is": children(node)})
             self.row_names.add(node["function_name"].lower())
         elif kind == "FUNCTION":
             name = node["function_name"].lower()
@@ -211,7 +213,9 @@ class Walk:
             if is_join and any(part.get("class") == "STAR" for part in descendants(each)):
                 self.has_star_over_join = True
         if "sample" in node and "alias" in node:
-            self.row_names.add((node["alias"] or node.get("table_name", "")).lower())
+            self.row_names.add(
+                (node["alias"] or node.get("table_name", "unnamed_subquery")).lower()
+            )
 
     def _name(self, parts: list[str], scope: Scope) -> None:
         name = ".".join(parts)
@@ -274,6 +278,8 @@ class Walk:
         """Visit any macros of this name, and give the kinds of function that have it."""
         kinds, macros, is_own = self.functions.get((name, gives_rows), (["unknown"], [], False))
         self.uses_session |= is_own
+        if gives_rows and (name, True) in scope.macros:  # Its body could then see other CTEs.
+            self._doubt(scope, f"{name}(), which has the name of the macro that calls it")
         if (name, gives_rows) not in scope.macros:
             inner = replace(scope, macros=(*scope.macros, (name, gives_rows)))
             for macro in macros:
