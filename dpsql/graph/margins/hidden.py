@@ -59,8 +59,10 @@ def _of_whole_nodes(readings: Readings, degrees: Ints) -> HiddenSize:
 
     # Under the first cap of 2, there are no more kept edges than nodes.
     fewest = max(kept[0] - margins[0], _nodes_in_first_band(readings["capped degrees"]), 0)
-    # No reading counts the nodes that link only to hubs. They are taken to grow with the edges.
-    nodes = int(fewest), math.ceil(np.count_nonzero(degrees) * high / edges)
+    # No reading counts the nodes that link only to hubs. They are taken to be as uncertain as the
+    # edges are, from one limit to the other.
+    doubt = high / np.clip(low, edges / 2, edges)
+    nodes = int(fewest), math.ceil(np.count_nonzero(degrees) * doubt)
     limits = {"nodes": nodes, "edges": (max(int(low), 0), math.ceil(high))}
     return HiddenSize(dict(limits), int(caps[upper]))
 
