@@ -153,6 +153,7 @@ def test_a_release_without_stored_options(db, release_of, tmp_path):
     parameters = release_of("listed sides", bipartite=False).about["parameters"]
     del parameters["options"]
     db.sql("UPDATE g.about SET parameters = ?", [json.dumps(parameters)])
+    db.sql("DROP TABLE g.statistics")
     assert db.evaluate("g")["metrics"][-1]["metric"] == "same hubs"
     assert set(db.show("g").to_networkx()) == set(LISTED)
     db.report("g", tmp_path / "r.html")
