@@ -15,9 +15,9 @@ from dpsql.graph.estimate.losses import noise_margin
 from dpsql.graph.margins.ranges import Range, Readings, count_range
 from dpsql.privacy.noisy import NoisyCounts
 
-# The estimate of nodes falls this much further short than that of edges where many link only to
-# hubs. A larger allowance widens every upper limit on nodes.
-_UNSEEN_NODES = 1.1
+# However well the edges are known, there may be this many times the released nodes. A lower
+# allowance misses where many nodes link only to hubs.
+_UNSEEN_NODES = 1.25
 
 _CAVEAT = (
     "In statistics, lower limits follow from the noise alone. Upper limits are too low if hidden "
@@ -64,7 +64,7 @@ def _of_whole_nodes(readings: Readings, degrees: Ints) -> HiddenSize:
     # Under the first cap of 2, there are no more kept edges than nodes.
     fewest = max(kept[0] - margins[0], _nodes_in_first_band(readings["capped degrees"]), 0)
     # No reading counts the nodes that link only to hubs. They are taken to grow with the edges.
-    nodes = int(fewest), math.ceil(np.count_nonzero(degrees) * high / edges * _UNSEEN_NODES)
+    nodes = int(fewest), math.ceil(np.count_nonzero(degrees) * max(high / edges, _UNSEEN_NODES))
     limits = {"nodes": nodes, "edges": (max(int(low), 0), math.ceil(high))}
     return HiddenSize(dict(limits), int(caps[upper]))
 
