@@ -745,6 +745,28 @@ def test_a_table_macro_hides_nothing_behind_a_shared_name(db, con):
             vet(db, query)
 
 
+def test_a_reader_takes_only_files_that_are_written_out(db, con):
+    con.execute("""
+        COPY trips TO 'a.parquet'; CREATE SCHEMA s; CREATE MACRO files() AS ['a.parquet'];
+        CREATE MACRO s.files() AS ['a.parquet', 'a.parquet'];
+        CREATE VIEW s.twice AS FROM read_parquet(files())""")
+    queries = ["FROM s.twice"]
+    with suppress(duckdb.Error):  # Only DuckDB 2 takes a file as a struct.
+        query = "FROM read_parquet(['a.parquet'::VARIANT, {filename: 'a.parquet'}::VARIANT])"
+        con.execute(query)
+        queries.append(query)
+    for query in queries:
+        with pytest.raises(DpsqlError, match=r"not named by constants|a\.parquet twice"):
+            vet(db, query)
+
+
+def test_a_users_type_does_not_pass_for_a_harmless_cast(db, con):
+    db.load(pd.DataFrame({"x": [7, None]}), "t")
+    con.execute('CREATE SCHEMA s; CREATE TYPE s."double" AS VARCHAR')
+    with pytest.raises(DpsqlError, match="a built-in type's name"):
+        vet(db, 'SELECT x::s."double" AS kind FROM t')
+
+
 def hours(*more):
     return pd.DataFrame({"hour": pd.Categorical([1, 3, *more], range(24)), "kind": "bus"})
 

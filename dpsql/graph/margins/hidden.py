@@ -23,6 +23,9 @@ _CAVEAT = (
     "In statistics, lower limits follow from the noise alone. Upper limits are too low if hidden "
     "nodes with over {cap:,} edges have many more of them than this release shows."
 )
+_UNSEEN_LEAVES = (
+    "That of nodes is also too low if many nodes link only to a few busier ones, of any degree."
+)
 
 
 class HiddenSize(NamedTuple):
@@ -42,7 +45,8 @@ def hidden_size(readings: Readings, degrees: Ints, protect: str) -> HiddenSize:
 
 def hidden_size_note(readings: list[NoisyCounts], edges: Ints, protect: str) -> str:
     by_step = {reading.step: reading for reading in readings}
-    return _CAVEAT.format(cap=hidden_size(by_step, np.bincount(edges.ravel("K")), protect).cap)
+    note = _CAVEAT.format(cap=hidden_size(by_step, np.bincount(edges.ravel("K")), protect).cap)
+    return f"{note} {_UNSEEN_LEAVES}" if protect == "node" else note
 
 
 def _of_whole_nodes(readings: Readings, degrees: Ints) -> HiddenSize:

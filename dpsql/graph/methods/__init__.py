@@ -54,7 +54,10 @@ _WEIGHTS = (
     "their mean and total can be far off."
 )
 _SIZE = "The numbers of nodes and edges are estimates. Table statistics has their margins."
-_GROUPS = "Nodes show their real groups, which are public. group_mixing counts edges between them."
+_GROUPS = (
+    "Nodes show their real groups, which are public. group_mixing counts edges between them. A "
+    "pair of groups with no row there may still have a few real edges."
+)
 _PRIVATE_GROUPS = (
     "Groups are synthetic, and group_mixing counts edges between them. Nodes with no listed group "
     "were left out with their edges, and one with several is in the first that was listed."

@@ -33,6 +33,11 @@ def doubts_from_the_data(connection: Connection, walk: Walk, view: str) -> Itera
     # A collation adds steps to the plan, and applies to text but not to an ENUM or a number.
     if walk.definitions and scalar(connection, "SELECT current_setting('default_collation')"):
         uses.append("a default collation (run RESET default_collation, and write COLLATE)")
+    if walk.definitions:
+        shadowing = connection.execute(statement("views/replacing_types")).fetchall()
+        uses += [
+            f"a database whose type {name} has a built-in type's name" for (name,) in shadowing
+        ]
     uses += frame_doubts(connection, walk)
     uses += label_doubts(walk)
     for table, origin in walk.origins.items():

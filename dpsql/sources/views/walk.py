@@ -122,7 +122,8 @@ class Walk:
             return
         self._seen.add(relation)
         if relation[:3] in self.public:
-            if relation.sql:  # Its generated columns are computed after a join, for private rows.
+            # Its generated columns are computed after a join, and so for private rows.
+            if relation.sql and not relation.is_view:
                 self._sql(relation.sql, Scope(relation))
             return
         on_own_path = relation.on_path and relation.schema != "main"
@@ -260,10 +261,10 @@ class Walk:
         if construct := readers.reader_doubt(name, options):
             self._doubt(scope, construct)
         named = self._value(given[0][1]) if given else None
-        if not named:
+        named = named if isinstance(named, list) else [named]
+        if not named or not all(isinstance(each, str) and each for each in named):
             self._doubt(scope, f"{name}() on files that are not named by constants")
             named = texts(call)
-        named = [n for n in (named if isinstance(named, list) else [named]) if isinstance(n, str)]
         if name in ("query", "query_table"):
             for text in named:
                 self._sql(text if name == "query" else f"FROM {text}", scope)
@@ -306,7 +307,10 @@ class Walk:
                 self.read(relation)
 
     def _value(self, constant: Node) -> Any:
-        """None for what names a column or a table: it could fail the caller's transaction."""
+        """None for what names a column, a table or a macro, which the view may find elsewhere."""
+        calls = (node.get("function_name", "").lower() for node in descendants(constant))
+        if any(self.functions.get((name, False), ([], []))[1] for name in filter(None, calls)):
+            return None
         if not any("column_names" in n or "subquery" in n for n in descendants(constant)):
             with suppress(duckdb.Error):
                 return evaluate(self.connection, constant)
