@@ -800,6 +800,28 @@ def test_a_missing_value_makes_no_fractions_of_other_rows(db, con, query):
     vet(db, query)
 
 
+def test_a_missing_category_cannot_round_the_long_ids_of_other_rows(db, con):
+    ids = pd.CategoricalDtype([2**60, 2**60 + 1])
+    con.register("frame", pd.DataFrame({"who": pd.Categorical.from_codes([0, 1], dtype=ids)}))
+    vet(db, "SELECT who FROM frame")
+    con.register("frame", pd.DataFrame({"who": pd.Categorical.from_codes([0, 1, -1], dtype=ids)}))
+    with pytest.raises(DpsqlError, match="dtype Int64"):
+        vet(db, "SELECT who FROM frame")
+    with pytest.raises(DpsqlError, match="dtype Int64"):
+        db.release_counts("frame", 1, protect="row", by={"who": list(ids.categories)})
+
+
+def test_a_fraction_cannot_round_the_long_integers_of_a_coordinate(db, tmp_path):
+    query = "SELECT kind FROM t WHERE x::BIGINT // 1 = 9007199254740993"
+    (tmp_path / "t.csv").write_text("x,kind\n9007199254740993,bus\n0.5,bus\n")
+    db.load(tmp_path / "t.csv", "t")
+    with pytest.raises(DpsqlError, match="may have been rounded"):
+        vet(db, query)
+    (tmp_path / "t.csv").write_text("x,kind\n12,bus\n0.5,bus\n")
+    db.load(tmp_path / "t.csv", "t", replace=True)
+    vet(db, query)
+
+
 def test_a_loaded_frames_missing_value_makes_no_fractions_of_other_rows(db):
     db.load(pd.DataFrame({"months": [13, None]}), "t")
     with pytest.raises(DpsqlError, match="turned into fractions"):

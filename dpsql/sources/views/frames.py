@@ -36,7 +36,8 @@ def frame_doubts(connection: Connection, walk: Walk) -> Iterator[str]:
         for name in map(readable, _widened_integers(connection, walk, table)):
             yield (
                 f"{name}, whose integers a missing value may have turned into fractions ("
-                f"{advice_on_names(walk)}write {name}::DOUBLE, or give it the dtype Int64)"
+                f"{advice_on_names(walk)}write {name}::DOUBLE, or give it the dtype Int64, "
+                "which ids of 16 digits or more need)"
             )
 
 
@@ -57,11 +58,17 @@ def _widened_integers(connection: Connection, walk: Walk, table: Key) -> Iterato
     rows = connection.sql(f"FROM {identifier(*table)}")
     guard = Guard(("DOUBLE",), _is_comparison_with_numbers)
     for name, kind in zip(rows.columns, rows.types, strict=True):
-        if kind.id == "double" and has_unlisted_use(walk, name, guard):
-            column = identifier(name)
-            is_widened = f"bool_or({column} IS NULL) AND bool_and({column} = trunc({column}))"
-            if scalar(connection, f"SELECT {is_widened} FROM {identifier(*table)}"):
-                yield name
+        if kind.id != "double":
+            continue
+        column = identifier(name)
+        is_widened = f"bool_or({column} IS NULL) AND bool_and({column} = trunc({column}))"
+        if not has_unlisted_use(walk, name, guard):
+            if table not in walk.in_memory:
+                continue
+            # Long integers are rounded as they are read, so even selecting them is unsafe.
+            is_widened += f" AND bool_or(abs({column}) BETWEEN 2 ** 53 AND 2 ** 64)"
+        if scalar(connection, f"SELECT {is_widened} FROM {identifier(*table)}"):
+            yield name
 
 
 def _is_comparison_with_numbers(node: Node, constants: list[Any]) -> bool:

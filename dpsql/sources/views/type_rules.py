@@ -201,6 +201,9 @@ def _cast(loaded: Loaded, source: str, node: Node, tried: bool) -> Loaded | None
         fix = f"TRY_CAST({{}} AS {target})" if _TIMES.fullmatch(target) else ""
         raise UnsafeUseError(loaded, f"casts it to {target}, which may fail or round", fix)
     if loaded.type == "DOUBLE":
+        # Any other column stays text rather than round a long integer.
+        if is_exact and loaded.is_coordinate and not max(map(abs, loaded.extent())) < _EXACT:
+            raise UnsafeUseError(loaded, f"casts it to {target}, though it may have been rounded")
         if target != "VARCHAR" and not _TIMES.fullmatch(target):
             return None
     elif source != "DECIMAL" and is_exact:
