@@ -44,7 +44,7 @@ def test_no_export_holds_raw_ids_the_ledger_or_a_users_additions(db):
     for to in ("g.txt", "g.csv", "g.parquet", "g.graphml", "p.csv", "p.parquet", "p.geojson"):
         db.export(to[0], to=to)
     files = [file for file in Path().rglob("*") if file.is_file()]
-    assert len(files) == 12 + 2 * 11
+    assert len(files) == 12 + 2 * 12
     for file in files:
         assert MARKER.encode() not in file.read_bytes(), file
         assert b"dpsql_ledger" not in file.read_bytes(), file
