@@ -800,6 +800,16 @@ def test_a_missing_value_makes_no_fractions_of_other_rows(db, con, query):
     vet(db, query)
 
 
+def test_a_dictionary_in_a_list_of_fixed_size_is_not_read_as_numbers(db, con):
+    kinds = pa.array(["tram", "bus"]).dictionary_encode()
+    table = pa.table({"x": pa.FixedSizeListArray.from_arrays(kinds, 1)})
+    con.register("lists", table)
+    with pytest.raises(DpsqlError, match="may be a dictionary's"):
+        vet(db, "SELECT x[1] AS kind FROM lists")
+    with pytest.raises(DpsqlError, match="list of fixed size"):
+        db.load(table, "t")
+
+
 def test_a_missing_category_cannot_round_the_long_ids_of_other_rows(db, con):
     ids = pd.CategoricalDtype([2**60, 2**60 + 1])
     con.register("frame", pd.DataFrame({"who": pd.Categorical.from_codes([0, 1], dtype=ids)}))

@@ -29,6 +29,30 @@ def kinds(db, name, **options):
     return [kind for _, kind in db.connection.table(table).fetchall()]
 
 
+def loaded_sheet(db, rows):
+    book = openpyxl.Workbook()
+    for row in rows:
+        book.active.append(row)
+    book.save("book.xlsx")
+    return db.connection.table(db.load("book.xlsx", replace=True).table).fetchall()
+
+
+def test_one_row_cannot_shift_a_sheets_columns(db):
+    rows, stray = [[None, trip, "bus", "tram"] for trip in range(5)], ["x", 9, "bus", "tram"]
+    assert loaded_sheet(db, rows)[0] == (0, "bus", "tram")
+    for neighbour in ([*rows, stray], [stray, *rows]):
+        with pytest.raises(DpsqlError, match="only value to the left"):
+            loaded_sheet(db, neighbour)
+    titled = [["Trips"], [None, "trip", "kind", "next"], *rows]
+    assert [row[-3:] for row in loaded_sheet(db, titled)] == loaded_sheet(db, rows)
+
+
+def test_one_stray_value_makes_no_comments_of_other_rows(db):
+    rows = [["kind"], *[["bus"]] * 12, ["# 7"]]
+    assert len(loaded_sheet(db, rows)) == 13
+    assert len(loaded_sheet(db, [*rows, ["bus", "late"]])) == 14
+
+
 def test_layer_picks_a_sheet(db):
     write_book("book.xlsx")
     assert kinds(db, "book.xlsx", layer="north") == ["bus", "bus"]

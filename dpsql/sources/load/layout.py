@@ -36,6 +36,11 @@ class Layout:
         return self.start + (self.header is not None)
 
     @property
+    def is_list(self) -> bool:
+        """Whether the table has one column. A stray value in a sheet adds an unnamed one."""
+        return (len(filled(self.header)) if self.header else self.width) < 2
+
+    @property
     def staged_columns(self) -> list[str]:
         return [f"c{position}" for position in range(self.width)]
 
@@ -84,6 +89,7 @@ def find_layout(
     family = own_family or {BLANKS: "edges", "\t": "tsv"}.get(layout.separator, "csv")
     layout = replace(layout, family=family, ends_first=ends_first)
     layout = _with_tagged_rows(layout, confirmed=header is False)
+    _check_title(layout, lines)
     if header is None:
         _check_first_row(layout)
     for number, line in enumerate(lines[: layout.start], 1):
@@ -179,6 +185,25 @@ def _declares_ends(lines: list[str], layout: Layout) -> bool:
     attributes = "".join(split(lines[layout.start], layout.separator)[2:])
     is_networkx = layout.width == 3 and re.fullmatch(r"\{.*\}\s*", attributes)
     return bool(_KONECT.match(lines[0]) or _FROM_TO.match(names) or is_networkx)
+
+
+def _check_title(layout: Layout, lines: list[str]) -> None:
+    """Refuse a title that, without the line below it, would be read as a part of the table."""
+    rows = [_values(line, layout.separator) for line in lines]
+    below = [len(filled(row)) for row in rows[layout.skipped :] if row]
+    lone_values_follow = bool(below) and 2 * below.count(1) > len(below)
+    for number, row in enumerate(rows[: layout.start], 1):
+        if len(row) == layout.width and (
+            layout.header is None
+            or len(filled(row)) > len(filled(layout.header))
+            or lone_values_follow
+        ):
+            raise layout.file.error(
+                number,
+                "this could be a title, or a part of the table. Start a title with '# '. "
+                f"Otherwise, name every column in the first line, and move line {layout.start + 1} "
+                "to the end.",
+            )
 
 
 def _check_first_row(layout: Layout) -> None:

@@ -1,5 +1,6 @@
 """Data that is already in memory: DataFrames, Arrow tables and networkx graphs."""
 
+import re
 import sys
 from typing import Any
 
@@ -21,6 +22,10 @@ def read_object(reading: Reading, data: Any) -> Rows:
         raise UsageError(
             f"Cannot load a {type(data).__name__}. "
             "Give a path, a DataFrame, an Arrow table or a networkx graph."
+        )
+    elif re.search("fixed_size_list<.*dictionary<", str(getattr(data, "schema", ""))):
+        raise UsageError(
+            "DuckDB misreads dictionary values in a list of fixed size. Cast them to plain values."
         )
     return reading.registered(data)
 

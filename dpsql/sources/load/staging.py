@@ -59,7 +59,7 @@ def _read(reading: Reading, layout: Layout, file: TextFile, skip: int) -> None:
         blank = [f"({c} IS NULL OR ({c} < '!' AND trim({c}, e' \\t') = ''))" for c in columns]
         reading.delete(" AND ".join(blank))
         comment = f"c0 < '&' AND regexp_matches(c0, {literal(Pattern.SURE_COMMENT)})"
-        comments = reading.delete(" AND ".join([comment, *blank[1:]])) if blank[1:] else 0
+        comments = reading.delete(" AND ".join([comment, *blank[1:]])) if not layout.is_list else 0
     note_comments(reading, comments, "among the rows")
 
 
@@ -93,7 +93,7 @@ def _delimited_lines(layout: Layout) -> Iterator[str]:
         if not filled(values):
             continue
         if len(values) == 1 and is_comment(values[0]):
-            text = "#" if layout.width > 1 else text
+            text = text if layout.is_list else "#"
         elif len(values) < required or filled(values[layout.width :]):
             fix = f"Mend the line; a value that holds {layout.separator!r} needs quotes."
             raise _ragged(number, len(values), layout, fix)

@@ -1,5 +1,6 @@
 """DataFrames and Arrow tables, whose types may have been chosen from all their rows."""
 
+import re
 import sys
 from collections.abc import Iterator
 from contextlib import suppress
@@ -26,9 +27,13 @@ def frame_doubts(connection: Connection, walk: Walk) -> Iterator[str]:
     for table, scan in walk.in_memory.items():
         if "arrow" in scan:
             _check_can_be_read_again(connection, table)
+            types = str(connection.sql(f"FROM {identifier(*table)}").types)
             # DuckDB reads some DataFrames through Arrow, which fits a scale to all their Decimals.
-            if "DECIMAL(" in str(connection.sql(f"FROM {identifier(*table)}").types):
+            if "DECIMAL(" in types:
                 yield "Arrow decimals, whose scale may come from the rows (`load` the data)"
+            # DuckDB gives a dictionary's values in such an array as integers that others move.
+            if re.search(r"INT(EGER)?(\[\d*\])*\[\d+\]", types):
+                yield "Arrow arrays of integers, which may be a dictionary's (`load` the data)"
         elif _has_guessed_types(connection, table):
             yield "Python objects whose type DuckDB guesses from rows (`load` the DataFrame)"
     loaded = (key for key, origin in walk.origins.items() if not (origin.path or origin.typed_text))
