@@ -37,7 +37,7 @@ CASES = [
     ),
     Case(
         f"{COUNTS} --name february",
-        "Only counts and points for a --period of 'started'",
+        "Only one for a --period of --time started spares the others",
         FEBRUARY,
         given=[MONTHLY, JANUARY],
     ),
