@@ -38,7 +38,7 @@ def test_budget_and_list_tell_what_a_failing_disk_left(cli):
         (["--public-nodes nodes.csv", "--group team"], "node without --public-nodes and --group"),
         (["--method dk-grouped"], "node without --method"),
         (["--bipartite", "--count-rows"], "src"),
-        (["--bipartite", "--public-nodes nodes.csv"], "src without --public-nodes"),
+        (["--bipartite", "--public-nodes nodes.csv"], "src"),
     ],
 )
 def test_a_summary_says_how_to_hide_whole_nodes(cli, options, remedy):

@@ -27,9 +27,9 @@ def test_a_period_and_private_groups_from_postgres(db, owner, reader):
         CREATE TABLE met AS
         SELECT n AS src, n + 1 AS dst, DATE '2024-01-01' + n / 300 * 31 AS day
         FROM generate_series(0, 399) AS n;
-        CREATE TABLE staff AS SELECT n AS id, n % 2 AS shift FROM generate_series(0, 200) AS n""")
+        CREATE TABLE crew AS SELECT n AS id, n % 2 AS shift FROM generate_series(0, 200) AS n""")
     options = {"time": "day", "period": "2024-01-01,2024-02-01", "from_url": reader}
-    hidden = {"protect": "node", "private_nodes": "staff", "group": "shift=0,1"}
+    hidden = {"protect": "node", "private_nodes": "crew", "group": "shift=0,1"}
     for more, edges in (({}, 300), (hidden, 200)):
         made = db.release_graph("met", 200, replace=True, **options, **more)
         scores = {row["metric"]: row for row in db.evaluate(made.name, from_url=reader)["metrics"]}
