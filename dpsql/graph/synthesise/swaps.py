@@ -48,6 +48,11 @@ def refine_by_swaps(
             break
         yields = np.sqrt(gains / shares) + 1e-30
         shares = 0.95 * yields / yields.sum() + 0.05 / len(classes)
+    return edges_of_lists(near, degrees)
+
+
+def edges_of_lists(near: Nodes, degrees: Ints) -> Ints:
+    """Turn adjacency lists back into sorted edges, each given once."""
     owners = np.repeat(np.arange(len(degrees), dtype=np.int32), degrees)
     return in_order(packed(owners[owners < near], near[owners < near]))
 

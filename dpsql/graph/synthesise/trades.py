@@ -8,9 +8,9 @@ of a friend, the mixing of groups stays, and that of degrees and communities har
 import numpy as np
 
 from dpsql.arrays import Floats, Ints
-from dpsql.graph.primitives.pairs import both_ways, in_order, packed
+from dpsql.graph.primitives.pairs import both_ways
 from dpsql.graph.scores.shape import triangles_and_mean_clustering
-from dpsql.graph.synthesise.swaps import Nodes, closed_by_swap, is_among
+from dpsql.graph.synthesise.swaps import Nodes, closed_by_swap, edges_of_lists, is_among
 from dpsql.graph.tuning import traits as tuning
 from dpsql.runtime.kernels import kernel
 
@@ -35,8 +35,7 @@ def parted(edges: Ints, roles: Ints, groups: Ints, generator: np.random.Generato
     nodes = roles, groups, by_degree, np.argsort(by_degree)
     work = min(tuning.TRADE_WORK_PER_EDGE * len(edges), tuning.MOST_TRADE_WORK)
     _trade(starts, near, *nodes, clashes, worth, slack, work, int(generator.integers(2**32)))
-    owners = np.repeat(np.arange(len(degrees), dtype=np.int32), degrees)
-    return in_order(packed(owners[owners < near], near[owners < near]))
+    return edges_of_lists(near, degrees)
 
 
 @kernel()
